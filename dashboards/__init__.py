@@ -1,0 +1,1 @@
+"""Figures: the rows of a query in, a Plotly figure out."""

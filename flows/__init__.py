@@ -1,0 +1,1 @@
+"""Prefect flows and profiles: the wiring of the pipeline."""

@@ -1,0 +1,1 @@
+"""The `tardy` command, one module a subcommand."""

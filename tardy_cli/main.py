@@ -1,0 +1,23 @@
+"""The entry point. Subcommands import what is heavy inside their functions, to start quickly."""
+
+import sys
+
+import typer
+
+from tardy_core.errors import TardyError
+
+app = typer.Typer(
+    help="One machine, more work than time: pick the jobs to finish on time, and prove it best.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    """Run the command; an error of Tardy's own becomes a message and its exit status."""
+    try:
+        app()
+    except TardyError as error:
+        print(f"tardy: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)

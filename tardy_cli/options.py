@@ -1,0 +1,12 @@
+"""Options that several subcommands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_WORKSPACE = Path("workspace")
+
+Workspace = Annotated[
+    Path, typer.Option(envvar="TARDY_WORKSPACE", help="The folder that holds all state.")
+]

@@ -1,0 +1,130 @@
+"""Families of random instances. A family is a grid of cells, each a way to draw jobs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from tardy_core.arrays import Floats, Ints
+from tardy_core.batch import Batch
+from tardy_core.errors import InputError
+
+Shape = tuple[int, int]
+Columns = tuple[Ints, Ints, Ints, Ints]
+"""Release, duration, due and weight, each of shape (instances, jobs)."""
+
+DAY = 480
+
+
+class Generated(NamedTuple):
+    """Instances, and the cell that each was drawn from."""
+
+    batch: Batch
+    alpha: Floats
+    beta: Floats
+
+
+@dataclass(frozen=True)
+class Family:
+    """In every family `alpha` sets how far releases spread, and `beta` how wide windows are."""
+
+    summary: str
+    draw: Callable[[Generator, Shape, Floats, Floats], Columns]
+    alphas: tuple[float, ...]
+    betas: tuple[float, ...]
+
+    @property
+    def cells(self) -> list[tuple[float, float]]:
+        """Every (alpha, beta)."""
+        return list(product(self.alphas, self.betas))
+
+    def generate(self, size: int, count: int, seed: int | Sequence[int] = 0) -> Generated:
+        """Draw `count` instances of `size` jobs; instance i comes from cell i modulo the cells."""
+        if size < 0 or count < 0:
+            raise InputError(f"cannot draw {count} instances of {size} jobs")
+        rng = np.random.default_rng([size, *np.atleast_1d(seed)])
+        alpha, beta = np.resize(np.array(self.cells, np.float64), (count, 2)).T
+        columns = self.draw(rng, (count, size), alpha[:, None], beta[:, None])
+        batch = Batch(np.arange(count + 1) * size, *(column.ravel() for column in columns))
+        return Generated(batch, alpha, beta)
+
+
+def _up_to(rng: Generator, shape: Shape, limit: Floats) -> Ints:
+    return rng.integers(0, limit.astype(np.int64), shape, endpoint=True)
+
+
+def _around(rng: Generator, duration: Ints, alpha: Floats, beta: Floats) -> Columns:
+    """Valente and Alves's windows: releases and slacks are uniform shares of the total work."""
+    work = duration.sum(axis=1, keepdims=True)
+    release = _up_to(rng, duration.shape, alpha * work)
+    due = release + duration + _up_to(rng, duration.shape, beta * work)
+    return release, duration, due, np.ones_like(duration)
+
+
+def _thesis(rng: Generator, shape: Shape, alpha: Floats, beta: Floats) -> Columns:
+    return _around(rng, rng.integers(1, 11, shape), alpha, beta)
+
+
+def _dps(rng: Generator, shape: Shape, alpha: Floats, beta: Floats) -> Columns:
+    duration = rng.integers(1, 101, shape)
+    release = _up_to(rng, shape, alpha * shape[1])
+    due = release + duration + _up_to(rng, shape, beta * shape[1])
+    return release, duration, due, np.ones_like(duration)
+
+
+def _dps_weighted(rng: Generator, shape: Shape, alpha: Floats, beta: Floats) -> Columns:
+    return *_dps(rng, shape, alpha, beta)[:3], rng.integers(1, 100, shape)
+
+
+def _shop(rng: Generator, shape: Shape, load: Floats, days_allowed: Floats) -> Columns:
+    duration = np.maximum(rng.lognormal(3.8, 0.9, shape), 5).astype(np.int64)
+    days = duration.sum(axis=1, keepdims=True) / (load * DAY)
+    day = _up_to(rng, shape, np.maximum(days - 0.5, 0))
+    release = day * DAY + rng.integers(0, DAY, shape) * (rng.random(shape) < 0.5)
+    due = (-(-(release + duration) // DAY) + _up_to(rng, shape, days_allowed)) * DAY
+    return release, duration, due, rng.choice([1, 2, 5], shape, p=[0.6, 0.2, 0.2])
+
+
+def _correlated(rng: Generator, shape: Shape, alpha: Floats, beta: Floats) -> Columns:
+    release, duration, due, _ = _around(rng, rng.integers(1, 101, shape), alpha, beta)
+    return release, duration, due, duration + 20
+
+
+def _seconds(rng: Generator, shape: Shape, alpha: Floats, beta: Floats) -> Columns:
+    release, duration, due, _ = _around(rng, rng.integers(60, 28_801, shape), alpha, beta)
+    epoch = 1_800_000_000
+    return release + epoch, duration, due + epoch, rng.integers(1, 100, shape)
+
+
+def _mixed(rng: Generator, shape: Shape, alpha: Floats, beta: Floats) -> Columns:
+    duration = (10 ** rng.uniform(0, 4, shape)).astype(np.int64)
+    return *_around(rng, duration, alpha, beta)[:3], rng.integers(1, 11, shape)
+
+
+def _repeated(rng: Generator, shape: Shape, alpha: Floats, beta: Floats) -> Columns:
+    kind = rng.integers(0, shape[1] // 10 + 1, shape)
+    columns = (
+        *_around(rng, rng.integers(1, 101, shape), alpha, beta)[:3],
+        rng.integers(1, 10, shape),
+    )
+    release, duration, due, weight = (np.take_along_axis(column, kind, 1) for column in columns)
+    return release, duration, due, weight
+
+
+_THESIS = Family("the thesis's section 4.1", _thesis, (0.25, 0.5, 0.75), (0.1, 0.25, 0.5))
+_DPS = Family("after Dauzère-Pérès and Sevaux", _dps, (1, 5, 10, 20), (1, 5, 10, 20))
+
+FAMILIES = {
+    "thesis": _THESIS,
+    "thesis-wide": replace(_THESIS, summary="the thesis's chapter 5", betas=(0.1, 0.25, 0.75)),
+    "dps": _DPS,
+    "dps-weighted": replace(_DPS, summary="dps with weights from 1 to 99", draw=_dps_weighted),
+    "shop": Family("minutes in an overloaded workshop", _shop, (1.1, 1.3, 1.6), (1, 4, 9)),
+    "correlated": replace(_THESIS, summary="weights that follow durations", draw=_correlated),
+    "seconds": replace(_THESIS, summary="a long horizon in epoch seconds", draw=_seconds),
+    "mixed": replace(_THESIS, summary="durations over four orders of magnitude", draw=_mixed),
+    "repeated": replace(_THESIS, summary="about ten copies of each job", draw=_repeated),
+}

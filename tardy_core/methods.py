@@ -1,0 +1,85 @@
+"""The one table of methods, which the API, the command, evaluation and the charts all read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+from tardy_core.errors import InputError
+from tardy_core.instance import Instance
+from tardy_core.options import Options
+from tardy_core.result import Answer
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to schedule an instance. Its code is imported when first used."""
+
+    summary: str
+    code: str
+    """`module:function`, for a function from an instance and options to an answer."""
+    backends: tuple[str, ...] = ("tardy",)
+    learned: bool = False
+    takes_required: bool = True
+    takes_alternatives: bool = False
+
+    def load(self) -> Callable[[Instance, Options], Answer]:
+        """Import the method's function."""
+        function: Callable[[Instance, Options], Answer] = resolve_name(self.code)
+        return function
+
+
+_CP_SOLVERS = ("cpoptimizer", "cpsat")
+
+METHODS = {
+    "auto": Method("the exact solver", "tardy_core.search.methods:auto", takes_alternatives=True),
+    "greedy": Method(
+        "insert jobs by weight per unit of duration",
+        "tardy_core.search.methods:greedy",
+        takes_alternatives=True,
+    ),
+    "edd": Method(
+        "at each free moment, start the released job due first",
+        "tardy_core.search.methods:edd",
+        takes_required=False,
+    ),
+    "ilp": Method(
+        "the time-indexed integer program", "tardy_core.backends.ilp:ilp", ("gurobi", "highs")
+    ),
+    "cp": Method(
+        "one constraint model with optional intervals",
+        "tardy_core.backends.cp:cp",
+        _CP_SOLVERS,
+        takes_alternatives=True,
+    ),
+    "transformer": Method(
+        "a Transformer picks the tardy jobs, and a repair schedules them",
+        "tardy_core.learning.methods:transformer",
+        (*_CP_SOLVERS, "tardy"),
+        learned=True,
+    ),
+    "lstm": Method(
+        "an LSTM encoder-decoder picks the tardy jobs, and a repair schedules them",
+        "tardy_core.learning.methods:lstm",
+        (*_CP_SOLVERS, "tardy"),
+        learned=True,
+    ),
+}
+
+
+def choose(name: str, instance: Instance, options: Options) -> Method:
+    """The method of this name, once it is known to honour the instance and the options."""
+    if name not in METHODS:
+        raise InputError(f"there is no method {name!r}; choose from {', '.join(METHODS)}")
+    method = METHODS[name]
+    if options.backend not in (None, *method.backends):
+        choices = ", ".join(method.backends)
+        raise InputError(f"{name} has no back end {options.backend!r}; choose from {choices}")
+    if options.model is not None and not method.learned:
+        raise InputError(f"{name} is not a learned method, so it takes no model")
+    if options.initial is not None and name != "auto":
+        raise InputError(f"{name} cannot start from a schedule; use the method auto")
+    if not method.takes_required and instance.required.any():
+        raise InputError(f"{name} cannot keep required or fixed jobs on time; use the method auto")
+    if not method.takes_alternatives and len(instance.alternatives):
+        raise InputError(f"{name} takes one window a job; use the method auto")
+    return method

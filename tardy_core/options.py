@@ -1,0 +1,47 @@
+"""The settings that every method is given."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from pathlib import Path
+from typing import NamedTuple
+
+from tardy_core.arrays import Ints
+from tardy_core.errors import InputError
+
+DEFAULT_TIME_LIMIT = 10.0
+
+
+class Progress(NamedTuple):
+    """Where a long solve stands."""
+
+    seconds: float
+    objective: int
+    lower_bound: int
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keyword arguments of `solve`, checked."""
+
+    time_limit: float = DEFAULT_TIME_LIMIT
+    seed: int = 0
+    threads: int | None = None
+    backend: str | None = None
+    model: Path | None = None
+    initial: Ints | None = None
+    progress: Callable[[Progress], None] | None = None
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.time_limit, Real) and self.time_limit > 0):
+            raise InputError(f"the time limit is {self.time_limit!r}; give seconds above 0")
+        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**31):
+            raise InputError(f"the seed is {self.seed!r}; give an integer from 0 to 2^31 - 1")
+        if not (self.threads is None or (isinstance(self.threads, Integral) and self.threads > 0)):
+            raise InputError(f"threads is {self.threads!r}; give 1 or more")
+
+    @property
+    def workers(self) -> int:
+        """The threads to use: those asked for, or one a core."""
+        return self.threads or os.cpu_count() or 1

@@ -1,0 +1,105 @@
+"""What a method hands back, and what the caller gets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self, overload
+
+import numpy as np
+
+from tardy_core.arrays import Flags, Floats, Ints, offsets_of
+
+Status = Literal["optimal", "feasible"]
+
+
+class Answer(NamedTuple):
+    """A method's part of a result; `solve` fits the jobs that it left out into the gaps."""
+
+    start: Ints
+    window: Ints
+    """For each job, the row of `instance.windows` that it runs in, or -1 if it is left out."""
+    backend: str = "tardy"
+    lower_bound: int | None = None
+    """A proven bound. With None, `solve` reports the preemptive bound."""
+    timed_out: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A start for every job, in input order, and how far from the best that can be."""
+
+    objective: int
+    """The weight of the tardy jobs."""
+    lower_bound: int
+    """Proven: no schedule has less tardy weight."""
+    start: Ints
+    tardy: Flags
+    window: Ints
+    """The row of `instance.windows` that each job runs in: its own, unless it has alternatives."""
+    seconds: float
+    backend: str
+    """What did the work: `tardy`, `gurobi`, `highs`, `cpoptimizer` or `cpsat`."""
+    timed_out: bool
+    """Whether the time limit, or Ctrl-C, cut the method short."""
+
+    @property
+    def status(self) -> Status:
+        """`optimal` only where the bound meets the objective."""
+        return "optimal" if self.objective == self.lower_bound else "feasible"
+
+
+@dataclass(frozen=True, eq=False)
+class Results(Sequence[Result]):
+    """One result an instance, held in columns; `offsets` divides the jobs' columns."""
+
+    offsets: Ints
+    objective: Ints
+    lower_bound: Ints
+    start: Ints
+    tardy: Flags
+    window: Ints
+    seconds: Floats
+    backend: Sequence[str]
+    timed_out: Flags
+
+    @classmethod
+    def of(cls, results: Sequence[Result]) -> Self:
+        """Pack single results."""
+        return cls(
+            offsets=offsets_of([len(result.start) for result in results]),
+            objective=np.array([result.objective for result in results], np.int64),
+            lower_bound=np.array([result.lower_bound for result in results], np.int64),
+            start=np.concatenate([np.empty(0, np.int64), *(result.start for result in results)]),
+            tardy=np.concatenate([np.empty(0, np.bool_), *(result.tardy for result in results)]),
+            window=np.concatenate([np.empty(0, np.int64), *(result.window for result in results)]),
+            seconds=np.array([result.seconds for result in results], np.float64),
+            backend=[result.backend for result in results],
+            timed_out=np.array([result.timed_out for result in results], np.bool_),
+        )
+
+    @property
+    def proven(self) -> Flags:
+        """Which results are optimal."""
+        return np.equal(self.objective, self.lower_bound)
+
+    def __len__(self) -> int:
+        return len(self.objective)
+
+    @overload
+    def __getitem__(self, index: int) -> Result: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Result]: ...
+    def __getitem__(self, index: int | slice) -> Result | list[Result]:
+        position = range(len(self))[index]
+        if isinstance(position, range):
+            return [self[each] for each in position]
+        jobs = slice(self.offsets[position], self.offsets[position + 1])
+        return Result(
+            objective=int(self.objective[position]),
+            lower_bound=int(self.lower_bound[position]),
+            start=self.start[jobs],
+            tardy=self.tardy[jobs],
+            window=self.window[jobs],
+            seconds=float(self.seconds[position]),
+            backend=self.backend[position],
+            timed_out=bool(self.timed_out[position]),
+        )

@@ -1,0 +1,1 @@
+"""Great Expectations suites for generated and labelled data."""
