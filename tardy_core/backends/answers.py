@@ -1,0 +1,40 @@
+"""From the windows that a solver chose to a method's answer."""
+
+from copy import copy
+
+import numpy as np
+
+from tardy_core.arrays import Flags, Ints
+from tardy_core.instance import Instance, Windows
+from tardy_core.result import Answer
+from tardy_core.solving import solve
+
+
+def possible(windows: Windows) -> Flags:
+    """Which windows are long enough for their jobs."""
+    return windows.release + windows.duration <= windows.due
+
+
+def answer_from(instance: Instance, rows: Ints, start: Ints) -> Answer:
+    """Run these rows of `instance.windows` in the order of their starts, with no needless wait."""
+    windows = instance.windows
+    rows = rows[np.argsort(start, kind="stable")]
+    answer = Answer(np.zeros(len(instance), np.int64), np.full(len(instance), -1, np.int64))
+    answer.window[windows.job[rows]] = rows
+    answer.start[windows.job[rows]] = windows.release[rows]
+    rows = rows[windows.duration[rows] > 0]
+    work_before = np.cumsum(windows.duration[rows]) - windows.duration[rows]
+    idle_before = np.maximum.accumulate(windows.release[rows] - work_before)
+    answer.start[windows.job[rows]] = idle_before + work_before
+    return answer
+
+
+def required_only(instance: Instance, time_limit: float) -> Answer:
+    """An answer to fall back on, with the required jobs alone. It raises if they clash."""
+    jobs = np.flatnonzero(instance.required)
+    if not len(jobs):
+        return answer_from(instance, jobs, jobs)
+    weightless = copy(instance)
+    weightless.weight = np.zeros_like(instance.weight)
+    result = solve(weightless, time_limit=max(time_limit, 0.1))
+    return answer_from(instance, result.window[jobs], result.start[jobs])

@@ -1,0 +1,57 @@
+"""Which solver runs a model, and for how long."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pkgutil import resolve_name
+from time import monotonic
+from typing import Any, TypeVar
+
+from tardy_core.errors import InputError, TardyError
+from tardy_core.options import Options
+
+T = TypeVar("T")
+
+
+class RefusedError(TardyError):
+    """A solver is not installed, or its licence does not cover the model."""
+
+
+class Deadline:
+    """The moment at which a time limit ends."""
+
+    def __init__(self, seconds: float) -> None:
+        self._end = monotonic() + seconds
+
+    @property
+    def left(self) -> float:
+        """Seconds to go: never negative, and finite, as the solvers want."""
+        return min(max(self._end - monotonic(), 0.0), 1e9)
+
+
+def run_first(
+    solvers: Mapping[str, str], model: object, deadline: Deadline, options: Options
+) -> tuple[str, Any]:
+    """The name and outcome of the first solver to take the model; a named one has no stand-in.
+
+    `solvers` maps names to `module:function`, so that each package is imported only when used.
+    """
+    if options.backend not in (None, *solvers):
+        choices = ", ".join(solvers)
+        raise InputError(f"there is no back end {options.backend!r}; choose from {choices}")
+    refusals = []
+    for name in [options.backend] if options.backend else solvers:
+        try:
+            return name, resolve_name(solvers[name])(model, deadline, options)
+        except (ImportError, RefusedError) as error:
+            refusals.append(f"{name} cannot run: {error}")
+    raise RefusedError("; ".join(refusals))
+
+
+def interruptible(run: Callable[[], T], stop: Callable[[], object]) -> T:
+    """Run a solver beside this thread, where Ctrl-C can reach Python and stop it."""
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(run).result()
+        except KeyboardInterrupt:
+            stop()
+            raise

@@ -1,0 +1,37 @@
+"""A binary program on Gurobi."""
+
+import gurobipy
+import numpy as np
+from gurobipy import GRB
+
+from tardy_core.backends.binary import Program, Solution, ones
+from tardy_core.backends.choice import Deadline, RefusedError, interruptible
+from tardy_core.errors import TardyError
+from tardy_core.options import Options
+
+
+def run(program: Program, deadline: Deadline, options: Options) -> Solution:
+    """Solve the program."""
+    try:
+        with gurobipy.Env(params={"OutputFlag": 0}) as env, gurobipy.Model(env=env) as model:
+            return _solve(model, program, deadline, options)
+    except gurobipy.GurobiError as error:
+        if error.errno in (GRB.Error.NO_LICENSE, GRB.Error.SIZE_LIMIT_EXCEEDED):
+            raise RefusedError(error.message) from error
+        raise TardyError(f"Gurobi failed: {error.message}") from error
+
+
+def _solve(
+    model: gurobipy.Model, program: Program, deadline: Deadline, options: Options
+) -> Solution:
+    x = model.addMVar(len(program.cost), vtype=GRB.BINARY, obj=program.cost)
+    sense = np.where(program.lower == program.upper, GRB.EQUAL, GRB.LESS_EQUAL)
+    model.addMConstr(program.matrix, x, sense, program.upper)
+    model.Params.MIPGap = 0
+    model.Params.Seed = options.seed % GRB.MAXINT
+    model.Params.Threads = options.workers
+    model.Params.TimeLimit = deadline.left
+    interruptible(model.optimize, model.terminate)
+    if not model.SolCount:
+        return Solution(None, -np.inf, model.Status == GRB.INFEASIBLE)
+    return Solution(ones(x.X), model.ObjBound, model.Status == GRB.OPTIMAL)

@@ -1,0 +1,63 @@
+"""The thesis's second ILP: among the optimal schedules, the one whose jobs wait least."""
+
+from dataclasses import replace
+from time import perf_counter
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from tardy_core.backends.binary import Program, optimise
+from tardy_core.backends.choice import Deadline
+from tardy_core.backends.time_indexed import Starts, one_machine, starts_until
+from tardy_core.instance import Instance
+from tardy_core.options import DEFAULT_TIME_LIMIT, Options
+from tardy_core.result import Result
+from tardy_core.solving import solve
+
+SMALL = 12
+"""Up to this size the thesis's instances fit Gurobi's free licence, and are quick on HiGHS."""
+
+
+def least_waiting(
+    instance: Instance,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    seed: int = 0,
+    threads: int | None = None,
+    *,
+    backend: str | None = None,
+) -> Result:
+    """Solve the first ILP, then minimise the sum of start minus release at that tardy weight.
+
+    If time runs out, the result is the best schedule so far, with `timed_out` set.
+    """
+    began, deadline = perf_counter(), Deadline(time_limit)
+    first = solve(instance, "ilp", time_limit, seed, threads, backend=backend)
+    if first.timed_out or not len(instance):
+        return first
+    starts, program = _state(instance, first.objective)
+    ran, solution = optimise(program, deadline, Options(time_limit, seed, threads, backend))
+    second = replace(first, timed_out=True)
+    if solution.chosen is not None:
+        start = starts.time[solution.chosen]
+        tardy = start + instance.duration > instance.due
+        if instance.weight[tardy].sum() == first.objective:  # Huge weights strain the tolerances.
+            second = replace(
+                first, start=start, tardy=tardy, backend=ran, timed_out=not solution.finished
+            )
+    return replace(second, seconds=perf_counter() - began)
+
+
+def _state(instance: Instance, optimum: int) -> tuple[Starts, Program]:
+    horizon = instance.release.max() + instance.duration.sum()
+    end = np.where(instance.required, np.minimum(instance.due, horizon), horizon)
+    starts = starts_until(instance, end - instance.duration)
+    wait = (starts.time - instance.release[starts.job]).astype(np.float64)
+    program = one_machine(instance, starts, wait, np.ones(len(instance), np.bool_))
+    late = starts.time > (instance.due - instance.duration)[starts.job]
+    tardy_weight = csr_array((instance.weight[starts.job] * late)[None].astype(np.float64))
+    return starts, Program(
+        program.cost,
+        vstack([program.matrix, tardy_weight], format="csr"),
+        np.append(program.lower, optimum),
+        np.append(program.upper, optimum),
+    )

@@ -1,0 +1,1 @@
+"""Networks that predict the tardy jobs, after Brichkova's thesis (2021), and their training."""

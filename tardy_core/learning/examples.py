@@ -1,0 +1,32 @@
+"""Labelled instances, as training takes them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from tardy_core.arrays import Flags
+from tardy_core.batch import Batch
+from tardy_core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Instances with a flag for each job, or with a row of flags where there are several labels."""
+
+    batch: Batch
+    tardy: Flags
+
+    def __post_init__(self) -> None:
+        if self.tardy.ndim not in (1, 2) or len(self.tardy) != len(self.batch.due):
+            raise InputError(
+                f"tardy has shape {self.tardy.shape}; it needs {len(self.batch.due)} rows, "
+                "one a job"
+            )
+
+    @property
+    def labels(self) -> Flags:
+        """The flags, of shape (jobs, labels)."""
+        return self.tardy if self.tardy.ndim == 2 else self.tardy[:, None]
+
+
+Shards = Sequence[Callable[[], Examples]]
+"""A data set in pieces, each loaded when it is needed. Each should mix all the sizes."""

@@ -1,0 +1,79 @@
+"""Training batches: each of one size, cut from tensors that stay on the device."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from tardy_core.errors import InputError
+from tardy_core.learning.examples import Examples, Shards
+from tardy_core.learning.features import by_size
+from tardy_core.learning.settings import Training
+
+
+class Census(NamedTuple):
+    """What a training set holds."""
+
+    instances: int
+    largest: int
+    balance: float
+    """On-time jobs for each tardy one."""
+
+
+class Tensors(NamedTuple):
+    """Instances of one size."""
+
+    features: Tensor
+    """(instances, jobs, 3)"""
+    labels: Tensor
+    """(instances, labels, jobs)"""
+
+
+def take_census(shards: Shards) -> Census:
+    """Read the shards once, one at a time."""
+    instances = largest = flags = tardy = 0
+    for load in shards:
+        examples = load()
+        instances += len(examples.batch)
+        largest = max(largest, int(examples.batch.sizes.max(initial=0)))
+        flags += examples.tardy.size
+        tardy += int(examples.tardy.sum())
+    if not flags:
+        raise InputError("there are no jobs to train on")
+    return Census(instances, largest, max(flags - tardy, 1) / max(tardy, 1))
+
+
+def batches(shards: Shards, training: Training, device: torch.device) -> Iterator[Tensors]:
+    """Epoch after epoch, in an order that the seed decides. Only one shard is held at a time."""
+    held, groups = None, []
+    for epoch in count():
+        rng = np.random.default_rng([training.seed, epoch])
+        for shard in rng.permutation(len(shards)).tolist():
+            if shard != held:
+                groups = []
+                held, groups = shard, _upload(shards[shard](), training, device)
+            yield from _shuffled(groups, training.batch_size, rng)
+
+
+def _upload(examples: Examples, training: Training, device: torch.device) -> list[Tensors]:
+    return [
+        Tensors(
+            torch.as_tensor(group.features, device=device),
+            torch.as_tensor(examples.labels[group.jobs], device=device).mT.contiguous(),
+        )
+        for group in by_size(examples.batch, training.architecture)
+    ]
+
+
+def _shuffled(groups: list[Tensors], batch_size: int, rng: Generator) -> Iterator[Tensors]:
+    cuts: list[tuple[Tensors, Tensor]] = []
+    for group in groups:
+        order = torch.as_tensor(rng.permutation(len(group.labels)), device=group.labels.device)
+        cuts += [(group, rows) for rows in order.tensor_split(-(-len(order) // batch_size))]
+    for cut in rng.permutation(len(cuts)).tolist():
+        group, rows = cuts[cut]
+        yield Tensors(group.features[rows], group.labels[rows])

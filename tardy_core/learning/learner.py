@@ -1,0 +1,117 @@
+"""The Lightning module: one step, the learning rate, and validation with its checkpoint."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import torch
+from lightning.pytorch import LightningModule
+from torch import Tensor
+
+from tardy_core.errors import TardyError
+from tardy_core.learning.card import Point
+from tardy_core.learning.examples import Examples, Shards
+from tardy_core.learning.feeding import Tensors, batches
+from tardy_core.learning.losses import instance_losses
+from tardy_core.learning.networks import build
+from tardy_core.learning.prediction import accuracy, predict
+from tardy_core.learning.store import Checkpoint, Weights, save_checkpoint
+
+WARM_UP = 0.05
+"""The share of the steps over which the learning rate rises."""
+
+
+@dataclass(frozen=True)
+class Course:
+    """What a learner learns from, and where it reports."""
+
+    shards: Shards
+    balance: float
+    validation: Examples
+    directory: Path
+    progress: Callable[[Point], None] | None
+
+
+class Learner(LightningModule):
+    """Goes on from a checkpoint. Batches and rates follow from the step, so a resume is exact."""
+
+    def __init__(self, checkpoint: Checkpoint, course: Course) -> None:
+        super().__init__()
+        self.checkpoint, self.course = checkpoint, course
+        self.settings, self.first_step = checkpoint.card.training, checkpoint.card.steps_done
+        self.network = build(self.settings.architecture)
+        self.network.load_state_dict(checkpoint.latest)
+        self.losses: list[Tensor] = []
+        self.since = monotonic()
+
+    @property
+    def step(self) -> int:
+        """The steps done, counting those before a resume."""
+        return self.first_step + self.global_step
+
+    def train_dataloader(self) -> Iterator[Tensors]:
+        stream, devices = (
+            batches(self.course.shards, self.settings, self.device),
+            self.trainer.world_size,
+        )
+        return islice(stream, self.first_step * devices + self.global_rank, None, devices)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        optimiser = torch.optim.AdamW(self.network.parameters(), betas=(0.9, 0.98), fused=True)
+        state: dict[int, Weights] = defaultdict(dict)
+        for key, tensor in self.checkpoint.optimiser.items():
+            parameter, name = key.split(".")
+            state[int(parameter)][name] = tensor
+        optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
+        return optimiser
+
+    def on_train_batch_start(self, batch: Tensors, batch_idx: int) -> None:
+        done = (self.step + 0.5) / self.settings.steps
+        share = min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+        self.trainer.optimizers[0].param_groups[0]["lr"] = share * self.settings.learning_rate
+
+    def training_step(self, batch: Tensors, batch_idx: int) -> Tensor:
+        """A short batch counts for less, so that every instance counts the same."""
+        losses = instance_losses(self.network, *batch, self.settings, self.course.balance)
+        self.losses.append(losses.detach().mean())
+        return losses.sum() / self.settings.batch_size
+
+    def on_train_batch_end(self, outputs: Any, batch: Tensors, batch_idx: int) -> None:
+        if self.step * self.settings.validations % self.settings.steps < self.settings.validations:
+            self._validate_and_save()
+
+    def on_train_end(self) -> None:
+        if self.losses:
+            self._validate_and_save()
+
+    def _validate_and_save(self) -> None:
+        loss, self.losses = torch.stack(self.losses).mean(), []
+        if not loss.isfinite():
+            raise TardyError(f"the loss is {loss} at step {self.step}; lower the learning rate")
+        if not self.trainer.is_global_zero:
+            return
+        validation = self.course.validation
+        scores = accuracy(predict(self.network.eval(), validation.batch), validation)
+        self.network.train()
+        point = Point(self.step, float(loss), *scores)
+        self._save(point)
+        if self.course.progress:
+            self.course.progress(point)
+
+    def _save(self, point: Point) -> None:
+        card, now = self.checkpoint.card, monotonic()
+        seconds, self.since = card.seconds + now - self.since, now
+        card = replace(card, curve=(*card.curve, point), seconds=seconds, device=self.device.type)
+        latest = {name: tensor.clone() for name, tensor in self.network.state_dict().items()}
+        optimiser = {
+            f"{parameter}.{name}": tensor
+            for parameter, state in self.trainer.optimizers[0].state_dict()["state"].items()
+            for name, tensor in state.items()
+        }
+        best = latest if card.best is point else self.checkpoint.best
+        self.checkpoint = Checkpoint(card, latest, best, optimiser)
+        save_checkpoint(self.course.directory, self.checkpoint)

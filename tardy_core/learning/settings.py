@@ -1,0 +1,103 @@
+"""What a network is and how it is trained, as plain values. Nothing here imports torch."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from tardy_core.errors import InputError
+
+Kind = Literal["transformer", "lstm", "transformer-decoder"]
+Attention = Literal["dot", "general", "concat"]
+Normalisation = Literal["mrsp", "sp", "mspmd", "md"]
+Target = Literal["count", "fraction"]
+Loss = Literal["bce", "cosine"]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """The shape of a network."""
+
+    kind: Kind = "transformer"
+    width: int = 64
+    layers: int = 3
+    """Layers of the encoder; a decoder has one."""
+    heads: int = 4
+    """Attention heads of a Transformer."""
+    attention: Attention = "general"
+    """Luong's score, for the LSTM."""
+    normalisation: Normalisation = "mrsp"
+    target: Target | None = None
+    """What the regressor predicts. By default the LSTM counts, and a Transformer gives a share."""
+
+    def __post_init__(self) -> None:
+        _one_of("kind", self.kind, get_args(Kind))
+        _one_of("attention", self.attention, get_args(Attention))
+        _one_of("normalisation", self.normalisation, get_args(Normalisation))
+        _one_of("target", self.target, (None, *get_args(Target)))
+        _within("width", self.width, 2, 1024)
+        _within("layers", self.layers, 1, 24)
+        _within("heads", self.heads, 1, 64)
+        if self.width % (divisor := 2 if self.kind == "lstm" else self.heads):
+            raise InputError(f"width is {self.width}; give a multiple of {divisor}")
+
+    @property
+    def method(self) -> str:
+        """The method that runs this network."""
+        return self.kind.removesuffix("-decoder")
+
+    @property
+    def sequential(self) -> bool:
+        """Whether it decides the jobs one by one, in order of due date."""
+        return self.kind != "transformer"
+
+    @property
+    def counts(self) -> bool:
+        """Whether the regressor gives the number of tardy jobs, and not their share."""
+        return self.target == "count" if self.target else self.kind == "lstm"
+
+
+@dataclass(frozen=True)
+class Training:
+    """All that decides a model's weights, apart from its data."""
+
+    architecture: Architecture = Architecture()
+    steps: int = 2000
+    batch_size: int = 64
+    """Instances in a step, on each device."""
+    learning_rate: float = 3e-3
+    """The peak of a linear rise and fall."""
+    loss: Loss = "bce"
+    count_weight: float = 0.1
+    """The thesis's β in loss (4.4), with α = 1."""
+    validations: int = 10
+    """How many times to validate and save a checkpoint, evenly over the steps."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _one_of("loss", self.loss, get_args(Loss))
+        for name in ("steps", "batch_size", "validations"):
+            _within(name, getattr(self, name), 1, 2**31 - 1)
+        _within("seed", self.seed, 0, 2**31 - 1)
+        if not self.learning_rate > 0:
+            raise InputError(f"learning_rate is {self.learning_rate!r}; give a number above 0")
+        if not self.count_weight >= 0:
+            raise InputError(f"count_weight is {self.count_weight!r}; give 0 or more")
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """Where to train, in Lightning's own words."""
+
+    accelerator: str = "auto"
+    devices: int = 1
+    strategy: str | None = None
+    """By default `ddp_spawn` on several devices, which does not run the program again."""
+
+
+def _one_of(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} is {value!r}; choose from {', '.join(map(str, choices))}")
+
+
+def _within(name: str, value: int, least: int, most: int) -> None:
+    if not (isinstance(value, int) and least <= value <= most):
+        raise InputError(f"{name} is {value!r}; give an integer from {least} to {most:,}")

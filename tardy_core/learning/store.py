@@ -1,0 +1,79 @@
+"""A model's folder. Tensors are safetensors and the rest is JSON, so nothing is ever unpickled."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from tardy_core.errors import InputError
+from tardy_core.learning.card import CARD, Card, parse_card, read_card
+from tardy_core.learning.networks import Network, build
+
+WEIGHTS = "weights.safetensors"
+CHECKPOINT = "checkpoint.safetensors"
+
+Weights = dict[str, Tensor]
+
+
+class Checkpoint(NamedTuple):
+    """All that a training needs to go on, in one file so that it is replaced as a whole."""
+
+    card: Card
+    latest: Weights
+    best: Weights
+    optimiser: Weights
+
+
+def load(directory: Path) -> Network:
+    """A finished model, on the CPU, ready to predict."""
+    network = build(read_card(directory).training.architecture)
+    path = Path(directory, WEIGHTS)
+    try:
+        network.load_state_dict(load_file(path))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"{path} is not the weights that {CARD} describes: {reason}") from error
+    return network.eval()
+
+
+def finish(directory: Path, checkpoint: Checkpoint) -> None:
+    """Turn a checkpoint into a finished model. The card comes last, and marks it as whole."""
+    _replace(directory / WEIGHTS, save(checkpoint.best))
+    _replace(directory / CARD, checkpoint.card.to_json().encode())
+    (directory / CHECKPOINT).unlink()
+
+
+def save_checkpoint(directory: Path, checkpoint: Checkpoint) -> None:
+    """Replace the folder's checkpoint."""
+    tensors = {
+        f"{part}/{name}": tensor.detach().cpu().clone().contiguous()
+        for part in Checkpoint._fields[1:]
+        for name, tensor in getattr(checkpoint, part).items()
+    }
+    _replace(directory / CHECKPOINT, save(tensors, {"card": checkpoint.card.to_json()}))
+
+
+def load_checkpoint(directory: Path) -> Checkpoint:
+    """The folder's checkpoint."""
+    path = directory / CHECKPOINT
+    parts: dict[str, Weights] = {part: {} for part in Checkpoint._fields[1:]}
+    try:
+        with safe_open(path, "pt") as file:
+            for key in file.keys():  # noqa: SIM118 (not a dict)
+                part, _, name = key.partition("/")
+                parts[part][name] = file.get_tensor(key).clone()
+            return Checkpoint(parse_card(file.metadata()["card"], path), **parts)
+    except (SafetensorError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged ({error}); delete it to train afresh") from error
+
+
+def _replace(path: Path, content: bytes) -> None:
+    partial = path.with_suffix(".partial")
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
