@@ -1,6 +1,6 @@
 """What a network is and how it is trained, as plain values. Nothing here imports torch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from tardy_core.errors import InputError
@@ -59,14 +59,14 @@ class Architecture:
 class Training:
     """All that decides a model's weights, apart from its data."""
 
-    architecture: Architecture = Architecture()
+    architecture: Architecture = field(default_factory=Architecture)
     steps: int = 2000
     batch_size: int = 64
     """Instances in a step, on each device."""
     learning_rate: float = 3e-3
     """The peak of a linear rise and fall."""
     loss: Loss = "bce"
-    count_weight: float = 0.1
+    count_weight: float = 0.05
     """The thesis's β in loss (4.4), with α = 1."""
     validations: int = 10
     """How many times to validate and save a checkpoint, evenly over the steps."""

@@ -21,8 +21,6 @@ from tardy_core.learning.learner import Course, Learner
 from tardy_core.learning.networks import build
 from tardy_core.learning.settings import Hardware, Training
 
-ANY_ONE_DEVICE = Hardware()
-
 
 def train(
     training: Training,
@@ -30,7 +28,7 @@ def train(
     validation: Examples,
     directory: Path,
     *,
-    hardware: Hardware = ANY_ONE_DEVICE,
+    hardware: Hardware | None = None,
     start_from: Path | None = None,
     max_seconds: float | None = None,
     progress: Callable[[Point], None] | None = None,
@@ -56,7 +54,8 @@ def train(
         seconds = None if max_seconds is None else max(max_seconds - checkpoint.card.seconds, 1e-3)
         course = Course(shards, census.balance, validation, directory, progress)
         with _quietly():
-            _fit(_trainer(hardware, steps, seconds, directory), Learner(checkpoint, course))
+            trainer = _trainer(hardware or Hardware(), steps, seconds, directory)
+            _fit(trainer, Learner(checkpoint, course))
         checkpoint = store.load_checkpoint(directory)
     store.finish(directory, checkpoint)
     return checkpoint.card
@@ -79,7 +78,7 @@ def _outset(training: Training, census: Census, start_from: Path | None) -> stor
         parent = sha256((start_from / store.WEIGHTS).read_bytes()).hexdigest()
         if network.architecture != training.architecture:
             raise InputError(
-                f"{start_from} is {network.architecture}, so it cannot start {training.architecture}"
+                f"{start_from} is {network.architecture}, and not {training.architecture}"
             )
     parameters = sum(tensor.numel() for tensor in network.parameters())
     card = Card(training, parent, census.instances, census.largest, parameters)

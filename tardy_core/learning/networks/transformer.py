@@ -20,8 +20,8 @@ class Encoder(nn.Module):
     def forward(self, states: Tensor, padding: Tensor | None = None) -> Tensor:
         for layer in self.layers:
             states = layer(states, src_key_padding_mask=padding)
-        states = self.norm(states)
-        return states
+        encoded: Tensor = self.norm(states)
+        return encoded
 
 
 class Transformer(Network):
