@@ -1,0 +1,95 @@
+"""The part of an instance that is left to decide, in the form that the kernels share."""
+
+from math import gcd
+from typing import NamedTuple
+
+import numpy as np
+
+from tardy_core.arrays import Flags, Ints
+from tardy_core.instance import Windows
+from tardy_core.jit import kernel
+from tardy_core.search.ordering import ranked
+
+
+class Problem(NamedTuple):
+    """Windows that a job fits in and needs the machine for, by rising release from time 0.
+
+    A solution is a *sequence*: windows of different jobs, each on time when they run in turn.
+    Its *value* is the weight of its jobs, which the kernels maximise.
+    """
+
+    job: Ints
+    release: Ints
+    duration: Ints
+    due: Ints
+    source: Ints
+    """Where each window stood among those that the problem was made from."""
+    weight: Ints
+    """One a job, in multiples of `unit`; 0 for a job that has no window here."""
+    required: Flags
+    unit: int
+    lost: int
+    """The weight of the jobs that fit no window."""
+
+
+@kernel
+def prepare(windows: Windows, weight: Ints, required: Flags) -> Problem:
+    """Set aside impossible windows, and jobs that are on time without the machine."""
+    free, open_ = np.zeros(len(weight), np.bool_), np.zeros(len(weight), np.bool_)
+    for window, job in enumerate(windows.job):
+        free[job] |= not windows.duration[window] and fits(windows, window)
+    source, count = ranked(windows.release), 0
+    for window in source:
+        if fits(windows, window) and not free[windows.job[window]]:
+            open_[windows.job[window]] = True
+            source[count] = window
+            count += 1
+    source = source[:count]
+    unit = lost = 0
+    for job in range(len(weight)):
+        if open_[job]:
+            unit = gcd(unit, weight[job]) if unit != 1 else 1
+        elif not free[job]:
+            lost += weight[job]
+    unit = max(unit, 1)
+    release, due = windows.release[source], windows.due[source]
+    for window in range(count - 1, -1, -1):
+        due[window] -= release[0]
+        release[window] -= release[0]
+    units, needed = weight.copy(), required.copy()
+    for job in range(len(weight)):
+        units[job] = weight[job] // unit if open_[job] else 0
+        needed[job] &= not free[job]
+    job_of, duration = windows.job[source], windows.duration[source]
+    return Problem(job_of, release, duration, due, source, units, needed, unit, lost)
+
+
+@kernel
+def fits(windows: Windows, window: int) -> bool:
+    """Whether the window is long enough for its job."""
+    return bool(windows.release[window] + windows.duration[window] <= windows.due[window])
+
+
+@kernel
+def value_of(problem: Problem, sequence: Ints) -> int:
+    """The weight of a sequence's jobs."""
+    value = 0
+    for window in sequence:
+        value += problem.weight[problem.job[window]]
+    return value
+
+
+@kernel
+def tardy_weight(problem: Problem, value: int) -> int:
+    """A value, or a bound on values, in the terms of the instance's objective."""
+    return int(problem.lost + (problem.weight.sum() - value) * problem.unit)
+
+
+@kernel
+def latest_starts(problem: Problem, sequence: Ints) -> Ints:
+    """For each position, and one past the end, the latest start that keeps the rest on time."""
+    latest = np.full(len(sequence) + 1, 2**62)
+    for position in range(len(sequence) - 1, -1, -1):
+        window = sequence[position]
+        latest[position] = min(latest[position + 1], problem.due[window]) - problem.duration[window]
+    return latest
