@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from tardy_cli.run import run
+from tardy_cli.sql import sql
 from tardy_core.errors import TardyError
 
 app = typer.Typer(
@@ -12,6 +14,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(run)
+app.command()(sql)
 
 
 def main() -> None:

@@ -1,1 +1,5 @@
-"""Great Expectations suites for generated and labelled data."""
+"""Great Expectations suites over the warehouse's instances and labels."""
+
+import os
+
+os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")

@@ -1,0 +1,63 @@
+"""Rows of `gap_by_size` or `time_by_size`, divided into curves. No curve mixes two back ends."""
+
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any
+
+import plotly.graph_objects as go
+import pyarrow as pa
+
+from dashboards.style import SYMBOLS, colours, plain
+
+_APART = ("name", "backend", "family", "run_id", "model_id", "time_limit")
+
+
+@dataclass(frozen=True)
+class Curve:
+    label: str
+    method: str
+    colour: str
+    symbol: str
+    rows: list[dict[str, Any]]
+
+    def __getitem__(self, column: str) -> list[Any]:
+        return [row[column] for row in self.rows]
+
+    def line(self, column: str, hover: str, in_legend: bool = True) -> go.Scatter:
+        """The column against size; `hover` is a d3 format for its values."""
+        return go.Scatter(
+            x=self["size"],
+            y=self[column],
+            customdata=self["instances"],
+            name=self.label,
+            legendgroup=self.label,
+            showlegend=in_legend,
+            mode="lines+markers",
+            line={"color": self.colour, "width": 2},
+            marker={"symbol": self.symbol, "size": 7},
+            hovertemplate=f"%{{x}} jobs: %{{y:{hover}}}, from %{{customdata}} instances",
+        )
+
+
+def curves(rows: pa.Table) -> list[Curve]:
+    groups: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
+    for row in rows.sort_by([("name", "ascending"), ("size", "ascending")]).to_pylist():
+        groups.setdefault(tuple(row[column] for column in _APART), []).append(row)
+    firsts = [group[0] for group in groups.values()]
+    methods = [first["method"] for first in firsts]
+    looks = zip(colours(methods), cycle(SYMBOLS))
+    return [
+        Curve(_label(group[0], firsts), group[0]["method"], colour, symbol, group)
+        for group, (colour, symbol) in zip(groups.values(), looks, strict=True)
+    ]
+
+
+def _label(row: dict[str, Any], others: list[dict[str, Any]]) -> str:
+    """The name and back end, and whatever else tells this curve from one of the same name."""
+    notes = [] if row["backend"] == "tardy" else [row["backend"]]
+    alike = [each for each in others if all(each[name] == row[name] for name in _APART[:2])]
+    for column in _APART[2:]:
+        if any(each[column] != row[column] for each in alike):
+            notes.append(row[column])
+            alike = [each for each in alike if each[column] == row[column]]
+    return plain(f"{row['name']} ({', '.join(map(str, notes))})" if notes else row["name"])

@@ -1,0 +1,102 @@
+"""The two headline charts: gap against size, and solve time against the ILP's."""
+
+from statistics import geometric_mean
+
+import plotly.graph_objects as go
+import pyarrow as pa
+from plotly.subplots import make_subplots
+
+from dashboards.curves import Curve, curves
+from dashboards.style import GRID, MUTED, faded, titled
+
+_SIZE = "jobs in an instance"
+
+
+def gap_chart(rows: pa.Table, trained: tuple[int, int] | None = None) -> go.Figure:
+    """Rows of `gap_by_size`; `trained` is the range of sizes that the network learnt from."""
+    drawn = curves(rows)
+    figure = make_subplots(
+        cols=2,
+        shared_yaxes=True,
+        horizontal_spacing=0.03,
+        subplot_titles=("Mean", "Median, with a band of one MAD"),
+    )
+    for curve in drawn:
+        figure.add_trace(curve.line("mean_gap", ".1%"), 1, 1)
+        figure.add_trace(_band(curve), 1, 2)
+        figure.add_trace(curve.line("median_gap", ".1%", in_legend=False), 1, 2)
+    figure.update_annotations(font_size=14)
+    if trained:
+        figure.add_vrect(
+            *trained,
+            fillcolor=GRID,
+            opacity=0.5,
+            line_width=0,
+            layer="below",
+            label={"text": "sizes trained on", "textposition": "top center", "font_color": MUTED},
+        )
+    figure.update_xaxes(title_text=_SIZE).update_yaxes(tickformat=".0%")
+    figure.update_yaxes(title_text="gap: (found − optimum) / found", col=1)
+    counts = _span([count for curve in drawn for count in curve["proven"]])
+    subtitle = f"Lower is better. Each point is from {counts} instances with a proven optimum."
+    return titled(figure, "Gap to the optimum", subtitle)
+
+
+def time_chart(rows: pa.Table) -> go.Figure:
+    """Rows of `time_by_size`, on a log scale."""
+    drawn = curves(rows)
+    figure = go.Figure([curve.line("mean_seconds", ".3~g") for curve in drawn])
+    if cut := [row for curve in drawn for row in curve.rows if row["time_outs"]]:
+        figure.add_scatter(
+            x=[row["size"] for row in cut],
+            y=[row["mean_seconds"] for row in cut],
+            text=[f"{row['time_outs']} of {row['instances']} timed out" for row in cut],
+            name="some timed out: the true mean is higher",
+            mode="markers",
+            marker={"symbol": "circle-open", "size": 17, "color": MUTED},
+            hoverinfo="text",
+        )
+    figure.update_xaxes(title_text=_SIZE)
+    figure.update_yaxes(
+        title_text="mean time", type="log", dtick=1, tickformat="~s", ticksuffix="s"
+    )
+    counts = _span([count for curve in drawn for count in curve["instances"]])
+    subtitle = f"Each point is from {counts} instances.{_speed_ups(drawn)}"
+    return titled(figure, "Solve time against the ILP", subtitle)
+
+
+def _band(curve: Curve) -> go.Scatter:
+    known = [row for row in curve.rows if row["median_gap"] is not None]
+    upper = [row["median_gap"] + row["mad_gap"] for row in known]
+    lower = [row["median_gap"] - row["mad_gap"] for row in known]
+    sizes = [row["size"] for row in known]
+    return go.Scatter(
+        x=sizes + sizes[::-1],
+        y=upper + lower[::-1],
+        mode="none",
+        fill="toself",
+        fillcolor=faded(curve.colour),
+        legendgroup=curve.label,
+        showlegend=False,
+        hoverinfo="skip",
+    )
+
+
+def _speed_ups(drawn: list[Curve]) -> str:
+    """The geometric mean, over the sizes that both solved, of the ratio of mean times."""
+    ilps = [curve for curve in drawn if curve.method == "ilp"]
+    if len(ilps) != 1:
+        return ""
+    ilp = dict(zip(ilps[0]["size"], ilps[0]["mean_seconds"], strict=True))
+    stated = []
+    for curve in drawn:
+        timed = [row for row in curve.rows if row["size"] in ilp and row["mean_seconds"] > 0]
+        if curve.method in ("auto", "transformer", "lstm") and timed:
+            ratio = geometric_mean(ilp[row["size"]] / row["mean_seconds"] for row in timed)
+            stated.append(f"{curve.label} {ratio:,.{0 if ratio >= 10 else 1}f}×")
+    return f"<br>Speed-up, as a geometric mean over sizes: {', '.join(stated)}." if stated else ""
+
+
+def _span(counts: list[int]) -> str:
+    least, most = min(counts, default=0), max(counts, default=0)
+    return f"{least:,}" if least == most else f"{least:,} to {most:,}"

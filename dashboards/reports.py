@@ -1,0 +1,58 @@
+"""What a run ends with: a table of results, and charts as pages that need no network."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import plotly.graph_objects as go
+import pyarrow as pa
+
+from dashboards.headline import gap_chart, time_chart
+from tardy_core.files import write_text
+from tardy_core.warehouse import Workspace
+from tardy_core.warehouse.reading import query
+
+_ASKED = "evaluation IN (SELECT unnest(?::VARCHAR[]))"
+
+_RESULTS = f"""
+SELECT
+    name,
+    backend,
+    family,
+    sum(instances)::BIGINT AS instances,
+    sum(mean_gap * proven) / nullif(sum(proven), 0) AS mean_gap,
+    sum(share_optimal * proven) / nullif(sum(proven), 0) AS share_optimal,
+    sum(mean_seconds * instances) / sum(instances) AS mean_seconds,
+    sum(time_outs)::BIGINT AS time_outs
+FROM scores
+WHERE {_ASKED}
+GROUP BY ALL
+ORDER BY family, mean_gap, name
+"""
+
+_TRAINED = f"""
+SELECT DISTINCT min_size, max_size FROM models JOIN scores USING (model_id) WHERE {_ASKED}
+"""
+
+
+def results(workspace: Workspace, evaluations: Sequence[str]) -> pa.Table:
+    """A row for each entrant, back end and family, over all sizes."""
+    return query(workspace, _RESULTS, [evaluations])
+
+
+def write_charts(workspace: Workspace, evaluations: Sequence[str], run_id: str) -> list[Path]:
+    """Draw the headline charts of these evaluations, and return their paths."""
+    scores = query(workspace, f"FROM scores WHERE {_ASKED}", [evaluations])
+    ranges = query(workspace, _TRAINED, [evaluations]).to_pylist()
+    trained = (ranges[0]["min_size"], ranges[0]["max_size"]) if len(ranges) == 1 else None
+    return [
+        write_chart(workspace, run_id, "gap_by_size", gap_chart(scores, trained)),
+        write_chart(workspace, run_id, "time_by_size", time_chart(scores)),
+    ]
+
+
+def write_chart(workspace: Workspace, run_id: str, name: str, figure: go.Figure) -> Path:
+    """Write `charts/RUN_ID/NAME.html`, a page that holds all that it needs."""
+    path = workspace.root / "charts" / run_id / f"{name}.html"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(figure.to_html(include_plotlyjs=True, config={"displaylogo": False}), path)
+    return path

@@ -1,0 +1,73 @@
+"""A Prefect server for the length of one command.
+
+It is a thread with its records in memory, so a killed command leaves no process behind, commands
+at once share no database, and a full disk cannot harm it. The warehouse keeps the lasting record.
+"""
+
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tardy_core.errors import TardyError
+from tardy_core.warehouse import Workspace
+
+_PRIVATE = {
+    "PREFECT_SERVER_DATABASE_CONNECTION_URL": "sqlite+aiosqlite:///:memory:",
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+    "PREFECT_SERVER_LOGGING_LEVEL": "CRITICAL",
+}
+
+
+@contextmanager
+def local_engine(workspace: Workspace) -> Iterator[None]:
+    """Enter this before Prefect is imported. With `PREFECT_API_URL` set, that server is used."""
+    os.environ.setdefault("PREFECT_HOME", str(workspace.root / "prefect"))
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    if os.environ.get("PREFECT_API_URL"):
+        _require_server()
+        yield
+        return
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+        os.environ.update(_PRIVATE, PREFECT_API_URL=address)
+        with _serving(listener):
+            yield
+
+
+def _require_server() -> None:
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        if error := client.api_healthcheck():
+            raise TardyError(
+                f"the Prefect server at {client.api_url} does not answer ({error}); "
+                "start it, or unset PREFECT_API_URL"
+            )
+
+
+@contextmanager
+def _serving(listener: socket.socket) -> Iterator[None]:
+    import uvicorn
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+    from prefect.server.api.server import create_app
+
+    config = uvicorn.Config(create_app(ephemeral=True, final=True), log_config=None)
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    while not server.started:
+        if not thread.is_alive():
+            raise TardyError("Prefect's server did not start")
+        time.sleep(0.05)
+    try:
+        yield
+    finally:
+        APILogWorker.drain_all()
+        EventsWorker.drain_all()
+        server.should_exit = True
+        thread.join()

@@ -1,0 +1,37 @@
+"""A profile with some of its settings changed."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from flows.profiles import PROFILES, Plan, Profile
+from tardy_core.errors import InputError
+
+
+def plan_for(profile: Profile, seed: int, changes: Mapping[str, Any] | None = None) -> Plan:
+    """`changes` has the plan's shape, such as `{"training": {"steps": 500}}`."""
+    settings = _merged(asdict(PROFILES[profile].seeded(seed)), changes or {})
+    try:
+        return TypeAdapter(Plan).validate_python(settings, extra="forbid")
+    except ValidationError as error:
+        raise InputError("; ".join(map(_explained, error.errors()))) from None
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Groups of settings merge; a value replaces, and so do the counts by size."""
+    merged = dict(base)
+    for name, value in changes.items():
+        grouped = isinstance(value, Mapping) and isinstance(base.get(name), Mapping)
+        merged[name] = _merged(base[name], value) if grouped and name != "counts" else value
+    return merged
+
+
+def _explained(error: Mapping[str, Any]) -> str:
+    where = ".".join(map(str, error["loc"]))
+    if error["type"] == "unexpected_keyword_argument":
+        return f"there is no setting {where}"
+    if error["type"] == "value_error":
+        return f"{where}: {error['ctx']['error']}"
+    return f"the setting {where} is {error['input']!r}: {error['msg'].lower()}"

@@ -1,0 +1,77 @@
+"""The pipeline's settings as one value, and the named ones."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from tardy_core.learning.settings import Architecture, Hardware, Training
+from tardy_core.pipeline.settings import (
+    Entrant,
+    Evaluation,
+    Generation,
+    Labelling,
+    Resampling,
+    about,
+)
+
+Profile = Literal["smoke", "demo", "thesis"]
+Stage = Literal["generate", "label", "validate", "resample", "train", "evaluate", "publish"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that decides a run's rows."""
+
+    generation: Generation
+    labelling: Labelling
+    resampling: Resampling
+    training: Training
+    evaluation: Evaluation
+    entrants: tuple[Entrant, ...] = field(
+        metadata=about("One of the trained method and no model gets the run's.")
+    )
+    hardware: Hardware = field(default_factory=Hardware, metadata=about("Where to train."))
+
+    def seeded(self, seed: int) -> "Plan":
+        """The same plan, with this seed in every stage."""
+        stages = ("generation", "labelling", "resampling", "training", "evaluation")
+        return replace(self, **{name: replace(getattr(self, name), seed=seed) for name in stages})
+
+    def entrants_with(self, model_id: str) -> list[Entrant]:
+        method = self.training.architecture.method
+        return [
+            replace(each, model=model_id) if each.method == method and not each.model else each
+            for each in self.entrants
+        ]
+
+
+def _entrants(ilp: Entrant, repair_seconds: float) -> tuple[Entrant, ...]:
+    transformer = Entrant("transformer", "cpoptimizer", time_limit=repair_seconds)
+    return (transformer, Entrant("edd"), Entrant("greedy"), ilp, Entrant("auto"))
+
+
+PROFILES: dict[Profile, Plan] = {
+    "smoke": Plan(
+        Generation({5: 900, 10: 900, 15: 900, 20: 900, 30: 180}),
+        Labelling(cross_checks=2),
+        Resampling(cap=810, max_size=20),
+        Training(Architecture(width=32, layers=2), steps=300, validations=5),
+        Evaluation(per_size=18),
+        _entrants(Entrant("ilp", "highs", time_limit=2.0, per_size=3), repair_seconds=2.0),
+    ),
+    "demo": Plan(
+        Generation(dict.fromkeys(range(5, 55, 5), 9_000) | dict.fromkeys((60, 80, 100), 450)),
+        Labelling(time_limit=2.0, cross_checks=2, cross_check_time_limit=2.0),
+        Resampling(cap=8_100, max_size=50),
+        Training(steps=2_500),
+        Evaluation(per_size=27),
+        _entrants(Entrant("ilp", "highs", time_limit=3.0, per_size=5), repair_seconds=2.0),
+    ),
+    "thesis": Plan(
+        Generation(dict.fromkeys(range(5, 101), 9_900) | dict.fromkeys(range(110, 140, 10), 900)),
+        Labelling(cross_checks=9),
+        Resampling(cap=9_000, max_size=100),
+        Training(steps=100_000, learning_rate=1e-3, validations=50),
+        Evaluation(per_size=90),
+        _entrants(Entrant("ilp", "highs", time_limit=60.0, per_size=9), repair_seconds=10.0),
+    ),
+}

@@ -1,0 +1,40 @@
+"""A stage's progress, on standard error and in Prefect's UI."""
+
+import sys
+import time
+from uuid import UUID
+
+from prefect import get_run_logger
+from prefect.artifacts import create_progress_artifact, update_progress_artifact
+
+SECONDS_BETWEEN = 5.0
+
+
+class Reporter:
+    """Tells of a stage's start and end, and of its progress every few seconds."""
+
+    def __init__(self) -> None:
+        self._bar: UUID | None = None
+        self._began = self._told = time.monotonic()
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if not done or self._bar is None:
+            self._bar = create_progress_artifact(0, description=stage, _sync=True)
+            self._began = now
+        elif done < total and now - self._told < SECONDS_BETWEEN:
+            return
+        self._told = now
+        share = done / max(total, 1)
+        line = f"{stage:<9}{share:>5.0%}  {done:,} of {total:,}, {now - self._began:.0f} s"
+        update_progress_artifact(self._bar, 100 * share, description=stage, _sync=True)
+        get_run_logger().info(line)
+        _show(line, last=done >= total)
+
+
+def _show(line: str, last: bool) -> None:
+    """A terminal gets one line a stage, written over; a log gets them all."""
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{line}", end="\n" if last else "", file=sys.stderr, flush=True)
+    else:
+        print(line, file=sys.stderr, flush=True)

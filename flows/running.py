@@ -1,0 +1,27 @@
+"""What every flow does around its stages."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from flows.progress import Reporter
+from tardy_core.pipeline.runs import Run, Spread, in_turn, start_run
+from tardy_core.warehouse.database import open_workspace, repair_views
+
+
+@contextmanager
+def recorded(
+    workspace: Path | None, flow: str, settings: object, scheduler: str | None = None
+) -> Iterator[Run]:
+    """A run that the warehouse records, with its shards on the Dask `scheduler` if there is one."""
+    path = workspace or Path(os.environ.get("TARDY_WORKSPACE", "workspace"))
+    opened = open_workspace(path, create=True)
+    with ExitStack() as stack:
+        stack.callback(repair_views, opened)  # A user who held the file may have let go.
+        spread: Spread = in_turn
+        if scheduler:
+            from flows.cluster import on_cluster  # Dask takes a second to import.
+
+            spread = stack.enter_context(on_cluster(scheduler))
+        yield stack.enter_context(start_run(opened, flow, settings, spread, Reporter()))

@@ -1,0 +1,79 @@
+"""The stages as Prefect tasks. They are few and coarse; the warehouse, not Prefect, caches them."""
+
+import errno
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from prefect import Task
+from prefect.artifacts import create_table_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import State, TaskRun
+
+from dashboards import reports
+from tardy_core.pipeline import evaluate as evaluating
+from tardy_core.pipeline import generate as generating
+from tardy_core.pipeline import label as labelling_
+from tardy_core.pipeline import resample as resampling
+from tardy_core.pipeline import train as training
+from tardy_core.pipeline.runs import Run
+from tardy_core.warehouse.reading import query
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+_CHECKS = """
+SELECT suite, name, passed, checked, failed, array_to_string(failing_rows[:5], ' ') AS failing_rows
+FROM quality_checks WHERE run_id = ? AND labelling = ?
+QUALIFY checked_at = max(checked_at) OVER ()
+"""
+
+
+def _may_pass(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
+    """A lost connection or a flaky disk may pass; a failed check or a full disk will not."""
+    error = state.result(raise_on_failure=False, _sync=True)
+    lasting = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS)
+    return isinstance(error, OSError) and error.errno not in lasting
+
+
+def stage(function: Callable[Arguments, Returned]) -> Task[Arguments, Returned]:
+    """A stage as a task. A retry resumes from the shards that were done."""
+    return Task(
+        function,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+        retries=2,
+        retry_delay_seconds=[2, 20],
+        retry_condition_fn=_may_pass,
+    )
+
+
+generate = stage(generating.generate)
+ingest = stage(generating.ingest)
+label = stage(labelling_.label)
+resample = stage(resampling.resample)
+train = stage(training.train)
+evaluate = stage(evaluating.evaluate)
+
+
+@stage
+def validate(run: Run, labelling: str) -> str:
+    """Check a labelling; the checks become an artifact, whether or not they pass."""
+    from validation.validate import validate as checked  # Great Expectations takes seconds.
+
+    try:
+        return checked(run, labelling)
+    finally:
+        rows = query(run.workspace, _CHECKS, [run.run_id, labelling]).to_pylist()
+        create_table_artifact(rows, key="checks", description=labelling, _sync=True)
+
+
+@stage
+def publish(run: Run, evaluations: Sequence[str]) -> list[Path]:
+    """Draw the headline charts, and make the table of results an artifact."""
+    run.report("publish", 0, 1)
+    rows = reports.results(run.workspace, evaluations).to_pylist()
+    create_table_artifact(rows, key="results", description=run.run_id, _sync=True)
+    charts = reports.write_charts(run.workspace, evaluations, run.run_id)
+    run.report("publish", 1, 1)
+    return charts

@@ -1,0 +1,57 @@
+"""`tardy run`: the pipeline, once, with no server to start."""
+
+import tomllib
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+import typer
+
+from flows.profiles import Profile, Stage
+from tardy_cli.options import DEFAULT_WORKSPACE, Workspace
+from tardy_core.errors import InputError
+
+StageName = StrEnum("StageName", get_args(Stage))  # type: ignore[misc]
+
+
+def run(
+    profile: Annotated[
+        Profile, typer.Option(help="smoke takes about a minute, demo five, thesis many hours.")
+    ] = "demo",
+    seed: Annotated[int, typer.Option(help="Another seed gives other instances.")] = 0,
+    stage: Annotated[
+        list[StageName] | None,
+        typer.Option(help="Run only this stage, on what the workspace holds. May be repeated."),
+    ] = None,
+    settings: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="A TOML file of changes to the profile."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(help="A Dask scheduler's address, to run the shards there.")
+    ] = None,
+    workspace: Workspace = DEFAULT_WORKSPACE,
+) -> None:
+    """Generate, label, validate, resample, train, evaluate and publish. A killed run resumes."""
+    from flows.engine import local_engine
+    from flows.overrides import plan_for
+    from tardy_cli.report import print_outcome
+    from tardy_core.warehouse.database import open_workspace
+
+    changes = _changes(settings) if settings else None
+    plan_for(profile, seed, changes)  # Bad settings are refused before anything starts.
+    opened = open_workspace(workspace, create=True)
+    typer.echo(f"Running the {profile} profile in {opened.root}", err=True)
+    with local_engine(opened):
+        from flows.pipeline import pipeline
+
+        only: list[Any] | None = [each.value for each in stage] if stage else None
+        outcome = pipeline(profile, seed, only, changes, opened.root, scheduler)
+    print_outcome(opened, outcome.run_id, outcome.evaluations, outcome.charts)
+
+
+def _changes(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{file} is not TOML: {error}") from None

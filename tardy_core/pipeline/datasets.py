@@ -1,0 +1,110 @@
+"""Storing instances once each, and reading them back a file at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tardy_core.arrays import Flags
+from tardy_core.errors import InputError
+from tardy_core.pipeline.columns import with_constants
+from tardy_core.pipeline.identity import Hashes, as_hashes
+from tardy_core.pipeline.runs import Run, as_json, now
+from tardy_core.pipeline.settings import Split
+from tardy_core.pipeline.shards import load
+from tardy_core.warehouse import Part, Workspace
+from tardy_core.warehouse.parquet import read_parquet
+from tardy_core.warehouse.tables.data import DATASETS, INSTANCES, LABELS
+
+INSTANCES_LOCK = "instances"
+"""Held from the look for duplicates until the part is published."""
+
+_FROM_LABEL = ["objective", "proven", "start", "tardy"]
+
+
+def store(run: Run, part: Part, shards: Sequence[Path], settings: object) -> None:
+    """Write saved shards of instances as a data set, marking those that are stored already."""
+    hashes = np.concatenate([_hashes(load(shard, ["instance_id"])) for shard in shards])
+    duplicate = _duplicates(run.workspace, hashes)
+    names: dict[str, object] = {"dataset": part.name, "run_id": run.run_id}
+    done = 0
+    for rows in map(load, shards):
+        marks = pa.array(duplicate[done : done + len(rows)])
+        part.write(INSTANCES, with_constants(rows, names).append_column("duplicate", marks))
+        done += len(rows)
+    (kind,) = load(shards[0], ["source", "family"]).slice(0, 1).to_pylist()
+    counts = {"instances": int((~duplicate).sum()), "duplicates": int(duplicate.sum())}
+    made = {"settings": as_json(settings), "created_at": now()}
+    part.write(DATASETS, [names | kind | counts | made])
+
+
+def _hashes(rows: pa.Table) -> Hashes:
+    return as_hashes(rows["instance_id"])
+
+
+def _duplicates(workspace: Workspace, hashes: Hashes) -> Flags:
+    """Which of these come earlier in the list, or are in the workspace."""
+    distinct, first = np.unique(hashes, return_index=True)
+    duplicate = np.ones(len(hashes), np.bool_)
+    duplicate[first] = False
+    for file in workspace.files(INSTANCES):
+        stored = _hashes(read_instances(file, ["instance_id"]))
+        place = np.searchsorted(distinct, stored).clip(max=len(distinct) - 1)
+        duplicate[first[place[distinct[place] == stored]]] = True
+    return duplicate
+
+
+def read_instances(file: Path, columns: list[str] | None = None) -> pa.Table:
+    """A file's instances, but for the duplicates."""
+    rows = read_parquet(file, columns and [*columns, "duplicate"])
+    return rows.filter(pc.invert(rows["duplicate"])).drop_columns("duplicate")
+
+
+def require(workspace: Workspace, name: str) -> None:
+    """Refuse to go on without a part, naming the stage that makes it."""
+    if not workspace.has(name):
+        stage = name.partition("-")[0]
+        raise InputError(f"{workspace.root} has no part {name}; run the stage {stage} first")
+
+
+def dataset_of(labelling: str) -> str:
+    """The data set that a labelling is of: `label-KEY.DATASET`."""
+    return labelling.partition(".")[2]
+
+
+def describe(workspace: Workspace, dataset: str) -> dict[str, Any]:
+    """The data set's row of `datasets`."""
+    require(workspace, dataset)
+    row: dict[str, Any] = workspace.read(DATASETS, [dataset]).to_pylist()[0]
+    return row
+
+
+def labelled_files(workspace: Workspace, labelling: str) -> list[tuple[Path, Path]]:
+    """Each file of instances, with the file that holds their labels in the same order."""
+    require(workspace, dataset_of(labelling))
+    require(workspace, labelling)
+    files = workspace.files(INSTANCES, [dataset_of(labelling)])
+    folder = workspace.part(labelling)
+    return [(file, folder / LABELS.file_name(number)) for number, file in enumerate(files)]
+
+
+def read_labelled(files: tuple[Path, Path], columns: list[str] | None = None) -> pa.Table:
+    """Instances, with the `objective`, `proven`, `start` and `tardy` of their labels."""
+    from_label = [name for name in _FROM_LABEL if columns is None or name in columns]
+    rows = read_instances(files[0], columns and [n for n in columns if n not in from_label])
+    labels = read_parquet(files[1], from_label).slice(0, len(rows))  # Cross-checks come last.
+    for name in from_label:
+        rows = rows.append_column(name, labels[name])
+    return rows
+
+
+def labelled(
+    workspace: Workspace, labellings: Iterable[str], split: Split | None = None
+) -> Iterator[pa.Table]:
+    """The rows of `read_labelled` in these labellings, a file at a time."""
+    for labelling in labellings:
+        for rows in map(read_labelled, labelled_files(workspace, labelling)):
+            yield rows if split is None else rows.filter(pc.field("split") == split)

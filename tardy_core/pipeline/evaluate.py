@@ -1,0 +1,106 @@
+"""Stage 6: have each entrant solve the same labelled instances, and sum up how it did."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from tardy_core.arrays import Flags, Ints
+from tardy_core.batch import COLUMNS
+from tardy_core.errors import InputError
+from tardy_core.pipeline.columns import rank_by_size, with_constants
+from tardy_core.pipeline.datasets import labelled_files, read_labelled
+from tardy_core.pipeline.models import model_files
+from tardy_core.pipeline.runs import Run, key
+from tardy_core.pipeline.scoring import scored, summary
+from tardy_core.pipeline.settings import Entrant, Evaluation
+from tardy_core.pipeline.shards import Shard, load, packed, work_through
+from tardy_core.pipeline.slicing import slices
+from tardy_core.warehouse import Workspace, staging
+from tardy_core.warehouse.tables.evaluations import EVALUATIONS, SCORES
+
+_READ = ["instance_id", "size", "family", "source", "split", "objective", "proven", *COLUMNS]
+
+
+class _Chosen(NamedTuple):
+    paths: tuple[Path, Path]
+    positions: Ints
+    sizes: Ints
+    rank: Ints
+    """How many chosen instances of the same size come earlier."""
+
+    def given_to(self, entrant: Entrant) -> Flags:
+        return (self.sizes <= (entrant.max_size or np.inf)) & (
+            self.rank < (entrant.per_size or np.inf)
+        )
+
+
+def evaluate(
+    run: Run, labellings: Sequence[str], entrants: Sequence[Entrant], settings: Evaluation
+) -> str:
+    """Store each checked schedule and the summaries by size; return the evaluation's name."""
+    _check_names(entrants)
+    name = _prefix(labellings, entrants, settings) + run.run_id
+    with staging(run.workspace, name) as part:
+        if part:
+            chosen = [each for one in labellings for each in _chosen(run.workspace, one, settings)]
+            total = sum(int(each.given_to(one).sum()) for each in chosen for one in entrants)
+            shards = _shards(run.workspace, chosen, entrants, settings.seed)
+            for rows in packed(map(load, work_through(run, part, shards, total))):
+                names: dict[str, object] = {"run_id": run.run_id, "evaluation": name}
+                part.write(EVALUATIONS, with_constants(rows, names))
+            part.write(SCORES, summary(part) if total else [])
+    return name
+
+
+def latest_evaluation(
+    workspace: Workspace,
+    labellings: Sequence[str],
+    entrants: Sequence[Entrant],
+    settings: Evaluation,
+) -> str:
+    """The name of the last evaluation that any run made with these arguments."""
+    scores = workspace.read(SCORES, workspace.names(_prefix(labellings, entrants, settings)))
+    if not len(scores):
+        raise InputError(f"{workspace.root} has no such evaluation; run the stage evaluate first")
+    return str(scores.sort_by("evaluated_at")["evaluation"][-1])
+
+
+def _prefix(labellings: Sequence[str], entrants: Sequence[Entrant], settings: Evaluation) -> str:
+    """How the names of all such evaluations begin. Each run times its entrants afresh."""
+    return f"evaluate-{key(labellings, entrants, settings)}."
+
+
+def _check_names(entrants: Sequence[Entrant]) -> None:
+    curves = Counter((each.name or each.method, each.backend) for each in entrants)
+    for (name, _), count in curves.items():
+        if count > 1:
+            raise InputError(f"{count} entrants are called {name!r}; give each a name of its own")
+
+
+def _chosen(workspace: Workspace, labelling: str, settings: Evaluation) -> Iterator[_Chosen]:
+    seen: Counter[int] = Counter()
+    for paths in labelled_files(workspace, labelling):
+        rows = read_labelled(paths, ["size", "split"])
+        positions = np.arange(len(rows))
+        if settings.split:
+            positions = positions[np.asarray(pc.equal(rows["split"], settings.split))]
+        sizes = np.asarray(rows["size"])[positions]
+        rank = rank_by_size(sizes, seen)
+        if (wanted := rank < (settings.per_size or np.inf)).any():
+            yield _Chosen(paths, positions[wanted], sizes[wanted], rank[wanted])
+
+
+def _shards(
+    workspace: Workspace, chosen: list[_Chosen], entrants: Sequence[Entrant], seed: int
+) -> Iterator[Shard]:
+    models = [entrant.model and model_files(workspace, entrant.model) for entrant in entrants]
+    for each in chosen:
+        rows = read_labelled(each.paths, _READ).take(each.positions)
+        for entrant, model in zip(entrants, models, strict=True):
+            for piece in slices(rows.filter(each.given_to(entrant)), entrant.method):
+                yield Shard(len(piece), partial(scored, piece, entrant, model or None, seed))

@@ -1,0 +1,110 @@
+"""Stage 1: draw instances from a family, or take in a user's."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from tardy_core.batch import Batch
+from tardy_core.errors import InputError
+from tardy_core.generators import FAMILIES
+from tardy_core.pipeline.columns import job_columns, with_constants
+from tardy_core.pipeline.datasets import INSTANCES_LOCK, store
+from tardy_core.pipeline.identity import Hashes, as_ids, hashes_of, splits_of
+from tardy_core.pipeline.runs import Run, key
+from tardy_core.pipeline.settings import Generation, Split
+from tardy_core.pipeline.shards import Shard, save, work_through
+from tardy_core.warehouse import staging
+
+GENERATED = "generated"
+SHARD_JOBS = 1_000_000
+
+
+class Draw(NamedTuple):
+    size: int
+    instances: int
+    earlier: int
+    """The instances of this size in earlier draws: a whole number of turns through the cells."""
+
+
+def dataset_name(settings: Generation) -> str:
+    return f"generate-{key(settings)}"
+
+
+def generate(run: Run, settings: Generation) -> str:
+    """Store the instances, and return the data set's name."""
+    name = dataset_name(settings)
+    with run.workspace.lock(INSTANCES_LOCK), staging(run.workspace, name) as part:
+        if part:
+            shards = (
+                Shard(sum(draw.instances for draw in draws), partial(_drawn, settings, draws))
+                for draws in _plan(settings)
+            )
+            store(
+                run, part, work_through(run, part, shards, sum(settings.counts.values())), settings
+            )
+    return name
+
+
+def ingest(
+    run: Run,
+    batch: Batch,
+    names: Sequence[str],
+    splits: Sequence[Split],
+    arrived_at: Sequence[datetime],
+    source: str = "inbox",
+) -> str:
+    """Store a user's instances, and return the data set's name. Known ones keep their split."""
+    if not len(batch):
+        raise InputError("there are no instances to take in")
+    hashes = _hashes(batch)
+    name = f"ingest-{key(source, hashes.tolist())}"
+    columns = {"instance_id": as_ids(hashes), "size": batch.sizes, **job_columns(batch)}
+    rows = pa.table(columns | {"name": names, "split": splits, "arrived_at": arrived_at})
+    rows = with_constants(rows, {"source": source, "family": source, "alpha": None, "beta": None})
+    with run.workspace.lock(INSTANCES_LOCK), staging(run.workspace, name) as part:
+        if part:
+            save(rows, shard := part.scratch / "0.arrow")
+            store(run, part, [shard], None)
+    return name
+
+
+def _plan(settings: Generation) -> Iterator[list[Draw]]:
+    """The draws of each shard. Small ones share a shard, so that a run makes few files."""
+    cells = len(FAMILIES[settings.family].cells)
+    shard: list[Draw] = []
+    jobs = 0
+    for size, count in sorted(settings.counts.items()):
+        step = cells * max(1, SHARD_JOBS // (size * cells))
+        for earlier in range(0, count, step):
+            draw = Draw(size, min(step, count - earlier), earlier)
+            if shard and jobs + size * draw.instances > SHARD_JOBS:
+                yield shard
+                shard, jobs = [], 0
+            shard.append(draw)
+            jobs += size * draw.instances
+    yield shard
+
+
+def _drawn(settings: Generation, draws: list[Draw]) -> pa.Table:
+    """All the settings seed each draw, so that two data sets meet only by chance."""
+    family, entropy = FAMILIES[settings.family], int(key(settings), 16)
+    batches, alphas, betas = zip(
+        *(family.generate(size, count, (entropy, earlier)) for size, count, earlier in draws),
+        strict=True,
+    )
+    batch = Batch.join(batches)
+    hashes = _hashes(batch)
+    columns = {"instance_id": as_ids(hashes), "size": batch.sizes, "split": splits_of(hashes)}
+    cells = {"alpha": np.concatenate(alphas), "beta": np.concatenate(betas)}
+    return with_constants(
+        pa.table(columns | cells | job_columns(batch)),
+        {"source": GENERATED, "family": settings.family, "name": None, "arrived_at": None},
+    )
+
+
+def _hashes(batch: Batch) -> Hashes:
+    return hashes_of(batch.offsets, batch.release, batch.duration, batch.due, batch.weight)

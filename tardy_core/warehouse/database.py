@@ -1,0 +1,77 @@
+"""`tardy.duckdb`: the views, for a user's own shell or notebook.
+
+They glob the parts, so new rows show at once and a run never needs the file. Tardy opens it only
+to create or repair them, in place.
+"""
+
+import hashlib
+from pathlib import Path
+
+import duckdb
+
+from tardy_core.files import write_text
+from tardy_core.warehouse.definitions import (
+    OFFLINE,
+    View,
+    create,
+    literal,
+    pattern_for,
+    public_views,
+    stored_view,
+    write_empty_files,
+)
+from tardy_core.warehouse.schema import Table, all_tables
+from tardy_core.warehouse.workspace import Workspace
+
+_USERS_TABLES = "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'"
+
+
+def open_workspace(path: Path, create: bool = False) -> Workspace:
+    """Open a workspace as every command does: with the views in its database put right."""
+    workspace = Workspace.open(path, create)
+    repair_views(workspace)
+    return workspace
+
+
+def repair_views(workspace: Workspace) -> bool:
+    """Bring the file's views up to date. False if it cannot be written now, as when it is held."""
+    views = [*(_guarded(workspace, table) for table in all_tables()), *public_views()]
+    seen = workspace.root / "locks" / "views.seen"
+    try:
+        write_empty_files(workspace)
+        with workspace.lock("views"):
+            if not (seen.exists() and seen.read_text() == _fingerprint(workspace, views)):
+                _write(workspace, views)
+                write_text(_fingerprint(workspace, views), seen)
+    except (duckdb.IOException, duckdb.ConnectionException, OSError):
+        return False
+    return True
+
+
+def _write(workspace: Workspace, views: list[View]) -> None:
+    with duckdb.connect(workspace.database, config=OFFLINE) as connection:
+        taken = {name.lower() for (name,) in connection.execute(_USERS_TABLES).fetchall()}
+        connection.begin()
+        create(connection, (view for view in views if view.name not in taken))
+        connection.commit()
+
+
+def _fingerprint(workspace: Workspace, views: list[View]) -> str:
+    """Changes when the views should, or when anyone has written to the file."""
+    stat = workspace.database.stat() if workspace.database.exists() else None
+    state = stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns)
+    return hashlib.sha256(repr((state, views)).encode()).hexdigest()
+
+
+def _guarded(workspace: Workspace, table: Table) -> View:
+    """A view that raises in a copy of the file, where it would read the original's parts."""
+    view = stored_view(table, [f"{pattern_for(workspace.parts)}/*/{table.pattern}"])
+    message = (
+        f"these views belong to {workspace.database}; in a moved or copied workspace, close this "
+        "file and run any tardy command, such as: tardy sql --workspace FOLDER 'FROM runs'"
+    )
+    guard = (
+        f"SELECT CASE WHEN bool_or(path = {literal(workspace.database)}) THEN true "
+        f"ELSE error({literal(message)}) END FROM duckdb_databases()"
+    )
+    return view._replace(select=f"{view.select} WHERE ({guard})")

@@ -1,0 +1,128 @@
+"""Instances, their labels, the checks on both, and the samples that networks learn from."""
+
+import pyarrow as pa
+
+from tardy_core.warehouse.schema import FLAG, INTEGER, INTEGERS, MOMENT, REAL, TEXT, Table, column
+from tardy_core.warehouse.tables.runs import RUN_ID
+
+INSTANCE_ID = column(
+    "instance_id", TEXT, "A hash of the jobs that ignores their order and the origin of time."
+)
+SIZE = column("size", INTEGER, "The number of jobs in an instance.")
+FAMILY = column("family", TEXT, "The generator's family, or the source for a user's instances.")
+SOURCE = column("source", TEXT, "generated, or where a user's instances came from, such as inbox.")
+SPLIT = column("split", TEXT, "train, validation or test.")
+DATASET = column("dataset", TEXT, "The part that holds the instances.")
+LABELLING = column("labelling", TEXT, "The part that holds the labels.")
+SAMPLE = column("sample", TEXT, "The part that lists the sample's instances.")
+
+SCHEDULE = [
+    column("objective", INTEGER, "The weight of the tardy jobs; their count, without weights."),
+    column("lower_bound", INTEGER, "Proven by the same solve: no schedule has less tardy weight."),
+    column("seconds", REAL, "Wall time spent on this instance."),
+    column("timed_out", FLAG, "Whether the time limit cut the solve short."),
+    column("start", INTEGERS, "A start for each job; job j of `jobs` is at start[j + 1]."),
+    column("tardy", pa.list_(FLAG), "For each job, whether it ends after its due date."),
+]
+
+DATASETS = Table(
+    "datasets",
+    "One row for each set of instances that was generated or taken in.",
+    [
+        DATASET,
+        RUN_ID,
+        SOURCE,
+        FAMILY,
+        column("instances", INTEGER, "How many instances it added."),
+        column("duplicates", INTEGER, "How many more it left out, as they were stored already."),
+        column("settings", TEXT, "The counts, family and seed of a generated set, as JSON."),
+        column("created_at", MOMENT, "When it was made."),
+    ],
+)
+
+INSTANCES = Table(
+    "instances",
+    "Every instance that was drawn or taken in, with its jobs as lists.",
+    [
+        INSTANCE_ID,
+        SIZE,
+        FAMILY,
+        SOURCE,
+        SPLIT,
+        column("alpha", REAL, "How far the generator spread the releases."),
+        column("beta", REAL, "How wide the generator made the windows."),
+        column("name", TEXT, "The name of a user's instance, such as its file."),
+        column("arrived_at", MOMENT, "When a user's instance arrived."),
+        DATASET,
+        RUN_ID,
+        column("duplicate", FLAG, "Stored before; no stage and no other view reads this row."),
+        column("release", INTEGERS, "The earliest start of each job."),
+        column("duration", INTEGERS, "How long each job holds the machine."),
+        column("due", INTEGERS, "The latest end at which each job is on time."),
+        column("weight", INTEGERS, "What each job costs if it is tardy."),
+    ],
+)
+
+LABELS = Table(
+    "labels",
+    "Solved instances: in each labelling, one label an instance and cross-checks of a few.",
+    [
+        INSTANCE_ID,
+        SIZE,
+        column("role", TEXT, "label, or cross-check for another solver's answer to the same."),
+        column("solver", TEXT, "tardy, gurobi or highs."),
+        column("labeller", TEXT, "auto (the solver), ilp, or ilp-waiting (the second ILP)."),
+        column("proven", FLAG, "Whether the bound meets the objective; only then is it optimal."),
+        *SCHEDULE,
+        LABELLING,
+        DATASET,
+        RUN_ID,
+    ],
+)
+
+QUALITY_CHECKS = Table(
+    "quality_checks",
+    "One row for each check, each time that a labelling was validated.",
+    [
+        RUN_ID,
+        LABELLING,
+        column("suite", TEXT, "What was checked: files, instances, counts or labels."),
+        column("name", TEXT, "What must hold."),
+        column("passed", FLAG, "Whether it held for every row."),
+        column("checked", INTEGER, "How many rows were checked."),
+        column("failed", INTEGER, "How many of them failed."),
+        column("failing_rows", pa.list_(TEXT), "The first 100 that failed: ids, files or cells."),
+        column("checked_at", MOMENT, "When the validation ended."),
+    ],
+)
+
+SAMPLES = Table(
+    "samples",
+    "The instances that resampling kept, each with a proven label.",
+    [
+        SAMPLE,
+        INSTANCE_ID,
+        SIZE,
+        SOURCE,
+        SPLIT,
+        LABELLING,
+        column("file", INTEGER, "The number of the labelling's file that holds the label."),
+    ],
+)
+
+COUNTS_BY_SIZE = Table(
+    "counts_by_size",
+    "For each sample, size and source: the instances before and after resampling.",
+    [
+        SAMPLE,
+        RUN_ID,
+        SIZE,
+        SOURCE,
+        column("labelled", INTEGER, "Instances before resampling."),
+        column("proven", INTEGER, "Those whose label is proven optimal."),
+        column("kept", INTEGER, "Instances after resampling."),
+        column("train", INTEGER, "Those kept in the training split."),
+        column("validation", INTEGER, "Those kept in the validation split."),
+        column("test", INTEGER, "Those kept in the test split."),
+    ],
+)

@@ -1,0 +1,13 @@
+-- One row a run, from its events.
+SELECT
+    run_id,
+    any_value(flow) AS flow,
+    replace(arg_max(event, happened_at), 'started', 'unfinished') AS status,  -- finished, failed, or unfinished for a run that is under way or was killed.
+    min(happened_at) AS started_at,  -- When the first attempt began.
+    if(status = 'unfinished', NULL, max(happened_at)) AS ended_at,  -- When it finished or failed.
+    count(*) FILTER (event = 'started') AS attempts,  -- 1, and one more each time that it was resumed.
+    arg_max_null(message, happened_at) AS message,
+    any_value(settings) AS settings,
+    arg_max(code_version, happened_at) AS code_version
+FROM stored.run_events
+GROUP BY run_id

@@ -1,0 +1,126 @@
+"""The folder that holds all state.
+
+workspace.json   the format version
+parts/NAME/      what one stage published, by one rename; never changed afterwards
+staging/NAME/    a stage's unfinished work, which no view reads
+locks/NAME       held by whoever works on NAME; the system frees it when a process dies
+tardy.duckdb     views over the parts, and any tables of the user's own
+"""
+
+import json
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+from uuid import uuid4
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+from filelock import FileLock
+
+from tardy_core.errors import InputError
+from tardy_core.files import sync, write_text
+from tardy_core.warehouse.parquet import write_parquet
+from tardy_core.warehouse.schema import Rows, Table
+
+FORMAT = 1
+MARKER = "workspace.json"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def open(cls, path: Path, create: bool = False) -> Self:
+        """The workspace at `path`, once its format is known to be readable."""
+        workspace = cls(path.expanduser().resolve())
+        marker = workspace.root / MARKER
+        if marker.exists():
+            _check_format(marker)
+        elif not create:
+            raise InputError(f"there is no workspace at {workspace.root}; `tardy run` makes one")
+        elif workspace.root.is_file():
+            raise InputError(f"{workspace.root} is a file; a workspace is a folder")
+        for folder in ("parts", "staging", "locks"):
+            (workspace.root / folder).mkdir(parents=True, exist_ok=True)
+        if not marker.exists():
+            write_text(json.dumps({"format": FORMAT}), marker)
+        return workspace
+
+    @property
+    def database(self) -> Path:
+        return self.root / "tardy.duckdb"
+
+    @property
+    def parts(self) -> Path:
+        return self.root / "parts"
+
+    def part(self, name: str) -> Path:
+        """A published part's folder."""
+        return self.parts / name
+
+    def draft(self, name: str) -> Path:
+        """Where a part's unfinished work lies."""
+        return self.root / "staging" / name
+
+    def has(self, name: str) -> bool:
+        return self.part(name).is_dir()
+
+    def names(self, prefix: str = "") -> list[str]:
+        """The published parts whose names begin so."""
+        return sorted(part.name for part in self.parts.iterdir() if part.name.startswith(prefix))
+
+    def files(self, table: Table, names: Iterable[str] | None = None) -> list[Path]:
+        """A table's files in the named parts, or in all."""
+        folders = map(self.part, self.names() if names is None else names)
+        return [file for folder in folders for file in sorted(folder.glob(table.pattern))]
+
+    def read(self, table: Table, names: Iterable[str] | None = None) -> pa.Table:
+        """All the rows of a small table. Read a large one file by file, or with SQL."""
+        files = [str(file) for file in self.files(table, names)]
+        return ds.dataset(files, schema=table.schema, format="parquet").to_table()
+
+    def lock(self, name: str) -> FileLock:
+        """A lock among all the processes and threads that use this workspace."""
+        return FileLock(self.root / "locks" / name)
+
+    def publish(self, folder: Path, name: str) -> None:
+        """Make a finished folder a part, all at once."""
+        for path in (*folder.rglob("*"), folder):
+            sync(path)
+        folder.rename(self.part(name))
+        sync(self.parts)
+
+    def append(self, table: Table, rows: Rows, name: str | None = None) -> str:
+        """Publish rows, such as an event, as a part of their own, and return its name."""
+        folder = self.draft(f"{table.name}-{uuid4().hex}")
+        name = name or folder.name
+        folder.mkdir()
+        try:
+            write_parquet(table.conform(rows), folder / table.file_name(0))
+            self.publish(folder, name)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+        return name
+
+    def remove(self, names: Iterable[str]) -> None:
+        """Delete parts. They leave the views in one burst of renames, and the disk afterwards."""
+        bin_ = self.draft(f"removed-{uuid4().hex}")
+        bin_.mkdir()
+        for name in names:
+            self.part(name).rename(bin_ / name)
+        shutil.rmtree(bin_)
+
+
+def _check_format(marker: Path) -> None:
+    try:
+        found = int(json.loads(marker.read_bytes())["format"])
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f'{marker} is damaged; it should hold {{"format": {FORMAT}}}') from None
+    if found > FORMAT:
+        raise InputError(
+            f"the workspace {marker.parent} has format {found}, and this version of Tardy reads "
+            f"up to format {FORMAT}; upgrade Tardy"
+        )

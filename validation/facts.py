@@ -1,0 +1,95 @@
+"""One row of plain facts for each instance and each label, worked out in columns."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tardy_core.arrays import Ints, offsets_of, sums
+from tardy_core.batch import COLUMNS
+from tardy_core.checker import faults
+from tardy_core.pipeline.columns import batch_of, flat
+from tardy_core.pipeline.datasets import read_instances
+from tardy_core.pipeline.identity import as_ids, hashes_of, splits_of
+from tardy_core.warehouse import Workspace
+from tardy_core.warehouse.parquet import read_parquet
+from tardy_core.warehouse.reading import query
+
+_REPEATED = """
+SELECT instance_id, count(*) AS copies, count(DISTINCT split) AS splits
+FROM instances
+WHERE instance_id IN (SELECT instance_id FROM instances GROUP BY ALL HAVING count(*) > 1)
+GROUP BY ALL
+"""
+
+
+def repeated(workspace: Workspace) -> pa.Table:
+    """The instances that the whole workspace holds more than once; there should be none."""
+    return query(workspace, _REPEATED)
+
+
+def instance_facts(file: Path, repeats: pa.Table) -> pa.Table:
+    rows = read_instances(file)
+    sizes = np.asarray(rows["size"])
+    offsets = offsets_of(sizes)
+    release, duration, due, weight = (flat(rows[name]) for name in COLUMNS)
+    slack, work = due - release - duration, sums(duration, offsets)
+    alpha, beta = (rows[name].to_numpy() for name in ("alpha", "beta"))
+    hashes = hashes_of(offsets, release, duration, due, weight)
+    repeat = pc.index_in(rows["instance_id"], repeats["instance_id"].combine_chunks())
+
+    def least(values: Ints) -> Ints:
+        found = np.zeros(len(sizes), np.int64)
+        found[sizes > 0] = np.minimum.reduceat(values, offsets[:-1][sizes > 0])
+        return found
+
+    odd = (duration < 1) | (duration > 10) | (weight != 1)
+    return pa.table(
+        {
+            "row": rows["instance_id"],
+            "split": rows["split"],
+            "least_release": least(release),
+            "least_duration": least(duration),
+            "least_weight": least(weight),
+            "least_slack": least(slack),
+            "id_matches": pc.equal(rows["instance_id"], as_ids(hashes)),
+            "split_follows": pc.equal(rows["split"], splits_of(hashes)),
+            "copies": repeats["copies"].take(repeat).fill_null(1),
+            "splits": repeats["splits"].take(repeat).fill_null(1),
+            "thesis_durations": sums(odd.astype(np.int64), offsets) == 0,
+            "thesis_releases": -least(-release) <= alpha * work,
+            "thesis_slacks": -least(-slack) <= beta * work,
+        }
+    )
+
+
+def label_facts(paths: tuple[Path, Path]) -> pa.Table:
+    """Two solvers agree if neither's bound exceeds the other's objective: so equal, if proven."""
+    instances, labels = read_instances(paths[0], ["instance_id", *COLUMNS]), read_parquet(paths[1])
+    owner = np.asarray(
+        pc.index_in(labels["instance_id"], instances["instance_id"].combine_chunks())
+    )
+    objective, bound = np.asarray(labels["objective"]), np.asarray(labels["lower_bound"])
+    batch = batch_of(instances.take(owner))
+    found = faults(batch, flat(labels["start"]), flat(labels["tardy"]), objective)
+    misstated = found.pop("a tardy flag is wrong") | found.pop(
+        "the objective is not the tardy weight"
+    )
+    best_objective, best_bound = objective[: len(instances)].copy(), bound[: len(instances)].copy()
+    np.minimum.at(best_objective, owner, objective)
+    np.maximum.at(best_bound, owner, bound)
+    return pa.table(
+        {
+            "row": labels["instance_id"],
+            "solver": labels["solver"],
+            "seconds": labels["seconds"],
+            "objective": objective,
+            "lower_bound": bound,
+            "valid": ~np.logical_or.reduce(list(found.values())),
+            "of_stated_value": ~misstated,
+            "proof_matches": np.asarray(labels["proven"]) == (objective == bound),
+            "best_objective": best_objective[owner],
+            "best_bound": best_bound[owner],
+        }
+    )

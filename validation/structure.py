@@ -1,0 +1,92 @@
+"""Facts about whole files: whether they are fit to be read row by row, and what they count."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tardy_core.batch import COLUMNS
+from tardy_core.generators import FAMILIES
+from tardy_core.warehouse import Table
+from tardy_core.warehouse.parquet import read_parquet
+from tardy_core.warehouse.tables.data import INSTANCES, LABELS
+
+_OPTIONAL = ("alpha", "beta", "name", "arrived_at")
+
+
+def file_facts(paths: tuple[Path, Path]) -> pa.Table:
+    """A row for a file of instances, and one for its labels. Each fault is blamed once."""
+    instances, first = _read(paths[0], INSTANCES)
+    labels, second = _read(paths[1], LABELS)
+    if instances is not None:
+        first["aligned"] = _one_value_a_job(instances, COLUMNS)
+    if instances is not None and labels is not None:
+        second["aligned"] = _one_value_a_job(labels, ("start", "tardy")) and _paired(
+            instances.filter(pc.invert(instances["duplicate"])), labels
+        )
+    return pa.Table.from_pylist([first, second])
+
+
+def _read(path: Path, table: Table) -> tuple[pa.Table | None, dict[str, object]]:
+    """The file's rows if they are sound, and its facts."""
+    facts: dict[str, object] = {"row": f"{path.parent.name}/{path.name}"}
+    facts |= dict.fromkeys(("readable", "schema", "complete", "aligned"), True)
+    try:
+        rows = read_parquet(path)
+    except (OSError, pa.ArrowException):
+        return None, facts | {"readable": False}
+    if not rows.schema.equals(table.schema):
+        return None, facts | {"schema": False}
+    if any(map(_has_nulls, rows.drop_columns([*{*_OPTIONAL} & {*rows.column_names}]).columns)):
+        return None, facts | {"complete": False}
+    return rows, facts
+
+
+def _has_nulls(column: pa.ChunkedArray) -> bool:
+    nested = pa.types.is_list(column.type) and pc.list_flatten(column).null_count
+    return bool(column.null_count or nested)
+
+
+def _one_value_a_job(rows: pa.Table, names: Iterable[str]) -> bool:
+    return all(pc.list_value_length(rows[n]).cast(pa.int64()).equals(rows["size"]) for n in names)
+
+
+def _paired(instances: pa.Table, labels: pa.Table) -> bool:
+    """Whether the labels follow the instances' order, and each cross-check has its instance."""
+    place = pc.index_in(labels["instance_id"], instances["instance_id"].combine_chunks())
+    return bool(
+        labels["instance_id"].slice(0, len(instances)).equals(instances["instance_id"])
+        and len(labels.filter(pc.field("role") == "label")) == len(instances)
+        and instances["size"].take(place).equals(labels["size"])
+    )
+
+
+def count_facts(files: Iterable[Path], settings: str) -> pa.Table:
+    """For each size and cell of a generated set, the instances planned and those stored."""
+    generation = json.loads(settings)
+    cells = FAMILIES[generation["family"]].cells
+    planned = {
+        (int(size), float(alpha), float(beta)): len(range(index, count, len(cells)))
+        for size, count in generation["counts"].items()
+        for index, (alpha, beta) in enumerate(cells)
+    }
+    stored: Counter[tuple[int, float, float]] = Counter()
+    keys = ["size", "alpha", "beta"]
+    for file in files:
+        for row in (
+            read_parquet(file, keys).group_by(keys).aggregate([([], "count_all")]).to_pylist()
+        ):
+            stored[row["size"], row["alpha"], row["beta"]] += row["count_all"]
+    return pa.Table.from_pylist(
+        [
+            {
+                "row": "size {}, alpha {}, beta {}".format(*cell),
+                "planned": planned.get(cell, 0),
+                "stored": stored[cell],
+            }
+            for cell in planned | stored
+        ]
+    )

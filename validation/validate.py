@@ -1,0 +1,71 @@
+"""Stage 3: check a labelling and its instances, and record each check."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from tardy_core.pipeline.datasets import dataset_of, describe, labelled_files
+from tardy_core.pipeline.generate import GENERATED
+from tardy_core.pipeline.runs import Run, key, now
+from tardy_core.pipeline.verdicts import ValidationError
+from tardy_core.warehouse import Workspace
+from tardy_core.warehouse.tables.data import QUALITY_CHECKS
+from validation import facts, structure, suites
+from validation.checkpoint import Check, check, new_context
+
+SUITES = 4
+SHOWN_ROWS = 5
+
+
+def validate(run: Run, labelling: str) -> str:
+    """Return the name of the part that records the checks; raise if one failed.
+
+    Each run checks afresh, as files can be damaged at any time, but not again when it is resumed.
+    """
+    name = f"validate-{key(labelling, run.run_id)}"
+    if run.workspace.has(name):
+        return name
+    checks: list[Check] = []
+    run.report("validate", 0, SUITES)
+    for done, suite in enumerate(_suites(run.workspace, labelling), 1):
+        checks += suite
+        run.report("validate", done, SUITES)
+        if any(each.failed for each in suite):
+            break  # Each suite relies on those before it.
+    stamp = {"run_id": run.run_id, "labelling": labelling, "checked_at": now()}
+    rows = [asdict(each) | stamp | {"passed": not each.failed} for each in checks]
+    failures = [each for each in checks if each.failed]
+    run.workspace.append(QUALITY_CHECKS, rows, name=None if failures else name)
+    if failures:
+        raise ValidationError(_explained(labelling, failures))
+    return name
+
+
+def _suites(workspace: Workspace, labelling: str) -> Iterator[list[Check]]:
+    pairs = labelled_files(workspace, labelling)
+    files = [instances for instances, _ in pairs]
+    dataset = describe(workspace, dataset_of(labelling))
+    context = new_context()
+    yield check(context, suites.files(), map(structure.file_facts, pairs))
+    repeats = facts.repeated(workspace)
+    suite = suites.instances(dataset["source"], dataset["family"])
+    yield check(context, suite, (facts.instance_facts(file, repeats) for file in files))
+    if dataset["source"] == GENERATED:
+        yield check(context, suites.counts(), [structure.count_facts(files, dataset["settings"])])
+    else:
+        yield []
+    yield check(context, suites.labels(), map(facts.label_facts, pairs))
+
+
+def _explained(labelling: str, failures: list[Check]) -> str:
+    lines = (
+        f'  {each.suite}: {each.failed:,} of {each.checked:,} rows fail "{each.name}": '
+        + "; ".join(each.failing_rows[:SHOWN_ROWS])
+        for each in failures
+    )
+    advice = (
+        'More rows: tardy sql "FROM quality_checks WHERE NOT passed". '
+        f"To label afresh, delete parts/{labelling} and run again."
+    )
+    return "\n".join(
+        [f"{labelling} failed validation, so nothing is trained on it:", *lines, advice]
+    )
