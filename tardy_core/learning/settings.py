@@ -68,13 +68,15 @@ class Training:
     loss: Loss = "bce"
     count_weight: float = 0.05
     """The thesis's β in loss (4.4), with α = 1."""
+    labels: int = 1
+    """Optimal labels for each instance, of which the nearest counts. The solver finds the rest."""
     validations: int = 10
     """How many times to validate and save a checkpoint, evenly over the steps."""
     seed: int = 0
 
     def __post_init__(self) -> None:
         _one_of("loss", self.loss, get_args(Loss))
-        for name in ("steps", "batch_size", "validations"):
+        for name in ("steps", "batch_size", "labels", "validations"):
             _within(name, getattr(self, name), 1, 2**31 - 1)
         _within("seed", self.seed, 0, 2**31 - 1)
         if not self.learning_rate > 0:

@@ -1,6 +1,5 @@
 """A model's folder. Tensors are safetensors and the rest is JSON, so nothing is ever unpickled."""
 
-import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from tardy_core.errors import InputError
+from tardy_core.files import replacing
 from tardy_core.learning.card import CARD, Card, parse_card, read_card
 from tardy_core.learning.networks import Network, build
 
@@ -71,9 +71,5 @@ def load_checkpoint(directory: Path) -> Checkpoint:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    with replacing(path) as draft:
+        draft.write_bytes(content)

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from tardy_core.learning.examples import Examples, Shards
 from tardy_core.learning.feeding import Census, take_census
 from tardy_core.learning.learner import Course, Learner
 from tardy_core.learning.networks import build
+from tardy_core.learning.optima import with_other_optima
 from tardy_core.learning.settings import Hardware, Training
 
 
@@ -52,13 +54,19 @@ def train(
     if steps := training.steps - checkpoint.card.steps_done:
         directory.mkdir(parents=True, exist_ok=True)
         seconds = None if max_seconds is None else max(max_seconds - checkpoint.card.seconds, 1e-3)
-        course = Course(shards, census.balance, validation, directory, progress)
+        widened = [partial(_widened, load, training) for load in shards]
+        validation = with_other_optima(validation, training.labels, training.seed)
+        course = Course(widened, census.balance, validation, directory, progress)
         with _quietly():
             trainer = _trainer(hardware or Hardware(), steps, seconds, directory)
             _fit(trainer, Learner(checkpoint, course))
         checkpoint = store.load_checkpoint(directory)
     store.finish(directory, checkpoint)
     return checkpoint.card
+
+
+def _widened(load: Callable[[], Examples], training: Training) -> Examples:
+    return with_other_optima(load(), training.labels, training.seed)
 
 
 def _expect(training: Training, card: Card, directory: Path) -> Card:
@@ -97,6 +105,7 @@ def _trainer(hardware: Hardware, steps: int, seconds: float | None, directory: P
             max_steps=steps,
             max_time=None if seconds is None else timedelta(seconds=seconds),
             min_steps=1,
+            min_epochs=0,  # Or Lightning waits for the end of an epoch, and ours never ends.
             default_root_dir=directory,
             barebones=True,
         )
