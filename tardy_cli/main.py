@@ -4,7 +4,9 @@ import sys
 
 import typer
 
+from tardy_cli.experiment import experiment
 from tardy_cli.run import run
+from tardy_cli.solve import solve
 from tardy_cli.sql import sql
 from tardy_core.errors import TardyError
 
@@ -14,7 +16,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(solve)
 app.command()(run)
+app.command()(experiment)
 app.command()(sql)
 
 

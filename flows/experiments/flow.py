@@ -1,0 +1,85 @@
+"""The flow that runs any experiment."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from prefect import flow
+from prefect.artifacts import create_table_artifact
+from pydantic import Field
+
+from dashboards.estimates import table
+from dashboards.experiments import draw
+from flows import stages
+from flows.experiments.catalogue import EXPERIMENTS, design
+from flows.experiments.design import Data, Experiment
+from flows.experiments.scales import ScaleName, ThesisFamily
+from flows.pipeline import Outcome, SchedulerParameter, WorkspaceParameter
+from flows.running import recorded
+from tardy_core.pipeline import calibrate as calibrating
+from tardy_core.pipeline.runs import Run
+from tardy_core.pipeline.settings import Evaluation
+
+NameParameter = Annotated[
+    str, Field(description="Which experiment.", json_schema_extra={"enum": [*EXPERIMENTS]})
+]
+ScaleParameter = Annotated[
+    ScaleName, Field(description="quick takes minutes on two cores, and thesis many hours.")
+]
+FamilyParameter = Annotated[
+    ThesisFamily, Field(description="The widest beta is 0.5 in thesis and 0.75 in thesis-wide.")
+]
+SeedsParameter = Annotated[
+    int, Field(ge=1, description="Train each network this many times, for honest intervals.")
+]
+
+calibrate = stages.stage(calibrating.calibrate)
+
+
+@flow(name="experiment", flow_run_name="experiment-{name}-{scale}", persist_result=False)
+def experiment(
+    name: NameParameter = "5.1",
+    scale: ScaleParameter = "quick",
+    family: FamilyParameter = "thesis",
+    seeds: SeedsParameter = 1,
+    workspace: WorkspaceParameter = None,
+    scheduler: SchedulerParameter = None,
+) -> Outcome:
+    """Run one of the thesis's experiments, or of its future work, and draw its figures."""
+    plan = design(name, scale, family)
+    with recorded(workspace, f"experiment-{name}-{scale}", (plan, seeds), scheduler) as run:
+        return conduct(run, plan, seeds)
+
+
+def conduct(run: Run, plan: Experiment, seeds: int) -> Outcome:
+    """Data and models that the workspace already has are used as they are."""
+    tests = [_labelled(run, data) for data in plan.tests]
+    samples = [stages.resample(run, [_labelled(run, n.data)], n.resampling) for n in plan.nets]
+    evaluations = []
+    for seed in range(seeds):
+        models = {
+            net.name: stages.train(run, sample, replace(net.training, seed=seed), net.name)
+            for net, sample in zip(plan.nets, samples, strict=True)
+        }
+        entrants = [replace(each, model=models.get(each.model or "")) for each in plan.entrants]
+        evaluations.append(
+            stages.evaluate(run, tests, entrants, Evaluation(None, plan.per_size, seed))
+        )
+        if "reliability" in plan.figures:
+            calibrate(run, tests, models[plan.nets[0].name])
+    return Outcome(run.run_id, evaluations, publish(run, plan))
+
+
+def _labelled(run: Run, data: Data) -> str:
+    dataset = stages.generate(run, data.generation)
+    labelling = stages.label(run, dataset, data.labelling)
+    stages.validate(run, labelling)
+    return labelling
+
+
+@stages.stage
+def publish(run: Run, plan: Experiment) -> list[Path]:
+    """Draw the figures, and make the table of results an artifact."""
+    rows = table(run.workspace, run.run_id, plan.entrants)
+    create_table_artifact(rows, key="results", description=plan.title, _sync=True)
+    return draw(run.workspace, run.run_id, plan.title, plan.figures)

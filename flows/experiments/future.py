@@ -1,0 +1,88 @@
+"""What the thesis proposes as future work."""
+
+from dataclasses import replace
+
+from flows.experiments.design import GREEDY, Experiment, Net, contest
+from flows.experiments.scales import NO_CAP, Scale
+from flows.experiments.thesis import lstm
+from tardy_core.generators import FAMILIES
+from tardy_core.pipeline.settings import Entrant, Labeller, Labelling, Resampling
+
+
+def calibration(scale: Scale) -> Experiment:
+    experiment = contest("Calibration of the probabilities", [scale.net(100)], scale.test())
+    return replace(experiment, figures=("reliability",))
+
+
+def cosine(scale: Scale) -> Experiment:
+    much = scale.net(100)
+    little = much.capped("little", scale.amount(500))
+    nets = [
+        net.trained(f"{loss}, {amount} data", loss=loss)
+        for amount, net in (("all", much), ("little", little))
+        for loss in ("bce", "cosine")
+    ]
+    return contest("The cosine loss", nets, scale.test())
+
+
+def shift(scale: Scale) -> Experiment:
+    net = scale.net(100)
+    tests = tuple(scale.test((20, 40), family) for family in FAMILIES)
+    entrants = (net.entrant, Entrant("edd"), GREEDY)
+    return Experiment("Shift to other families", (net,), tests, entrants, ("intervals",))
+
+
+def balanced(scale: Scale) -> Experiment:
+    """Spare instances are drawn, so that each size fills its cap with proven labels."""
+    sizes = (10, 25, 50, 100, 200, 350, 500)
+    data, cap = scale.data(dict.fromkeys(sizes, 2_700)), scale.amount(1_800)
+    training = replace(scale.training, batch_size=8)
+    nets = [Net(f"balanced-{top}", data, Resampling(cap, top), training) for top in (500, 100)]
+    return contest("Balanced data, to 500 jobs", [*nets, scale.net(100)], scale.test(sizes))
+
+
+def labels(scale: Scale) -> Experiment:
+    """The sizes are those that the second ILP can label in bulk."""
+    data = scale.data(dict.fromkeys((6, 8, 10), 9_000))
+
+    def net(name: str, labeller: Labeller) -> Net:
+        labelled = data._replace(labelling=Labelling(labeller))
+        return Net(name, labelled, Resampling(NO_CAP), scale.training)
+
+    own = net("solver's label", "auto")
+    ilps = [net("first ILP's", "ilp"), net("second ILP's", "ilp-waiting")]
+    nets = [own, *ilps, own.trained("four optima", labels=4)]
+    return contest("Which optimal schedules to learn from", nets, scale.test((10, 15, 20, 30)))
+
+
+def targets(scale: Scale) -> Experiment:
+    nets = [
+        replace(scale.net(40), name="transformer, fraction"),
+        scale.net(40).shaped("transformer, count", target="count"),
+        lstm(scale, "lstm").shaped("lstm, fraction", target="fraction"),
+        lstm(scale, "lstm, count"),
+    ]
+    return contest("Both networks with both regression targets", nets, scale.test())
+
+
+def decoder(scale: Scale) -> Experiment:
+    encoder = replace(scale.net(50), name="encoder only")
+    nets = [encoder, encoder.shaped("with decoder", kind="transformer-decoder")]
+    return contest("A Transformer decoder", nets, scale.test())
+
+
+def repair_time(scale: Scale) -> Experiment:
+    net = scale.net(100)
+    limited = [
+        replace(net.entrant, name=f"{limit:g} s", backend=backend, time_limit=limit)
+        for backend, limits in (("tardy", (1,)), ("cpsat", (0.03, 0.1, 0.3, 1)))
+        for limit in limits
+    ]
+    return Experiment(
+        "Gap against repair time",
+        (net,),
+        (scale.test((60, 100)),),
+        (*limited, GREEDY),
+        ("trade-off",),
+        per_size=max(scale.tests // 4, 1),
+    )

@@ -1,0 +1,77 @@
+"""How much data and training the experiments get."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from flows.experiments.design import Data, Net
+from tardy_core.learning.settings import Architecture, Training
+from tardy_core.pipeline.settings import Generation, Labelling, Resampling
+
+ScaleName = Literal["quick", "thesis"]
+ThesisFamily = Literal["thesis", "thesis-wide"]
+
+CHAPTER_5 = (
+    dict.fromkeys(range(5, 11), 100_000)
+    | dict.fromkeys(range(11, 34), 13_000)
+    | dict.fromkeys(range(34, 41), 7_000)
+    | dict.fromkeys(range(45, 61, 5), 1_200)
+    | dict.fromkeys(range(65, 101, 5), 600)
+)
+"""The thesis's instances of each size that it trains on, over all splits."""
+
+NO_CAP = 10**9
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Amounts are stated at the thesis's scale, and `share` of each is taken."""
+
+    share: float
+    training: Training
+    test_sizes: tuple[int, ...]
+    tests: int
+    """Test instances of each size."""
+    patience: float
+    """Seconds for a test instance's label, and for each entrant that is timed."""
+    family: ThesisFamily = "thesis"
+
+    def amount(self, full: int) -> int:
+        """This scale's part of a number of instances."""
+        return max(round(full * self.share), 1)
+
+    def data(self, counts: dict[int, int]) -> Data:
+        """Instances to train on. Those that are slow to prove are not worth the wait."""
+        amounts = {size: self.amount(count) for size, count in counts.items()}
+        return Data(Generation(amounts, self.family), Labelling(time_limit=self.patience / 10))
+
+    def test(self, sizes: Iterable[int] = (), family: str | None = None) -> Data:
+        """Instances that no network has seen."""
+        counts = dict.fromkeys(sizes or self.test_sizes, self.tests)
+        generation = Generation(counts, family or self.family, seed=1)
+        return Data(generation, Labelling(time_limit=self.patience))
+
+    def net(self, max_size: int) -> Net:
+        """The thesis's net-25, net-50 and so on: its unbalanced data, up to a size."""
+        resampling = Resampling(NO_CAP, max_size)
+        return Net(f"net-{max_size}", self.data(CHAPTER_5), resampling, self.training)
+
+
+SCALES: dict[ScaleName, Scale] = {
+    "quick": Scale(
+        share=0.1,
+        training=Training(
+            Architecture(width=32, heads=2), steps=1500, learning_rate=6e-3, validations=3
+        ),
+        test_sizes=(10, 20, 30, 40, 60, 80, 100, 130, 160),
+        tests=72,
+        patience=1.0,
+    ),
+    "thesis": Scale(
+        share=1.0,
+        training=Training(steps=100_000, learning_rate=1e-3, validations=50),
+        test_sizes=(*range(5, 100, 5), *range(100, 161, 10)),
+        tests=360,
+        patience=60.0,
+    ),
+}
