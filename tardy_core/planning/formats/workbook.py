@@ -1,0 +1,131 @@
+"""Excel workbooks. calamine reads the cells; only openpyxl can tell how a cell is shown."""
+
+import io
+import re
+import warnings
+import zipfile
+import zlib
+
+import fastexcel
+import polars as pl
+
+from tardy_core.errors import InputError
+from tardy_core.planning.formats.grid import TYPED_NUMBER, Grid, Score, cells_of, mark_typed, rank
+from tardy_core.planning.limits import MAX_UNPACKED_MEGABYTES, check_limit, check_shape
+
+_MOMENT = "%Y-%m-%d %H:%M:%S"
+_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
+_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
+
+
+def read_workbook(name: str, data: bytes, wanted: str | None, score: Score) -> Grid:
+    """The sheet that is `wanted`, or else the first visible one with the best header."""
+    try:
+        _check_size(name, data)
+        book = fastexcel.read_excel(data)
+        title, cells, notes = _choose_sheet(name, book, wanted, score)
+        sheet = _load(book, title, "string")
+        cells = _with_errors(sheet, _with_stored_numbers(book, title, cells))
+        cells = cells.select(_tidy_times(pl.col(column)) for column in cells.columns)
+        return Grid(_with_bare_dates(data, sheet, cells), notes=notes)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{name} cannot be read as a workbook ({cause}); save it again") from None
+
+
+def _check_size(name: str, data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        unpacked = sum(part.file_size for part in archive.infolist())
+        check_limit(name, unpacked / 2**20, MAX_UNPACKED_MEGABYTES, "MB unpacked")
+        for part in archive.infolist():
+            with archive.open(part) as file:
+                if extent := _EXTENT.search(file.read(4096)):
+                    width = sum(26**i * (letter - 64) for i, letter in enumerate(extent[1][::-1]))
+                    check_shape(name, int(extent[2]), width)
+
+
+def _load(book: fastexcel.ExcelReader, title: str, kind: fastexcel.DType) -> fastexcel.ExcelSheet:
+    return book.load_sheet(title, header_row=None, skip_rows=0, dtypes=kind)
+
+
+def _choose_sheet(
+    name: str, book: fastexcel.ExcelReader, wanted: str | None, score: Score
+) -> tuple[str, pl.DataFrame, tuple[str, ...]]:
+    titles = [title for title in book.sheet_names if wanted in (None, title)]
+    if not titles:
+        raise InputError(f'{name} has no sheet "{wanted}"; it has {", ".join(book.sheet_names)}')
+    sheets = (_load(book, title, "string") for title in titles)
+    shown = {s.name: s.to_polars() for s in sheets if wanted or s.visible == "visible"}
+    if not shown:
+        raise InputError(f"{name} has only hidden sheets; name one with --sheet")
+    title = max(shown, key=lambda title: rank(shown[title], score)[0])
+    note = f'Of {len(titles)} sheets, "{title}" was read; --sheet picks another.'
+    return title, shown[title], (note,) if len(titles) > 1 else ()
+
+
+def _with_stored_numbers(
+    book: fastexcel.ExcelReader, title: str, cells: pl.DataFrame
+) -> pl.DataFrame:
+    """calamine's text has nine decimals at most, and does not tell a number from a text."""
+    doubtful = pl.all().str.contains(rf"{TYPED_NUMBER}$|^-?\d+\.\d{{7,}}$")
+    if not any(cells.select(doubtful.any()).row(0)):
+        return cells
+    values, stored = (_load(book, title, kind).to_polars() for kind in ("float", "boolean"))
+    return cells.with_columns(
+        pl.when(stored[column].is_not_null(), pl.col(column).str.contains(".", literal=True))
+        .then(mark_typed(pl.lit(values[column]).cast(pl.String)))
+        .otherwise(column)
+        .alias(column)
+        for column in cells.columns
+    )
+
+
+def _with_errors(sheet: fastexcel.ExcelSheet, cells: pl.DataFrame) -> pl.DataFrame:
+    """A cell such as #N/A must not pass for an empty one."""
+    _, found = sheet.to_arrow_with_errors()
+    places = [error.offset_position for error in found.errors] if found else []
+    return cells.with_columns(
+        column.scatter([row for row, at in places if at == position], "#ERROR")
+        for position, column in enumerate(cells)
+    )
+
+
+def _tidy_times(text: pl.Expr) -> pl.Expr:
+    """Round times, which are stored as floats, to the second; write a time with no date as h:mm:ss.
+
+    Such a time arrives as a moment just after the workbook's epoch, in 1900 or 1904.
+    """
+    exact = text.str.extract(r"^(\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+)$")
+    moment = exact.str.to_datetime(f"{_MOMENT}%.f", strict=False).dt.round("1s")
+    year = moment.dt.year()
+    epoch = pl.when(year >= 1904).then(pl.datetime(1904, 1, 1)).otherwise(pl.datetime(1899, 12, 31))
+    elapsed = pl.format("{}{}", (moment - epoch).dt.total_hours(), moment.dt.to_string(":%M:%S"))
+    tidy = pl.when(year < 1905).then(elapsed).otherwise(moment.dt.to_string(_MOMENT))
+    return pl.coalesce(tidy, text).alias(text.meta.output_name())
+
+
+def _with_bare_dates(data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame) -> pl.DataFrame:
+    """A date is stored as its midnight. Among times of day, the cell's format says which it is."""
+    midnight = cells.select(pl.all().str.contains(_MIDNIGHT).any()).row(0)
+    timed = pl.all().str.contains(r"^\d{4}-\d\d-\d\d \d") & ~pl.all().str.contains(_MIDNIGHT)
+    mixed = [a and b for a, b in zip(midnight, cells.select(timed.any()).row(0), strict=True)]
+    shown = _shown_with_time(data, sheet) if any(mixed) else None
+    return cells.with_columns(
+        pl.when(shown[position] if shown and mixed[position] else False)
+        .then(column)
+        .otherwise(column.str.replace(_MIDNIGHT, "$1"))
+        .alias(column.name)
+        for position, column in enumerate(cells)
+    )
+
+
+def _shown_with_time(data: bytes, sheet: fastexcel.ExcelSheet) -> list[pl.Series]:
+    from openpyxl import load_workbook
+
+    left = sheet.available_columns()[0].absolute_index + 1
+    with warnings.catch_warnings(action="ignore"):  # Of styles and extensions that it skips.
+        rows = load_workbook(io.BytesIO(data), read_only=True)[sheet.name].iter_rows(
+            min_row=1, max_row=sheet.height, min_col=left, max_col=left + sheet.width - 1
+        )
+        formats = [[cell.number_format for cell in row] for row in rows]
+    return [column.str.contains("(?i)h+:m") for column in cells_of(formats)]

@@ -1,0 +1,92 @@
+"""A Gantt chart of any schedule, as a Plotly figure and as a page that needs no network."""
+
+import html
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import plotly.graph_objects as go
+import polars as pl
+from plotly.colors import qualitative
+
+_LANE_PIXELS, _MOST_PIXELS = 26, 900
+
+
+class Look(NamedTuple):
+    """How one kind of bar is drawn; `width` is its share of a lane."""
+
+    colour: str
+    width: float = 0.7
+
+
+def gantt(
+    bars: pl.DataFrame,
+    title: str,
+    looks: Mapping[str, Look] | None = None,
+    bands: pl.DataFrame | None = None,
+) -> go.Figure:
+    """Draw `bars` (lane, start, end, kind, label) over `bands` (start, end, kind), which cross all lanes.
+
+    Lanes and kinds come in the order of their first bar. Times are numbers or date-times.
+    """
+    lanes = bars.select(_as_text(pl.col("lane").unique(maintain_order=True))).to_series()
+    figure = go.Figure()
+    for position, ((kind,), rows) in enumerate(bars.group_by("kind", maintain_order=True)):
+        look = (looks or {}).get(kind) or Look(qualitative.Safe[position % len(qualitative.Safe)])
+        figure.add_bar(
+            **_extent(rows),
+            name=html.escape(kind, quote=False),
+            y=rows.select(_as_text(pl.col("lane"))).to_series().to_list(),
+            width=look.width,
+            marker={"color": look.colour, "line": {"color": look.colour, "width": 1}},
+            hovertext=rows.select(_as_text(pl.col("label")).str.replace_all("\n", "<br>"))
+            .to_series()
+            .to_list(),
+            hoverinfo="text",
+            yaxis="y2",
+        )
+    for (kind,), rows in () if bands is None else bands.group_by("kind", maintain_order=True):
+        colour = (looks or {}).get(kind, Look("lightgrey")).colour
+        figure.add_bar(
+            **_extent(rows),
+            name=kind,
+            y=[0.5] * len(rows),
+            width=1,
+            marker={"color": colour, "line_width": 0},
+            hoverinfo="skip",
+        )
+    dated = bars.schema["start"].is_temporal()
+    return figure.update_layout(
+        template="plotly_white",
+        title={"text": html.escape(title, quote=False), "x": 0.01},
+        barmode="overlay",
+        height=min(220 + _LANE_PIXELS * len(lanes), _MOST_PIXELS),
+        margin={"t": 60, "r": 20, "b": 90},
+        legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
+        xaxis={"type": "date" if dated else "linear", "showgrid": True, "zeroline": False},
+        yaxis={"range": [0, 1], "visible": False, "fixedrange": True},
+        yaxis2={
+            "overlaying": "y",
+            "type": "category",
+            "categoryarray": lanes.to_list(),
+            "range": [len(lanes) - 0.5, -0.5],
+            "automargin": True,
+        },
+    )
+
+
+def page(figure: go.Figure) -> bytes:
+    """The figure as one self-contained HTML file."""
+    config = {"displaylogo": False, "responsive": True, "scrollZoom": False}
+    return str(figure.to_html(include_plotlyjs=True, config=config)).encode()
+
+
+def _extent(rows: pl.DataFrame) -> dict[str, object]:
+    length = rows["end"] - rows["start"]
+    if length.dtype.is_temporal():
+        length = length.dt.total_microseconds() / 1000
+    return {"base": rows["start"].to_list(), "x": length.to_list(), "orientation": "h"}
+
+
+def _as_text(text: pl.Expr) -> pl.Expr:
+    """Plotly reads tags and entities in any text that it draws."""
+    return text.str.replace_many({"&": "&amp;", "<": "&lt;", ">": "&gt;"})

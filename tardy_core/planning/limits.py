@@ -1,0 +1,31 @@
+"""The sizes past which a table is refused."""
+
+from tardy_core.errors import InputError
+
+MAX_JOBS = 1_000_000
+MAX_ROWS = 2**20
+"""With titles and empty rows; as many as a worksheet has."""
+MAX_CELLS = 50_000_000
+MAX_COLUMNS = 2_000
+MAX_MEGABYTES = 256
+MAX_UNPACKED_MEGABYTES = 1_024
+MAX_CHARTED_JOBS = 50_000
+
+
+def check_limit(name: str, count: float, limit: int, what: str) -> None:
+    """Refuse `name` if it has more of something than the limit allows."""
+    if count > limit:
+        raise InputError(f"{name} is past the limit of {limit:,} {what}; split it")
+
+
+def check_shape(name: str, rows: int, columns: int) -> None:
+    """Refuse a table that is too long, too wide or too large as a whole."""
+    if rows > MAX_ROWS:
+        check_limit(name, rows, MAX_JOBS, "rows")
+    check_limit(name, columns, MAX_COLUMNS, "columns")
+    check_limit(name, rows * columns, MAX_CELLS, "cells")
+
+
+def check_chart(jobs: int) -> None:
+    """Refuse a chart that a browser could not draw."""
+    check_limit("the chart", jobs, MAX_CHARTED_JOBS, "jobs")

@@ -1,0 +1,188 @@
+"""A table's rows as exact integers: names, windows, weights and pins, and the downtime."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import polars as pl
+
+from tardy_core.arrays import Ints
+from tardy_core.errors import InputError
+from tardy_core.planning.calendar import merged
+from tardy_core.planning.clocks import Clock, DateClock
+from tardy_core.planning.formats.frames import as_text
+from tardy_core.planning.limits import MAX_JOBS, check_limit
+from tardy_core.planning.numbers import Scale, decimal_mark
+from tardy_core.planning.reading import Mark, Reading
+from tardy_core.planning.roles import DOWNTIME, JOBS
+from tardy_core.planning.sources import Source
+from tardy_core.planning.stakes import read_flags, read_weights
+from tardy_core.planning.table import Column, Table, read_table
+from tardy_core.planning.times import Times, Timings, read_times
+from tardy_core.planning.units import words
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What a table asks for, on the clock."""
+
+    table: Table
+    headers: dict[str, str]
+    """The header that each role was read from."""
+    rows: pl.DataFrame
+    """`name`, `release`, `duration`, `due`, `weight`, `required`, `pin`, and `own_release`, which is
+    the release before `--start` was applied."""
+    downtime: tuple[Ints, Ints]
+    clock: Clock
+    weight_scale: Scale
+    notes: tuple[str, ...]
+
+    @property
+    def unused(self) -> list[str]:
+        """The columns that have no say in the schedule."""
+        return [name for name in self.table.cells.columns if name not in self.headers.values()]
+
+    def column(self, role: str) -> Column:
+        """The cells of one role, for a message about them."""
+        return self.table.column(self.headers[role])
+
+
+def read_orders(source: Source, reading: Reading) -> Orders:
+    """Read the table and the downtime, or refuse the first cell that cannot be read."""
+    table = read_table(source, reading, lambda row: JOBS.score(row, reading.columns))
+    check_limit(table.source, table.cells.height, MAX_JOBS, "rows")
+    headers = JOBS.assign(table, reading.columns)
+    columns = {role: table.column(header) for role, header in headers.items()}
+    columns["due"].refuse(columns["due"].text.is_null(), "every row needs one")
+    numeric = [
+        columns[role] for role in ("release", "duration", "due", "weight") if role in columns
+    ]
+    mark = reading.decimal or decimal_mark(numeric, table.separator)
+    timings = _timings(table, columns, mark, reading)
+    times = read_times(timings, reading)
+    names = _names(table, headers.get("job"))
+    release, release_notes = _releases(times, len(names))
+    weight, weight_scale, weight_notes = _weights(table, columns.get("weight"), mark, reading)
+    required = read_flags(columns["required"]) if "required" in columns else False
+    rows = pl.DataFrame({"name": names}).with_columns(
+        release=release,
+        duration=times.ticks["duration"],
+        due=times.ticks["due"],
+        weight=weight,
+        required=names.is_in(find_names(names, reading.required).implode()) | required,
+        pin=_pins(times, names, reading),
+        own_release=times.ticks.get("release", pl.lit(None, pl.Int64)),
+    )
+    notes = (*table.notes, *times.notes, *release_notes, *weight_notes)
+    return Orders(table, headers, rows, _downtime(timings, times), times.clock, weight_scale, notes)
+
+
+def find_names(names: pl.Series, wanted: Sequence[str]) -> pl.Series:
+    """Names from the command line as they stand among `names`."""
+    found = _tidy(pl.Series(list(wanted), dtype=pl.String))
+    for name in found.filter(~found.is_in(names.implode())):
+        raise InputError(f'there is no job "{name}"; the first are {", ".join(names.head(5))}')
+    return found
+
+
+def _tidy(names: pl.Series) -> pl.Series:
+    """Names that look alike are alike. A leading ' is a spreadsheet's guard against formulas."""
+    spaced = names.str.normalize("NFC").str.replace_all("\u00a0", " ").str.strip_chars(" \t\r\n\0")
+    return spaced.str.replace(r"^'([-+=@])", "$1")
+
+
+def _names(table: Table, header: str | None) -> pl.Series:
+    if header is None:
+        return pl.int_range(1, len(table.rows) + 1, eager=True).cast(pl.String)
+    given = table.as_given()[header]
+    if given.dtype.is_float() and (given == given.round()).all():  # As pandas holds 1001 and a gap.
+        given = given.cast(pl.Int64, strict=False)
+    names = _tidy(given.cast(pl.String) if given.dtype.is_numeric() else as_text(given))
+    return names.replace("", None).fill_null("row " + table.rows.cast(pl.String))
+
+
+def _timings(
+    table: Table, columns: dict[str, Column], mark: Mark | None, reading: Reading
+) -> Timings:
+    moments = {"due": columns["due"]}
+    moments |= {role: columns[role].optional() for role in ("release", "pinned") if role in columns}
+    lengths = {"duration": columns["duration"]}
+    if reading.start is not None:  # An empty cell is filled with the present.
+        moments["start"] = Column.of_option(
+            "--start", ["" if reading.start == "now" else reading.start]
+        )
+    if reading.pins:
+        moments["pins"] = Column.of_option("--pin", list(reading.pins.values()))
+    if reading.downtime is not None:
+        periods = read_table(reading.downtime, Reading(), DOWNTIME.score)
+        headers = DOWNTIME.assign(periods, {})
+        if "start" not in headers or len(headers) < 2:
+            listed = ", ".join(periods.cells.columns)
+            raise InputError(f"{periods.source} needs the columns start and end; it has: {listed}")
+        moments["down_start"] = periods.column(headers["start"])
+        if "end" in headers:
+            moments["down_end"] = periods.column(headers["end"])
+        else:
+            lengths["down_duration"] = periods.column(headers["duration"])
+    kinds = (
+        table.cells.schema[columns[role].name] for role in ("due", "release") if role in columns
+    )
+    zone = next(filter(None, (getattr(kind, "time_zone", None) for kind in kinds)), None)
+    return Timings(moments, lengths, mark, zone)
+
+
+def _releases(times: Times, size: int) -> tuple[pl.Series, tuple[str, ...]]:
+    release = times.ticks.get("release", pl.repeat(None, size, dtype=pl.Int64, eager=True))
+    if "start" in times.ticks:
+        start = times.ticks["start"].fill_null(times.origin)[0]
+        return release.fill_null(start).clip(lower_bound=start), ()
+    if not (release.has_nulls() and isinstance(times.clock, DateClock)):
+        return release.fill_null(times.origin), ()
+    now = times.clock.text(pl.Series([times.origin]))[0]
+    note = f"Jobs with no release can start from now, {now}; --start sets another time."
+    return release.fill_null(times.origin), (note,)
+
+
+def _weights(
+    table: Table, column: Column | None, mark: Mark | None, reading: Reading
+) -> tuple[pl.Series | pl.Expr, Scale, tuple[str, ...]]:
+    if column is None:
+        if reading.weights:
+            raise InputError(
+                f"{table.source}: no column is known to hold the words of --weights; say which "
+                f"with --column weight=NAME; the columns are: {', '.join(table.cells.columns)}"
+            )
+        return pl.lit(None, pl.Int64), Scale(Fraction(1)), ()
+    weights, scale = read_weights(column, mark, reading.weights)
+    notes = []
+    if weights.has_nulls():
+        notes.append(
+            f"{column.name} is empty in {weights.null_count():,} rows; a job with none weighs 1."
+        )
+    if words(column.name)[0].startswith("prio") and not reading.weights:
+        notes.append(
+            f"A higher {column.name} counts for more; --weights 1=3,2=2,3=1 turns that round."
+        )
+    return weights, scale, tuple(notes)
+
+
+def _pins(times: Times, names: pl.Series, reading: Reading) -> pl.Series:
+    pin = times.ticks.get("pinned", pl.repeat(None, len(names), dtype=pl.Int64, eager=True))
+    if reading.pins:
+        pinned = find_names(names, list(reading.pins))
+        pin = names.replace_strict(pinned, times.ticks["pins"], default=pin)
+    return pin
+
+
+def _downtime(timings: Timings, times: Times) -> tuple[Ints, Ints]:
+    start = end = times.ticks.get("down_start", pl.Series(dtype=pl.Int64))
+    if "down_duration" in times.ticks:
+        end = start + times.ticks["down_duration"]
+    elif "down_end" in times.ticks:
+        end = times.ticks["down_end"]
+        timings.moments["down_end"].refuse(
+            (end < start) | end.is_null(), "it must follow the start"
+        )
+    if start.has_nulls():
+        timings.moments["down_start"].refuse(start.is_null(), "every row needs one")
+    return merged(start.to_numpy(), end.to_numpy())

@@ -1,0 +1,59 @@
+"""The options that say how a table is read."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Self, get_args
+
+from tardy_core.errors import InputError
+
+Dates = Literal["day-first", "month-first", "serial", "epoch", "yyyymmdd", "none"]
+Mark = Literal["point", "comma"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The reading options of `tardy solve`, written as they are on the command line."""
+
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The header of each role that is not recognised by itself; "" leaves a role unused."""
+    weights: Mapping[str, str | int | float] = field(default_factory=dict)
+    """The weight that each word stands for."""
+    unit: str | None = None
+    start: str | int | float | None = None
+    zone: str | None = None
+    calendar: str | None = None
+    downtime: str | Path | None = None
+    alternatives: bool = False
+    pins: Mapping[str, str | int | float] = field(default_factory=dict)
+    """The fixed start of each named job."""
+    required: Sequence[str] = ()
+    """Jobs that must be on time, besides those that the table marks."""
+    dates: Dates | None = None
+    decimal: Mark | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in (("dates", get_args(Dates)), ("decimal", get_args(Mark))):
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise InputError(f"{name} is {value!r}; choose from {', '.join(choices)}")
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Read the options from a TOML file; a downtime file is looked for beside it."""
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            if isinstance(settings.get("downtime"), str):
+                settings["downtime"] = path.parent / settings["downtime"]
+            return TypeAdapter(cls).validate_python(settings)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(f"{path}: {fault['loc'][0]}: {fault['msg']}") from None
+        except (OSError, ValueError) as error:
+            raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,107 @@
+"""Which column holds what."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from tardy_core.errors import InputError
+from tardy_core.planning.table import Table
+from tardy_core.planning.units import UNITS, words
+
+_FILLERS = {"date", "time", "datetime", "at", "by", "in", "is", "of", "the", "j", "i", "utc"}
+_OWNERS = {"job", "order", "task", "est", "estimated", "expected", "planned"}
+_MASS = re.compile(r"(?i)[(\[_ ](kg|g|t|lbs?|tons?|tonnes)\W*$")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """For each role, the usual headers, the likeliest first; `|` joins equally likely ones."""
+
+    headers: Mapping[str, str]
+    needed: tuple[str, ...]
+
+    def score(self, headers: list[str], chosen: Mapping[str, str] | None = None) -> int:
+        """How many of the roles these headers could fill."""
+        keys = {_key(header) for header in headers} - {""}
+        usual = {role: re.split("[ |]", names) for role, names in self.headers.items()}
+        usual |= {role: [_key(header)] for role, header in (chosen or {}).items()}
+        return sum(not keys.isdisjoint(names) for names in usual.values())
+
+    def assign(self, table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
+        """The header of each role that has one: the one `chosen`, or else the likeliest."""
+        headers = table.cells.columns
+        listed = f"the columns are: {', '.join(headers)}"
+        found = {}
+        for role, wanted in chosen.items():
+            if role not in self.headers:
+                raise InputError(
+                    f'there is no role "{role}"; choose from {", ".join(self.headers)}'
+                )
+            same = [header for header in headers if words(header) == words(wanted)]
+            if matches := same or [header for header in headers if _key(header) == _key(wanted)]:
+                found[role] = wanted if wanted in matches else matches[0]
+            elif wanted:
+                raise InputError(f'{table.source} has no column "{wanted}"; {listed}')
+        free = [header for header in headers if header not in found.values()]
+        for role in (role for role in self.headers if role not in chosen):
+            match _likeliest(self.headers[role], free):
+                case [header]:
+                    found[role] = header
+                case [_, *_] as several:
+                    raise InputError(
+                        f"{table.source}: {role} could be {' or '.join(several)}; "
+                        f"choose with --column {role}=NAME; {listed}"
+                    )
+        if missing := [role for role in self.needed if role not in found]:
+            options = " ".join(f"--column {role}=NAME" for role in missing)
+            raise InputError(
+                f"{table.source}: no column is known to be {' or '.join(missing)}; "
+                f"say which with {options}; {listed}"
+            )
+        return {role: found[role] for role in self.headers if role in found}
+
+
+def _likeliest(usual: str, headers: Sequence[str]) -> list[str]:
+    keys = {header: _key(header) for header in headers if not _MASS.search(header)}
+    tiers = ([h for h, key in keys.items() if key in tier.split("|")] for tier in usual.split())
+    return next(filter(None, tiers), [])
+
+
+def _key(header: str) -> str:
+    """A header without its case, unit and filling: "Job due date (UTC)" gives "due"."""
+    plain = unicodedata.normalize("NFKC", header).replace("#", " no ")
+    first, *rest = words(re.sub(r"(?<=.)[(\[].*", "", plain)) or [""]
+    rest = [word for word in rest if word not in _FILLERS and word not in UNITS]
+    if first in _FILLERS | _OWNERS and rest and rest[0] not in ("id", "no", "nr", "name", "number"):
+        return "".join(rest)
+    return first + "".join(rest) + ("date" if first in _OWNERS and "date" in words(plain) else "")
+
+
+JOBS = Roles(
+    {
+        "job": "job jobid|jobno|jobnumber|jobnr jobname order orderid|orderno|ordernumber|ordernr "
+        "workorder|wo auftrag|auftragsnummer|auftragsnr task taskid taskname id name request "
+        "ticket ordername j no item part product",
+        "release": "release|releasedate|releasetime|released|ready|available|availablefrom|arrival"
+        "|earliest|earlieststart|notbefore|r|rj|ri|freigabe|materialready start|from",
+        "duration": "duration|processing|processingtime|proc|process|p|pj|pi|dauer|durée"
+        "|bearbeitungszeit|dur run|runtime|machine|work|effort hours|hrs|minutes|mins|seconds|days"
+        " length|time",
+        "due": "due|duedate|duetime|d|dj|di|fällig|liefertermin|termin|échéance deadline"
+        " latestfinish|latestend|finish|needed|need|delivery|promised|promise",
+        "weight": "weight|w|wj|wi priority|prio|priorität|importance|penalty|value|revenue|profit",
+        "required": "required|mandatory|must|mustbeon|muston|mustfinish|pflicht",
+        "pinned": "pinned|pin|pinnedstart|pinnedto|fixedstart|lockedstart",
+    },
+    needed=("duration", "due"),
+)
+
+DOWNTIME = Roles(
+    {
+        "start": "start|from|begin|starts|downtimestart|von|beginn",
+        "end": "end|to|until|finish|ends|stop|downtimeend|bis|ende",
+        "duration": "duration|length|dauer",
+    },
+    needed=(),
+)

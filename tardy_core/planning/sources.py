@@ -1,0 +1,80 @@
+"""Where a table comes from, and which format it is in, going by its content and not its name."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+import chardet
+import polars as pl
+
+from tardy_core.errors import InputError
+from tardy_core.planning.formats import delimited, frames, records
+from tardy_core.planning.formats.grid import Grid, Score
+from tardy_core.planning.limits import MAX_MEGABYTES, check_limit
+from tardy_core.planning.reading import Reading
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_BYTES = MAX_MEGABYTES * 2**20
+
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1254", "mac-roman", "cp932", "cp949", "gb18030", "big5"),
+)
+"""What spreadsheets write. A few accents are too little to choose among all that there are."""
+
+
+class Upload(NamedTuple):
+    """A file's content, and what to call it in messages."""
+
+    name: str
+    data: bytes
+
+
+Source: TypeAlias = "str | Path | Upload | pl.DataFrame | pd.DataFrame"
+
+
+def read_file(path: Path) -> Upload:
+    """The file's content, if it is within the limit."""
+    try:
+        check_limit(str(path), path.stat().st_size / 2**20, MAX_MEGABYTES, "MB")
+        with path.open("rb") as file:
+            return Upload(str(path), file.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}") from None
+
+
+def read_text(upload: Upload, encoding: str | None = None) -> str:
+    """The content as text, in the encoding given or else the one that it appears to have."""
+    name, data = upload
+    found = (
+        encoding
+        or chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    )
+    try:
+        return data.decode(found or "utf-8").removeprefix("\ufeff")
+    except (LookupError, UnicodeError) as error:
+        raise InputError(
+            f"{name} cannot be read as text ({error}); give CSV, xlsx, Parquet or JSON, "
+            "or name the text's --encoding"
+        ) from None
+
+
+def read_content(upload: Upload, reading: Reading, score: Score) -> Grid | pl.DataFrame:
+    """The cells of a file, or its typed columns if it has them."""
+    name, data = upload
+    check_limit(name, len(data) / 2**20, MAX_MEGABYTES, "MB")
+    if data.startswith(b"PAR1"):
+        return frames.read_parquet(name, data)
+    if data.startswith(b"PK\x03\x04"):
+        from tardy_core.planning.formats.workbook import read_workbook
+
+        return read_workbook(name, data, reading.sheet, score)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name} is an old or password-protected workbook; save it as plain xlsx")
+    text = read_text(upload, reading.encoding)
+    if not text.strip():
+        raise InputError(f"{name} is empty")
+    if records.OPENING.match(text):
+        return records.read_records(name, text, score)
+    return delimited.read_delimited(name, text, score)

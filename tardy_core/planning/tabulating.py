@@ -1,0 +1,63 @@
+"""The schedule as a table: the input's own columns, and the results beside them."""
+
+from collections.abc import Callable, Collection
+
+import polars as pl
+
+from tardy_core.planning.plan import Plan
+
+_TIMES = ("start", "end", "promise")
+
+
+def results(plan: Plan, shown: Callable[[pl.Series], pl.Series]) -> pl.DataFrame:
+    """What the plan adds to each job's row, with times `shown` as values or as text."""
+    added = plan.rows.select("job", "start", "end", "tardy", "outcome")
+    if plan.why is not None:
+        why = plan.why.select("job", "promise", "reason")
+        added = added.join(why, on="job", how="left", maintain_order="left")
+    times = [shown(added[name]).alias(name) for name in _TIMES if name in added.columns]
+    added = added.with_columns(*times, job=plan.rows["name"])
+    return added.drop("job") if "job" in plan.jobs.orders.headers else added
+
+
+def renamed(given: Collection[str], added: Collection[str]) -> dict[str, str]:
+    """New names for those of the input's columns that the results would hide."""
+    taken, names = {name.casefold() for name in given} | set(added), {}
+    for name in (name for name in given if name.casefold() in added):
+        names[name] = f"{name} (input)"
+        while names[name].casefold() in taken:
+            names[name] += " (input)"
+        taken.add(names[name].casefold())
+    return names
+
+
+def schedule_table(plan: Plan, added: pl.DataFrame | None = None) -> pl.DataFrame:
+    """A row a job, in the input's order: the input's columns, and then the results."""
+    added = results(plan, plan.jobs.orders.clock.values) if added is None else added
+    given = plan.jobs.orders.table.as_given()[plan.rows["row"]]
+    return given.rename(renamed(given.columns, added.columns)).hstack(added)
+
+
+def typed_table(plan: Plan, added: pl.DataFrame) -> pl.DataFrame:
+    """The table, with columns that were read as text given the type that loses nothing."""
+    table, orders = schedule_table(plan, added), plan.jobs.orders
+    if orders.table.typed:
+        return table
+    keep = {orders.headers.get("job"), *added.columns}
+    return table.with_columns(_restored(column) for column in table if column.name not in keep)
+
+
+def _restored(text: pl.Series) -> pl.Series:
+    text = text.replace("", None)
+    if text.str.contains(r"^-?(?:0|[1-9]\d{0,14})$").all():
+        return text.cast(pl.Int64) if text.count() else text
+    numbers = text.cast(pl.Float64, strict=False)
+    if (
+        numbers.cast(pl.String).str.strip_suffix(".0").eq_missing(text).all()
+        and numbers.is_finite().all()
+    ):
+        return numbers
+    if text.str.contains(r"^\d{4}-\d\d-\d\d$").all():
+        dates = text.str.to_date("%Y-%m-%d", strict=False)
+        return dates if dates.count() == text.count() else text
+    return text

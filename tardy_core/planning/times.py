@@ -1,0 +1,168 @@
+"""All the times of a problem, read together, so that they share one clock and one exact scale."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from fractions import Fraction
+from typing import NamedTuple
+
+import polars as pl
+
+from tardy_core.errors import InputError
+from tardy_core.instance import MAX_SPAN
+from tardy_core.planning import dates
+from tardy_core.planning.clocks import Clock, DateClock, NumberClock
+from tardy_core.planning.durations import read_durations, read_lengths
+from tardy_core.planning.numbers import NOISY, ONE, VALUE, Scale
+from tardy_core.planning.reading import Dates, Mark, Reading
+from tardy_core.planning.table import Column
+from tardy_core.planning.units import DAY, NAMES, SECOND, unit_in, unit_of_option, words
+from tardy_core.planning.zones import Zone
+
+_DATE = r"(?i)\d[-/.] ?\d\d?[-/.] ?\d|^\d+/\d+|\d ?[ap]m\b|\dt\d|年|\b(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz]).*\d\d"
+_ENDS = ("due", "down_end")
+"""A bare date in these columns stands for the end of its day."""
+
+
+@dataclass(frozen=True)
+class Timings:
+    """The columns that hold `moments` (with "due" among them) and `lengths` (with "duration")."""
+
+    moments: Mapping[str, Column]
+    lengths: Mapping[str, Column]
+    mark: Mark | None
+    zone: str | None
+    """The zone of the source's own column types, if they have one."""
+
+    @property
+    def windows(self) -> list[Column]:
+        """The table's own due dates and releases."""
+        return [self.moments[key] for key in ("due", "release") if key in self.moments]
+
+
+class Times(NamedTuple):
+    """Each of the columns in ticks, null where a cell is empty."""
+
+    clock: Clock
+    ticks: dict[str, pl.Series]
+    origin: int
+    """When the machine is free if nothing says so: now, or 0."""
+    notes: tuple[str, ...] = ()
+
+
+def read_times(timings: Timings, reading: Reading) -> Times:
+    """Read the times as dates if any is one, and otherwise as numbers."""
+    if reading.dates in dates.CODES or any(
+        column.text.str.contains(_DATE).any() for column in timings.moments.values()
+    ):
+        return _as_dates(timings, reading)
+    if reading.dates != "none" and (code := _code_for_dates(timings, reading)):
+        times = _as_dates(timings, replace(reading, dates=code))
+        return times._replace(notes=(f"Numbers were read as dates (--dates {code}).", *times.notes))
+    if not (reading.calendar or reading.zone):
+        return _as_numbers(timings, reading)
+    due = timings.moments["due"]
+    due.refuse(
+        ~due.text.str.contains(":"),
+        "a calendar or a zone needs dates; for numbers that stand for dates, give --dates "
+        + " or ".join(dates.CODES),
+    )
+    return _as_dates(timings, reading)
+
+
+def _code_for_dates(timings: Timings, reading: Reading) -> Dates | None:
+    """The way in which numbers stand for dates, if range and header agree on one. In doubt, ask."""
+    due = timings.moments["due"]
+    text = pl.concat([column.text for column in timings.windows]).drop_nulls()
+    values = text.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
+    duration = timings.lengths["duration"]
+    unit = unit_in(duration.name) or unit_of_option(reading.unit)
+    spelled = duration.text.str.contains(r"(?i)[:a-df-z]").any() and not reading.unit
+    if not len(values) or unit_in(due.name):
+        return None
+    for code, ranges in dates.CODES.items():
+        for low, high in ranges:
+            if not low <= values.min() <= values.max() <= high:
+                continue
+            own_unit = Fraction(10**9, int(low)) if code == "epoch" else None
+            called_date = "date" in words(due.name)
+            if (spelled or unit not in (None, own_unit)) and (called_date or code == "epoch"):
+                return code
+            due.refuse(
+                due.text.is_not_null() & (code != "epoch" and bool(unit or spelled or called_date)),
+                f"that looks like a date written as a number; give --dates {code} if it is one, "
+                "or --dates none if not",
+            )
+    return None
+
+
+def _as_numbers(timings: Timings, reading: Reading) -> Times:
+    """Bare numbers are all in one unit, unless headers or cells name different ones."""
+    cells = {key: read_lengths(column, timings.mark) for key, column in timings.moments.items()}
+    cells |= {key: read_durations(column, timings.mark) for key, column in timings.lengths.items()}
+    option, own = unit_of_option(reading.unit), unit_in(timings.lengths["duration"].name)
+    named = next(filter(None, (unit_in(column.name) for column in timings.windows)), None)
+    shown = named or option or own
+    units = {
+        key: unit_in(each.column.name) or (option if key in timings.lengths else None) or shown
+        for key, each in cells.items()
+    }
+    convert = len(set(units.values())) > 1 or any(each.any_spelled for each in cells.values())
+    amounts = {
+        key: each.seconds(units[key]) if convert else each.bare for key, each in cells.items()
+    }
+    scale = Scale.of(list(amounts.values()), MAX_SPAN // 2)
+    ticks = _to_ticks(scale, amounts, timings)
+    on_a_clock = shown is None or cells["due"].column.text.str.contains(":").any()
+    if convert and on_a_clock:
+        return Times(NumberClock(scale, hours_and_minutes=True), ticks, 0)
+    if convert and shown:
+        scale = Scale(scale.ticks * shown)
+    notes = (f"Times are in {NAMES[shown].split()[0]}.",) if shown else ()
+    return Times(NumberClock(scale), ticks, 0, notes)
+
+
+def _as_dates(timings: Timings, reading: Reading) -> Times:
+    moments, notes = dates.read_moments(timings.moments, timings.mark, reading.dates)
+    name = reading.zone or timings.zone
+    zone = Zone.named(name) if name else Zone.shown_by(pl.concat(moments.values()))
+    amounts = {}
+    for key, column in timings.moments.items():
+        whole_day = ~pl.col("timed") * 86_400 * (key in _ENDS)
+        utc = zone.place(column, moments[key].with_columns(pl.col("wall") + whole_day))
+        value = pl.lit(utc).cast(pl.Int128) * ONE + pl.col("nanosecond").cast(pl.Int128) * 10**9
+        amounts[key] = moments[key].select(value=value, noisy=False)
+    for key, column in timings.lengths.items():
+        step = pl.when(NOISY).then(ONE // 10**6).otherwise(ONE // 10**9)
+        seconds = _seconds(column, timings.mark, reading)
+        amounts[key] = seconds.select((VALUE + step // 2) // step * step, noisy=False)
+    scale = Scale.of(list(amounts.values()), MAX_SPAN)
+    ticks = _to_ticks(scale, amounts, timings)
+    if scale.ticks == 1 and all((each % 60 == 0).all() for each in ticks.values()):
+        scale, ticks = Scale(Fraction(1, 60)), {key: each // 60 for key, each in ticks.items()}
+    now = datetime.now(UTC) if zone.is_aware else datetime.now().replace(tzinfo=UTC)
+    next_minute = -(-int(now.timestamp()) // 60) * 60
+    return Times(DateClock(scale, zone), ticks, int(next_minute * scale.ticks), notes)
+
+
+def _seconds(column: Column, mark: Mark | None, reading: Reading) -> pl.DataFrame:
+    """Durations beside dates."""
+    header, option = unit_in(column.name), unit_of_option(reading.unit)
+    if header and option and header != option:
+        raise InputError(f"--unit {reading.unit} contradicts the header {column.name}; drop one")
+    lengths, unit = read_durations(column, mark), header or option
+    if reading.calendar:
+        column.refuse(
+            lengths.in_days | (lengths.bare["value"].is_not_null() & ((unit or SECOND) >= DAY)),
+            "beside a calendar a day could be 24 hours or one shift; give hours",
+        )
+    return lengths.seconds(unit)
+
+
+def _to_ticks(
+    scale: Scale, amounts: Mapping[str, pl.DataFrame], timings: Timings
+) -> dict[str, pl.Series]:
+    columns = {**timings.moments, **timings.lengths}
+    return {
+        key: scale.to_ticks(each, columns[key], up=key == "due") for key, each in amounts.items()
+    }
