@@ -4,10 +4,14 @@ import sys
 
 import typer
 
+from tardy_cli.dashboard import dashboard
 from tardy_cli.experiment import experiment
+from tardy_cli.models import models
 from tardy_cli.run import run
 from tardy_cli.solve import solve
 from tardy_cli.sql import sql
+from tardy_cli.status import status
+from tardy_cli.up import up
 from tardy_core.errors import TardyError
 
 app = typer.Typer(
@@ -20,6 +24,10 @@ app.command()(solve)
 app.command()(run)
 app.command()(experiment)
 app.command()(sql)
+app.command()(up)
+app.command()(status)
+app.add_typer(models, name="models")
+app.command()(dashboard)
 
 
 def main() -> None:

@@ -1,0 +1,97 @@
+"""Nightly retraining: learn from the inbox, and promote a challenger only if it is better."""
+
+from pathlib import Path
+from typing import Annotated
+
+from prefect import flow
+from prefect.runtime import flow_run
+from prefect.states import Cancelled, State
+from pydantic import Field
+
+from flows import stages
+from flows.artifacts import show_table, show_verdict
+from flows.challenger import train_on_gpu_pool
+from flows.nights import night_for
+from flows.pipeline import (
+    ChangesParameter,
+    SchedulerParameter,
+    SeedParameter,
+    WorkspaceParameter,
+)
+from flows.profiles import Profile
+from flows.running import recorded, workspace_at
+from tardy_core.errors import InputError
+from tardy_core.nightly import data, drift, inbox, incumbent, trial, verdict
+from tardy_core.nightly.settings import Night
+from tardy_core.nightly.watch import on_budget, turn
+from tardy_core.pipeline.runs import Run
+
+take_in = stages.stage(inbox.take_in)
+balance = stages.stage(data.balance)
+measure_drift = stages.stage(drift.measure_drift)
+hold_trial = stages.stage(trial.trial)
+decide = stages.stage(verdict.decide)
+retain = stages.stage(data.retain)
+
+NightProfile = Annotated[
+    Profile,
+    Field(description="smoke takes half a minute, demo a few minutes, thesis up to six hours."),
+]
+GpuParameter = Annotated[
+    bool, Field(description="Send the training to the work pool of the deployment challenger.")
+]
+
+
+def _run_name() -> str:
+    due = flow_run.scheduled_start_time.astimezone()
+    return f"night-{due:%Y-%m-%d-%H%M}-{flow_run.parameters['profile']}"
+
+
+@flow(name=data.NIGHTLY, flow_run_name=_run_name, persist_result=False)
+def nightly(
+    profile: NightProfile = "demo",
+    seed: SeedParameter = 0,
+    on_gpu_pool: GpuParameter = False,
+    changes: ChangesParameter = None,
+    workspace: WorkspaceParameter = None,
+    scheduler: SchedulerParameter = None,
+) -> str | State[None]:
+    """Take in the inbox, train a challenger from the champion, and promote it if it is better."""
+    with turn(workspace_at(workspace), flow_run.scheduled_start_time) as obstacle:
+        if obstacle:
+            return Cancelled(name="Skipped", message=obstacle)
+        night = _settings(profile, seed, changes, workspace)
+        with recorded(workspace, data.NIGHTLY, night, scheduler) as run:
+            if not run.workspace.has(verdict.verdict_name(run)):
+                retrain(on_budget(run, night), night.of_run(run.run_id), on_gpu_pool)
+            show_verdict(run)
+            retain(run, night)
+    return run.run_id
+
+
+def retrain(run: Run, night: Night, on_gpu_pool: bool) -> None:
+    show_table("inbox", take_in(run), ("name", "outcome", "jobs", "reason"))
+    for dataset in data.unchecked_inbox(run.workspace):
+        stages.validate(run, stages.label(run, dataset, data.inbox_labelling(night)))
+    fresh = stages.label(run, stages.generate(run, night.generation), night.labelling)
+    stages.validate(run, fresh)
+    sample = balance(run, night)
+    shown = ("feature", "inbox_median", "training_median", "distance", "drifted")
+    show_table("drift", measure_drift(run, sample), shown)
+    champion, parent, training = incumbent.outset(run, night)
+    train = train_on_gpu_pool if on_gpu_pool else stages.train
+    challenger = train(
+        run, sample, training, run.run_id, parent, night.hardware, night.training_seconds
+    )
+    decide(run, night, hold_trial(run, night, fresh, champion, challenger), champion, challenger)
+
+
+def _settings(
+    profile: Profile, seed: int, changes: ChangesParameter, workspace: Path | None
+) -> Night:
+    """A night that fails on its settings is recorded as failed too."""
+    try:
+        return night_for(profile, seed, changes)
+    except InputError:
+        with recorded(workspace, data.NIGHTLY, {"profile": profile, "changes": changes}):
+            raise

@@ -1,0 +1,47 @@
+"""The worker of `tardy up`. It lives in this process, and each flow run in a child of it."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+
+import psutil
+from prefect.workers.process import ProcessWorker
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+GRACE_SECONDS = 8
+
+
+def work_until_stopped(pool: str, ready: Callable[[], None]) -> None:
+    """Run the pool's flow runs until a signal comes; then end them, so that they can resume."""
+    try:
+        asyncio.run(_work(pool, ready))
+    finally:
+        _end_children()
+
+
+async def _work(pool: str, ready: Callable[[], None]) -> None:
+    stop = asyncio.Event()
+    for number in STOP_SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    working = asyncio.create_task(ProcessWorker(pool).start(printer=lambda _: None))
+    working.add_done_callback(lambda _: stop.set())
+    ready()
+    await stop.wait()
+    children = psutil.Process().children(recursive=True)
+    working.cancel()
+    await asyncio.to_thread(_end, children)
+    with suppress(asyncio.CancelledError):
+        await working
+
+
+def _end_children() -> None:
+    _end(psutil.Process().children(recursive=True))
+
+
+def _end(processes: list[psutil.Process]) -> None:
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+        _, processes = psutil.wait_procs(processes, GRACE_SECONDS)

@@ -1,0 +1,41 @@
+"""`tardy night`: one night's retraining now, with no server to start."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flows.profiles import Profile
+from tardy_cli.options import DEFAULT_WORKSPACE, Workspace
+from tardy_cli.run import read_changes
+from tardy_core.errors import TardyError
+
+
+def night(
+    profile: Annotated[
+        Profile, typer.Option(help="smoke takes half a minute, demo a few, thesis hours.")
+    ] = "demo",
+    seed: Annotated[int, typer.Option(help="Another seed gives other nights.")] = 0,
+    settings: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="A TOML file of changes to the profile."),
+    ] = None,
+    workspace: Workspace = DEFAULT_WORKSPACE,
+) -> None:
+    """Take in the inbox, train a challenger, and promote it if it is better than the champion."""
+    from flows.engine import local_engine
+    from flows.nights import night_for
+    from tardy_core.nightly import health
+    from tardy_core.warehouse.database import open_workspace
+
+    changes = read_changes(settings) if settings else None
+    night_for(profile, seed, changes)  # Bad settings are refused before anything starts.
+    opened = open_workspace(workspace, create=True)
+    with local_engine(opened):
+        from flows.nightly import nightly
+
+        state = nightly(profile, seed, False, changes, opened.root, return_state=True)
+        if state.is_cancelled():
+            raise TardyError(state.message)
+        print(f"Night {state.result()} finished.")
+    print(*health.story(health.last_night(opened) or {}), sep="\n")

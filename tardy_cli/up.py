@@ -1,0 +1,92 @@
+"""`tardy up`: Prefect's server, a worker, the deployments and the dashboard, until Ctrl-C."""
+
+import os
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from flows.profiles import Profile
+from tardy_cli.dashboard import DASHBOARD_PORT, dashboard_on
+from tardy_cli.options import DEFAULT_WORKSPACE, Workspace
+from tardy_core.errors import TardyError
+
+if TYPE_CHECKING:
+    from flows.registering import Project
+    from tardy_core import warehouse
+
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any port that is free.")]
+
+
+def up(
+    prefect_port: Port = 4200,
+    dashboard_port: Port = DASHBOARD_PORT,
+    cron: Annotated[
+        str | None, typer.Option(help="When nights run, in local time; by default at 02:00.")
+    ] = None,
+    profile: Annotated[
+        Profile | None, typer.Option(help="The nights' profile; by default demo.")
+    ] = None,
+    gpu_pool: Annotated[
+        str | None, typer.Option(help="Send training to this work pool, whose worker you start.")
+    ] = None,
+    deployments: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="Your own copy of Tardy's prefect.yaml."),
+    ] = None,
+    workspace: Workspace = DEFAULT_WORKSPACE,
+) -> None:
+    """Start Prefect (or use PREFECT_API_URL), a worker, the deployments and the dashboard."""
+    from flows.loopback import listen
+    from flows.registering import PACKAGED, Choices, read_project
+    from tardy_core.warehouse.database import open_workspace
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    project = read_project(deployments or PACKAGED, Choices(cron, profile, gpu_pool))
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        for_prefect = None
+        if not os.environ.get("PREFECT_API_URL"):
+            for_prefect = stack.enter_context(listen(prefect_port, "--prefect-port"))
+        for_dashboard = stack.enter_context(listen(dashboard_port, "--dashboard-port"))
+        opened = open_workspace(workspace, create=True)
+        stack.enter_context(_alone(opened))
+        typer.echo(f"Starting in {opened.root}; this takes up to half a minute.", err=True)
+        _operate(opened, project, for_prefect, for_dashboard)
+    typer.echo("Stopped.", err=True)
+
+
+def _operate(
+    workspace: "warehouse.Workspace",
+    project: "Project",
+    for_prefect: socket.socket | None,
+    for_dashboard: socket.socket,
+) -> None:
+    from flows.registering import POOL, register
+    from flows.server import prefect_home, prefect_server
+    from tardy_core.nightly.inbox import inbox_of
+
+    os.environ["TARDY_WORKSPACE"] = str(workspace.root)
+    with prefect_server(workspace, for_prefect, POOL) as ui:
+        from flows.worker import work_until_stopped
+
+        register(project, prefect_home(workspace))
+        with dashboard_on(for_dashboard, workspace.root) as dashboard:
+            where = f"Prefect:   {ui}\nDashboard: {dashboard}\nInbox:     {inbox_of(workspace)}"
+            work_until_stopped(POOL, lambda: typer.echo(f"{where}\nCtrl-C stops all of it."))
+
+
+@contextmanager
+def _alone(workspace: "warehouse.Workspace") -> Iterator[None]:
+    from filelock import Timeout
+
+    try:
+        held = workspace.lock("up").acquire(blocking=False)
+    except Timeout:
+        raise TardyError(f"tardy up is running already in {workspace.root}") from None
+    with held:
+        yield

@@ -1,0 +1,72 @@
+"""How the last runs went, for `tardy status` and the dashboard."""
+
+from typing import Any
+
+from tardy_core.nightly.data import NIGHTLY
+from tardy_core.pipeline.runs import is_running
+from tardy_core.warehouse import Workspace
+from tardy_core.warehouse.reading import query
+
+_RUNS = """
+SELECT runs.* EXCLUDE (settings), attempted_at, verdicts.* EXCLUDE (run_id)
+FROM runs
+JOIN (
+    SELECT run_id, max(happened_at) AS attempted_at FROM run_events WHERE event = 'started'
+    GROUP BY ALL
+) USING (run_id)
+LEFT JOIN verdicts USING (run_id)
+WHERE flow LIKE ? ORDER BY attempted_at DESC LIMIT ?
+"""
+
+_CHAMPIONS = """
+SELECT champions.*, name, steps, min_size, max_size
+FROM champions JOIN models USING (model_id) ORDER BY since DESC
+"""
+
+
+def last_runs(workspace: Workspace, count: int, flow: str = "%") -> list[dict[str, Any]]:
+    """The latest first, each with its verdict if it has one. `unfinished` is told apart."""
+    rows: list[dict[str, Any]] = query(workspace, _RUNS, [flow, count]).to_pylist()
+    for row in rows:
+        if row["status"] == "unfinished":
+            row["status"] = "running" if is_running(workspace, row["run_id"]) else "interrupted"
+    return rows
+
+
+def last_night(workspace: Workspace) -> dict[str, Any] | None:
+    return next(iter(last_runs(workspace, 1, NIGHTLY)), None)
+
+
+def failed(run: dict[str, Any]) -> bool:
+    return run["status"] in ("failed", "interrupted")
+
+
+def champions(workspace: Workspace) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = query(workspace, _CHAMPIONS).to_pylist()
+    return rows
+
+
+def story(night: dict[str, Any]) -> list[str]:
+    """A night in a few sentences."""
+    lines = [night["message"]] if night["message"] else []
+    if night["status"] == "interrupted":
+        lines.append("It was stopped before its end; the next night resumes it.")
+    if night["outcome"]:
+        lines += verdict_lines(night)
+    return lines
+
+
+def verdict_lines(verdict: dict[str, Any]) -> list[str]:
+    """A row of `verdicts` in words."""
+    heading = "Promoted" if verdict["promoted"] else f"Not promoted ({verdict['outcome']})"
+    gaps = ((name, verdict[f"{name}_gap"]) for name in ("champion", "challenger", "greedy"))
+    lines = [f"{heading}. {verdict['reason']}"]
+    if scores := ", ".join(f"{name} {gap:.1%}" for name, gap in gaps if gap is not None):
+        lines.append(f"Mean gap on {verdict['instances']:,} unseen instances: {scores}.")
+    return lines
+
+
+def title_line(champion: dict[str, Any]) -> str:
+    """A row of `champions` in words."""
+    since = f"since {champion['since'].astimezone():%Y-%m-%d %H:%M}"
+    return ", ".join([champion["method"], since, *["pinned"] * champion["pinned"]])

@@ -1,0 +1,151 @@
+"""Taking in the job tables in `WORKSPACE/inbox`. Files are moved aside, and never deleted."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from hashlib import file_digest
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from tardy_core.batch import Batch
+from tardy_core.errors import InputError, TardyError
+from tardy_core.files import write_text
+from tardy_core.instance import Instance
+from tardy_core.nightly.folders import being_written, reading_of, stamp, tables_in
+from tardy_core.nightly.splits import INBOX, roll_splits
+from tardy_core.options import DEFAULT_TIME_LIMIT
+from tardy_core.pipeline.generate import ingest
+from tardy_core.pipeline.runs import Run, now
+from tardy_core.planning.jobs import Jobs, read_jobs
+from tardy_core.planning.plan import make_plan
+from tardy_core.planning.reading import Reading
+from tardy_core.solving import solve
+from tardy_core.warehouse import Workspace, staging
+from tardy_core.warehouse.tables.nights import INBOX_FILES
+
+TAKEN, REJECTED = "taken", "rejected"
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    file: Path
+    outcome: Literal["taken", "rejected", "waiting"] = "waiting"
+    reason: str | None = "it is still being written"
+    modified_at: datetime = field(default_factory=now)
+    sha256: str | None = None
+    instance: Instance | None = None
+
+
+def inbox_of(workspace: Workspace) -> Path:
+    """The inbox, made if need be."""
+    (folder := workspace.root / INBOX).mkdir(exist_ok=True)
+    return folder
+
+
+def take_in(run: Run) -> list[dict[str, Any]]:
+    """Store the tables that are whole, and return the night's rows of `inbox_files`.
+
+    A resumed night keeps the files that it first took; later ones wait for the next.
+    """
+    inbox, name = inbox_of(run.workspace), f"intake-{run.run_id}"
+    with staging(run.workspace, name) as part:
+        if part:
+            arrivals = _arrivals(run, inbox)
+            _store(run, inbox, arrivals)
+            roll_splits(run, part)
+            part.write(INBOX_FILES, [_row(run, inbox, each) for each in arrivals])
+    rows: list[dict[str, Any]] = run.workspace.read(INBOX_FILES, [name]).to_pylist()
+    for row in rows:
+        _move(inbox, row)
+    return rows
+
+
+def _arrivals(run: Run, inbox: Path) -> list[_Arrival]:
+    reading = reading_of(inbox)
+    files = tables_in(inbox, reading, (inbox / TAKEN, inbox / REJECTED))
+    unfinished = being_written(files)
+    run.report("inbox", 0, len(files))
+    arrivals = []
+    for done, file in enumerate(files, 1):
+        arrivals.append(_Arrival(file) if file in unfinished else _read(file, reading))
+        run.report("inbox", done, len(files))
+    return sorted(arrivals, key=lambda each: each.modified_at)
+
+
+def _read(file: Path, reading: Reading) -> _Arrival:
+    before = stamp(file)
+    try:
+        written, digest = datetime.fromtimestamp(file.stat().st_mtime, UTC), _sha256(file)
+    except OSError as error:
+        return _Arrival(file, reason=f"it cannot be read: {error.strerror}")
+    try:
+        instance = _learnable(read_jobs(file, reading, now=written))
+        arrival = _Arrival(file, "taken", None, written, digest, instance)
+    except Exception as error:  # No file, however odd, may stop the others.
+        reason = str(error) if isinstance(error, TardyError) else repr(error)
+        arrival = _Arrival(file, "rejected", reason, written, digest)
+    return arrival if stamp(file) == before else _Arrival(file)
+
+
+def _learnable(jobs: Jobs) -> Instance:
+    """The same optimal schedules with no required job: each outweighs all the others together."""
+    instance = jobs.instance
+    if not len(jobs):
+        raise InputError("it has no jobs")
+    if len(instance.alternatives):
+        raise InputError("a job has several windows, and the networks learn from one a job")
+    if not instance.required.any():
+        return instance
+    make_plan(jobs, lambda each: solve(each, "greedy", DEFAULT_TIME_LIMIT))  # Raises on a clash.
+    heavy = instance.weight[~instance.required].sum() + 1
+    weight = np.where(instance.required, heavy, instance.weight)
+    return Instance(instance.release, instance.duration, instance.due, weight)
+
+
+def _store(run: Run, inbox: Path, arrivals: list[_Arrival]) -> None:
+    if taken := [each for each in arrivals if each.instance]:
+        ingest(
+            run,
+            Batch.of(each.instance for each in taken if each.instance),
+            [_text(each.file.relative_to(inbox)) for each in taken],
+            ["test"] * len(taken),
+            [each.modified_at for each in taken],
+            INBOX,
+        )
+
+
+def _row(run: Run, inbox: Path, arrival: _Arrival) -> dict[str, Any]:
+    name = _text(arrival.file.relative_to(inbox))
+    return {
+        "run_id": run.run_id,
+        "name": name,
+        "outcome": arrival.outcome,
+        "reason": arrival.reason and _text(arrival.reason),
+        "jobs": len(arrival.instance) if arrival.instance else None,
+        "sha256": arrival.sha256,
+        "moved_to": arrival.sha256 and f"{arrival.outcome}/{run.run_id}/{name}",
+        "modified_at": arrival.modified_at,
+    }
+
+
+def _move(inbox: Path, row: dict[str, Any]) -> None:
+    """Move a file aside, unless it was moved already or has been written anew."""
+    file = inbox / row["name"]
+    if not row["moved_to"] or (target := inbox / row["moved_to"]).exists():
+        return
+    if file.is_file() and _sha256(file) == row["sha256"]:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if row["reason"]:
+            write_text(row["reason"] + "\n", target.with_name(f"{target.name}.reason.txt"))
+        file.rename(target)
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as content:
+        return file_digest(content, "sha256").hexdigest()
+
+
+def _text(value: object) -> str:
+    """A file's name need not be Unicode, but the warehouse's text must."""
+    return str(value).encode(errors="backslashreplace").decode()

@@ -1,0 +1,52 @@
+"""The champion that a night starts from."""
+
+import shutil
+from dataclasses import replace
+from typing import NamedTuple
+
+from tardy_core.learning.card import CARD, read_card
+from tardy_core.learning.settings import Training
+from tardy_core.nightly.champion import CHAMPION_LOCK, change, title_of
+from tardy_core.nightly.settings import Night
+from tardy_core.pipeline.models import MODEL, model_path
+from tardy_core.pipeline.runs import Run, key
+from tardy_core.pipeline.train import card_facts
+from tardy_core.warehouse import staging
+from tardy_core.warehouse.tables.models import MODELS
+from tardy_core.warehouse.tables.nights import PROMOTIONS
+
+
+class Outset(NamedTuple):
+    champion: str | None
+    parent: str | None
+    training: Training
+
+
+def outset(run: Run, night: Night) -> Outset:
+    """Whom the challenger has to beat, whose weights it starts from, and how it is trained."""
+    if night.from_scratch:
+        return Outset(title_of(run.workspace, night.method).holder, None, night.training)
+    with run.workspace.lock(CHAMPION_LOCK):
+        champion = title_of(run.workspace, night.method).holder or _crown_shipped(run, night.method)
+    if not champion:
+        return Outset(None, None, night.training)
+    architecture = read_card(model_path(run.workspace, champion)).training.architecture
+    return Outset(champion, champion, replace(night.training, architecture=architecture))
+
+
+def _crown_shipped(run: Run, method: str) -> str | None:
+    """The weights that come with Tardy are the first champion, so a workspace never does worse."""
+    from tardy_core.learning.methods import SHIPPED  # This imports torch.
+
+    if not (SHIPPED / method / CARD).exists():
+        return None
+    card = read_card(SHIPPED / method)
+    model_id = f"train-{key(card)}"
+    with staging(run.workspace, model_id) as part:
+        if part:
+            shutil.copytree(SHIPPED / method, part.folder / MODEL)
+            names = {"model_id": model_id, "name": "shipped", "run_id": run.run_id}
+            part.write(MODELS, [dict.fromkeys(MODELS.schema.names) | card_facts(card) | names])
+    row = change(run.workspace, model_id, "promoted", "it comes with Tardy", run.run_id)
+    run.workspace.append(PROMOTIONS, [row])
+    return model_id

@@ -1,0 +1,108 @@
+"""The paired test: is the challenger better beyond noise, and clearly worse nowhere?"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import permutation_test
+
+from tardy_core.arrays import Flags, Floats, Ints
+from tardy_core.nightly.settings import Trial
+
+WORSE_SIGNIFICANCE = 0.05
+"""The chance that noise alone makes any one of the groups look clearly worse."""
+
+
+class Gaps(NamedTuple):
+    """One entry an instance. `champion` is None where there is no champion yet."""
+
+    source: NDArray[np.object_]
+    size: Ints
+    champion: Floats | None
+    challenger: Floats
+    greedy: Floats
+
+
+class Judgement(NamedTuple):
+    wins: bool
+    outcome: str
+    reason: str
+    p_value: float | None = None
+
+
+def chance_of(gains: Floats) -> float:
+    """How often so large a total gain arises if each instance's could as well have been a loss."""
+    if len(decisive := gains[gains != 0]) < 2:
+        return 1.0
+    test = permutation_test(
+        (decisive,), np.sum, permutation_type="samples", alternative="greater", batch=500, rng=0
+    )
+    return float(test.pvalue)
+
+
+def weights_of(gaps: Gaps, trial: Trial) -> Floats:
+    """Each source counts equally, so that generated instances cannot outvote the user's.
+
+    One with too few instances to be evidence by itself counts for less.
+    """
+    _, source, counts = np.unique(gaps.source, return_inverse=True, return_counts=True)
+    weights: Floats = 1 / np.maximum(counts, trial.least_instances)[source]
+    return weights
+
+
+def means(gaps: Gaps, weights: Floats | Flags) -> dict[str, Any]:
+    """The columns that `verdicts` and `comparisons` share."""
+
+    def mean(values: Floats | None) -> float | None:
+        known = values is not None and weights.any()
+        return float(np.average(np.asarray(values), weights=weights)) if known else None
+
+    return {
+        "instances": int(np.count_nonzero(weights)),
+        "champion_gap": mean(gaps.champion),
+        "challenger_gap": mean(gaps.challenger),
+        "greedy_gap": mean(gaps.greedy),
+    }
+
+
+def compare(gaps: Gaps) -> list[dict[str, Any]]:
+    """A row of `comparisons` for each source, and for each of its sizes."""
+    groups = list(_groups(gaps))
+    losses = gaps.challenger - (gaps.challenger if gaps.champion is None else gaps.champion)
+    return [
+        {"source": source, "size": size, **means(gaps, chosen)}
+        | {"clearly_worse": chance_of(losses[chosen]) < WORSE_SIGNIFICANCE / len(groups)}
+        for source, size, chosen in groups
+    ]
+
+
+def judge(gaps: Gaps, comparisons: list[dict[str, Any]], trial: Trial) -> Judgement:
+    if gaps.champion is None:
+        return Judgement(True, "first champion", "There was no champion to beat.")
+    if (count := len(gaps.size)) < trial.least_instances:
+        reason = f"It takes {trial.least_instances} unseen instances, and there were {count}."
+        return Judgement(False, "not enough evidence", reason)
+    chance = chance_of(weights_of(gaps, trial) * (gaps.champion - gaps.challenger))
+    test = f"(p = {chance:.2g}, against {trial.significance:g})"
+    if chance >= trial.significance:
+        reason = f"The challenger is not better beyond noise {test}."
+        return Judgement(False, "not better", reason, chance)
+    if worse := [_named(row) for row in comparisons if row["clearly_worse"]]:
+        reason = f"The challenger is better overall, but clearly worse on: {', '.join(worse)}."
+        return Judgement(False, "worse at a size", reason, chance)
+    reason = f"The challenger is better beyond noise {test}, and clearly worse at no size."
+    return Judgement(True, "better", reason, chance)
+
+
+def _groups(gaps: Gaps) -> Iterator[tuple[str, int | None, Flags]]:
+    for source in np.unique(gaps.source):
+        yield source, None, (chosen := gaps.source == source)
+        for size in np.unique(gaps.size[chosen]).tolist():
+            yield source, size, chosen & (gaps.size == size)
+
+
+def _named(row: dict[str, Any]) -> str:
+    return (
+        f"{row['source']} of {'all sizes' if row['size'] is None else str(row['size']) + ' jobs'}"
+    )

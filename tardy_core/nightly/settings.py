@@ -1,0 +1,72 @@
+"""What a night can be told."""
+
+from dataclasses import dataclass, field, replace
+
+from tardy_core.errors import InputError
+from tardy_core.learning.settings import Hardware, Training
+from tardy_core.options import Options
+from tardy_core.pipeline.runs import key
+from tardy_core.pipeline.settings import Generation, Labelling, Resampling
+
+TRAINING_SHARE = 0.5
+"""Of a night's budget. A training that uses it up ends with its best weights so far."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How the challenger is set against the champion."""
+
+    per_size: int = 100
+    """Fresh generated instances of each size."""
+    least_instances: int = 30
+    """With fewer there is not enough evidence."""
+    significance: float = 0.01
+    """The chance, each night, of promoting a challenger that is no better."""
+    backend: str = "tardy"
+    time_limit: float = 2.0
+
+    def __post_init__(self) -> None:
+        _positive(self, "per_size", "least_instances")
+        if not 0.001 <= self.significance < 1:
+            raise InputError(f"significance is {self.significance}; give 0.001 or more, below 1")
+        Options(self.time_limit)
+
+
+@dataclass(frozen=True)
+class Night:
+    """Everything that decides a night, apart from the inbox and the champion."""
+
+    generation: Generation
+    labelling: Labelling
+    resampling: Resampling
+    training: Training
+    trial: Trial = field(default_factory=Trial)
+    hardware: Hardware = field(default_factory=Hardware)
+    from_scratch: bool = False
+    """Train `training.architecture` anew, where a challenger otherwise continues the champion."""
+    budget_minutes: float = 60.0
+    keep_nights: int = 7
+    """How many nights' generated instances are kept and trained on."""
+
+    def __post_init__(self) -> None:
+        _positive(self, "budget_minutes", "keep_nights")
+
+    @property
+    def method(self) -> str:
+        return self.training.architecture.method
+
+    @property
+    def training_seconds(self) -> float:
+        return 60 * self.budget_minutes * TRAINING_SHARE
+
+    def of_run(self, run_id: str) -> "Night":
+        """With seeds that are new each night, and the same again when a night is resumed."""
+        seed = int(key(run_id), 16) % 2**31
+        stages = ("generation", "resampling", "training")
+        return replace(self, **{name: replace(getattr(self, name), seed=seed) for name in stages})
+
+
+def _positive(settings: object, *names: str) -> None:
+    for name in names:
+        if not (value := getattr(settings, name)) > 0:
+            raise InputError(f"{name} is {value}; give a number above 0")

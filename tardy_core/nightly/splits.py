@@ -1,0 +1,45 @@
+"""The inbox's split by time, which rolls forward as files arrive.
+
+Tomorrow's order book is mostly today's, so a random split would test on what was trained on.
+"""
+
+from tardy_core.pipeline.runs import Run, now
+from tardy_core.pipeline.settings import Split
+from tardy_core.warehouse import Part, Workspace
+from tardy_core.warehouse.reading import query
+from tardy_core.warehouse.tables.nights import SPLIT_MOVES
+
+INBOX = "inbox"
+MOST_HELD_OUT = 200
+"""In the test split, and in the validation split; the rest of a large inbox is trained on."""
+
+_ORDER: tuple[Split, ...] = ("train", "validation", "test")
+
+_BY_TIME = f"""
+SELECT instance_id, split FROM instances WHERE source = '{INBOX}' ORDER BY arrived_at, name
+"""
+
+
+def current_splits(workspace: Workspace) -> dict[str, Split]:
+    """The split of each of the inbox's instances, oldest first."""
+    return {row["instance_id"]: row["split"] for row in query(workspace, _BY_TIME).to_pylist()}
+
+
+def rolled(splits: list[Split]) -> list[Split]:
+    """The latest fifth is for testing and the fifth before it for validation.
+
+    Nothing moves back, as a model may have learnt from it.
+    """
+    test = min(-(-len(splits) // 5), MOST_HELD_OUT)
+    validation = min(len(splits) // 5, MOST_HELD_OUT)
+    counts = (len(splits) - validation - test, validation, test)
+    by_time = [split for split, count in zip(_ORDER, counts, strict=True) for _ in range(count)]
+    return [min(pair, key=_ORDER.index) for pair in zip(splits, by_time, strict=True)]
+
+
+def roll_splits(run: Run, part: Part) -> None:
+    """Write the moves that tonight's arrivals call for."""
+    before, stamp = current_splits(run.workspace), {"run_id": run.run_id, "moved_at": now()}
+    after = zip(before, rolled(list(before.values())), strict=True)
+    moves = [{"instance_id": id_, "split": split} for id_, split in after if split != before[id_]]
+    part.write(SPLIT_MOVES, [move | stamp for move in moves])

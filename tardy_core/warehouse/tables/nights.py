@@ -1,0 +1,99 @@
+"""What nightly retraining took in, found and decided."""
+
+from tardy_core.warehouse.schema import FLAG, INTEGER, MOMENT, REAL, TEXT, Table, column
+from tardy_core.warehouse.tables.data import DATASETS, INSTANCE_ID, SOURCE, SPLIT
+from tardy_core.warehouse.tables.runs import RUN_ID
+
+_METHOD = column("method", TEXT, "The learned method; each has a champion of its own.")
+_GAPS = [
+    column("instances", INTEGER, "How many unseen instances the three solved."),
+    column("champion_gap", REAL, "The mean gap of the champion that the night began with."),
+    column("challenger_gap", REAL, "The mean gap of the night's challenger."),
+    column("greedy_gap", REAL, "The mean gap of greedy, which needs no network."),
+]
+
+INBOX_FILES = Table(
+    "inbox_files",
+    "Each file that a night found in the inbox, and what became of it.",
+    [
+        RUN_ID,
+        column("name", TEXT, "Its path inside the inbox."),
+        column("outcome", TEXT, "taken, rejected or waiting."),
+        column("reason", TEXT, "Why it was rejected, or why it waits."),
+        column("jobs", INTEGER, "How many jobs it has, if it was taken."),
+        column("sha256", TEXT, "A hash of its content."),
+        column("moved_to", TEXT, "Where in the inbox it lies now."),
+        column("modified_at", MOMENT, "When it was last written; this orders the inbox's splits."),
+    ],
+)
+
+SPLIT_MOVES = Table(
+    "split_moves",
+    "A user's instances move from test to validation to train as later ones arrive; never back.",
+    [INSTANCE_ID, SPLIT, RUN_ID, column("moved_at", MOMENT, "When it entered this split.")],
+)
+
+DRIFT = Table(
+    "drift",
+    "For each night and feature, how the latest inbox instances differ from the training data.",
+    [
+        RUN_ID,
+        column("feature", TEXT, "A number for each instance that ignores the unit of time."),
+        column("inbox_instances", INTEGER, "How many of the inbox's held-out instances there are."),
+        column("training_instances", INTEGER, "How many training instances they are set against."),
+        column("inbox_median", REAL, "The feature's median in the inbox."),
+        column("training_median", REAL, "Its median in the training data."),
+        column("distance", REAL, "Kolmogorov and Smirnov's: 0 is alike, 1 is no overlap."),
+        column("p_value", REAL, "The chance of such a distance between like samples."),
+        column("drifted", FLAG, "Whether the distance is both large and beyond noise."),
+    ],
+)
+
+VERDICTS = Table(
+    "verdicts",
+    "One row a night: whether its challenger became the champion, and why.",
+    [
+        RUN_ID,
+        _METHOD,
+        column("champion", TEXT, "The champion that the night began with, if there was one."),
+        column("challenger", TEXT, "The model that the night trained."),
+        column("promoted", FLAG, "Whether the challenger became the champion."),
+        column("outcome", TEXT, "A few words, such as better, not better or not enough evidence."),
+        column("reason", TEXT, "The verdict as a sentence."),
+        *_GAPS,
+        column("p_value", REAL, "The chance of so large a gain if the two were equally good."),
+        column("decided_at", MOMENT, "When it was decided."),
+    ],
+)
+
+COMPARISONS = Table(
+    "comparisons",
+    "Each night's trial, by source and size.",
+    [
+        RUN_ID,
+        SOURCE,
+        column("size", INTEGER, "The number of jobs; NULL for all the sizes of the source."),
+        *_GAPS,
+        column("clearly_worse", FLAG, "Whether the challenger is worse here beyond noise."),
+    ],
+)
+
+PROMOTIONS = Table(
+    "promotions",
+    "Each change of a champion, appended and never changed; `champions` has the latest.",
+    [
+        column("number", INTEGER, "The change's place in the order of all changes, from 1."),
+        _METHOD,
+        column("model_id", TEXT, "The champion after this change."),
+        column("action", TEXT, "promoted, rolled back, pinned or unpinned."),
+        column("reason", TEXT, "Why."),
+        column("run_id", TEXT, "The night that made the change; NULL if a person did."),
+        column("happened_at", MOMENT, "When it happened."),
+    ],
+)
+
+DROPPED_DATASETS = Table(
+    "dropped_datasets",
+    "Generated sets that retention deleted. Their settings generate them again.",
+    DATASETS.columns,
+)

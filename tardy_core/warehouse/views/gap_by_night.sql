@@ -1,0 +1,17 @@
+-- For each night and source, the mean gaps on instances that no entrant had seen.
+SELECT
+    run_id,
+    method,
+    dense_rank() OVER (PARTITION BY method ORDER BY decided_at) AS night,  -- 1 for the method's first night.
+    decided_at,
+    source,
+    trial.instances,
+    trial.champion_gap,
+    trial.challenger_gap,
+    trial.greedy_gap,
+    if(promoted, trial.challenger_gap, trial.champion_gap) AS gap,  -- The mean gap of the champion that the night ended with.
+    promoted,
+    outcome
+FROM stored.comparisons AS trial
+JOIN stored.verdicts USING (run_id)
+WHERE size IS NULL
