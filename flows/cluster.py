@@ -1,50 +1,64 @@
 """Shards on a Dask cluster. Work and rows travel over the network; only this process writes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import partial
 from itertools import islice
+from operator import call
 
 import pyarrow as pa
-from distributed import wait
+from distributed import Client, Future, KilledWorker, as_completed
 from prefect import task
 from prefect.cache_policies import NO_CACHE
-from prefect_dask import DaskTaskRunner
+from prefect_dask import PrefectDaskClient
 
-from tardy_core.errors import TardyError
+from tardy_core.errors import InputError, TardyError
 from tardy_core.pipeline.runs import Spread, Work
 
 CONNECT_SECONDS = 10
 
 
-@task(name="shard", cache_policy=NO_CACHE, persist_result=False)
-def _shard(work: Work) -> pa.Table:
+@task(cache_policy=NO_CACHE, persist_result=False)
+def shard(work: Work) -> pa.Table:
     return work()
 
 
 @contextmanager
-def on_cluster(scheduler: str) -> Iterator[Spread]:
-    """The scheduler hands a dead worker's shards to the others."""
-    with DaskTaskRunner(address=scheduler, client_kwargs={"timeout": CONNECT_SECONDS}) as runner:
-        try:
-            runner.client.nthreads()
-        except (OSError, ValueError) as error:
-            raise TardyError(f"no Dask scheduler answers at {scheduler}: {error}") from error
-        yield partial(_spread, runner)
+def on_cluster(scheduler: str, as_tasks: bool) -> Iterator[Spread]:
+    """With `as_tasks`, workers report each shard to the Prefect server, which they must reach.
+
+    The scheduler hands a dead worker's shards to the others.
+    """
+    try:
+        client = PrefectDaskClient(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except ValueError as error:
+        raise InputError(f"the scheduler is {scheduler!r}; give tcp://HOST:PORT") from error
+    except OSError as error:
+        raise TardyError(f"no Dask scheduler answers at {scheduler}") from error
+    flow = copy_context()  # In a stage's context, Prefect would send its arguments with each shard.
+    with client:
+        submit = partial(flow.run, client.submit, shard if as_tasks else call, pure=False)
+        yield partial(_spread, client, submit)
 
 
 def _spread(
-    runner: DaskTaskRunner, shards: Iterable[tuple[int, Work]]
+    client: Client, submit: Callable[[Work], Future], shards: Iterable[tuple[int, Work]]
 ) -> Iterator[tuple[int, pa.Table]]:
     """Keeps two shards under way for each of the cluster's threads, and no more in memory."""
-    shards, under_way = iter(shards), {}
+    shards, numbers = iter(shards), {}
+    finished = as_completed(loop=client.loop)
     while True:
-        room = 2 * max(1, sum(runner.client.nthreads().values())) - len(under_way)
+        room = 2 * max(1, sum(client.nthreads().values())) - len(numbers)
         for number, work in islice(shards, max(room, 0)):
-            future = runner.submit(_shard, {"work": work})
-            under_way[future.wrapped_future] = number, future
-        if not under_way:
+            future = submit(work)
+            numbers[future] = number
+            finished.add(future)
+        if not numbers:
             return
-        for done in wait(list(under_way), return_when="FIRST_COMPLETED").done:
-            number, future = under_way.pop(done)
-            yield number, future.result()
+        future = next(finished)
+        try:
+            rows = future.result()
+        except KilledWorker as error:
+            raise TardyError(f"a shard killed each worker that took it: {error}") from error
+        yield numbers.pop(future), rows

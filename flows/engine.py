@@ -38,6 +38,11 @@ def local_engine(workspace: Workspace) -> Iterator[None]:
             yield
 
 
+def is_private() -> bool:
+    """Whether the server is this command's own, which no other machine can reach."""
+    return all(os.environ.get(name) == value for name, value in _PRIVATE.items())
+
+
 def _require_server() -> None:
     from prefect import get_client
 

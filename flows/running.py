@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from flows.engine import is_private
 from flows.progress import Reporter
 from tardy_core.pipeline.runs import Run, Spread, in_turn, start_run
 from tardy_core.warehouse.database import open_workspace, repair_views
@@ -23,5 +24,5 @@ def recorded(
         if scheduler:
             from flows.cluster import on_cluster  # Dask takes a second to import.
 
-            spread = stack.enter_context(on_cluster(scheduler))
+            spread = stack.enter_context(on_cluster(scheduler, as_tasks=not is_private()))
         yield stack.enter_context(start_run(opened, flow, settings, spread, Reporter()))

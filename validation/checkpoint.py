@@ -6,7 +6,11 @@ from dataclasses import dataclass, field
 import great_expectations as gx
 import pyarrow as pa
 from great_expectations.data_context import AbstractDataContext
-from great_expectations.data_context.types.base import ProgressBarsConfig
+from great_expectations.data_context.types.base import (
+    DataContextConfig,
+    InMemoryStoreBackendDefaults,
+    ProgressBarsConfig,
+)
 
 from tardy_core.pipeline.shards import packed
 
@@ -26,9 +30,12 @@ class Check:
 
 def new_context() -> AbstractDataContext:
     """A context that writes nothing. Suites can be built only once there is one."""
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    return context
+    config = DataContextConfig(
+        store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
+        progress_bars=ProgressBarsConfig(globally=False),
+        analytics_enabled=False,
+    )
+    return gx.get_context(project_config=config, mode="ephemeral")
 
 
 def check(

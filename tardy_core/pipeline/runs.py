@@ -63,6 +63,7 @@ def start_run(
         workspace.append(RUN_EVENTS, [{**row, **context, "happened_at": now()}])
 
     with _explaining_a_full_disk(workspace), _claimed(workspace, flow, settings) as run_id:
+        workspace.sweep()
         record("started")
         try:
             with _explaining_a_full_disk(workspace):

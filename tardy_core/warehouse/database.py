@@ -5,11 +5,15 @@ to create or repair them, in place.
 """
 
 import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 
-from tardy_core.files import write_text
+from tardy_core.files import replacing, write_text
 from tardy_core.warehouse.definitions import (
     OFFLINE,
     View,
@@ -41,19 +45,33 @@ def repair_views(workspace: Workspace) -> bool:
         write_empty_files(workspace)
         with workspace.lock("views"):
             if not (seen.exists() and seen.read_text() == _fingerprint(workspace, views)):
-                _write(workspace, views)
+                _write(workspace.database, views)
                 write_text(_fingerprint(workspace, views), seen)
-    except (duckdb.IOException, duckdb.ConnectionException, OSError):
+    except (duckdb.OperationalError, OSError):
         return False
     return True
 
 
-def _write(workspace: Workspace, views: list[View]) -> None:
-    with duckdb.connect(workspace.database, config=OFFLINE) as connection:
+def _write(database: Path, views: list[View]) -> None:
+    with _writable(database) as path, duckdb.connect(path, config=OFFLINE) as connection:
         taken = {name.lower() for (name,) in connection.execute(_USERS_TABLES).fetchall()}
         connection.begin()
         create(connection, (view for view in views if view.name not in taken))
         connection.commit()
+
+
+@contextmanager
+def _writable(database: Path) -> Iterator[Path]:
+    """DuckDB reads a file whose path has a `?` but cannot write it, so that one makes a detour."""
+    if "?" not in str(database):
+        yield database
+        return
+    with TemporaryDirectory() as folder, replacing(database) as draft:
+        for file in database.parent.glob(f"{database.name}*"):  # With its log, if it has one.
+            shutil.copy(file, folder)
+        yield Path(folder, database.name)
+        shutil.copy(Path(folder, database.name), draft)
+    database.with_name(f"{database.name}.wal").unlink(missing_ok=True)
 
 
 def _fingerprint(workspace: Workspace, views: list[View]) -> str:

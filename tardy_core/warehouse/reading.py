@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import duckdb
 import pyarrow as pa
@@ -38,7 +37,7 @@ def connect(workspace: Workspace, sql: str | None = None) -> duckdb.DuckDBPyConn
     patterns = _snapshot(workspace)
     stored = [stored_view(table, patterns[table.name]) for table in all_tables()]
     views = [*stored, *public_views()]
-    spill = workspace.draft(f"spill-{uuid4().hex}")
+    spill = workspace.scrap()
     connection = duckdb.connect(config={**OFFLINE, "temp_directory": str(spill)})
     connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
     create(connection, views if sql is None else _needed(views, sql))

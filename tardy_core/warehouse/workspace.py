@@ -3,13 +3,16 @@
 workspace.json   the format version
 parts/NAME/      what one stage published, by one rename; never changed afterwards
 staging/NAME/    a stage's unfinished work, which no view reads
+scraps/          files that last for moments
 locks/NAME       held by whoever works on NAME; the system frees it when a process dies
 tardy.duckdb     views over the parts, and any tables of the user's own
 """
 
 import json
 import shutil
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -26,6 +29,7 @@ from tardy_core.warehouse.schema import Rows, Table
 
 FORMAT = 1
 MARKER = "workspace.json"
+DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -37,13 +41,15 @@ class Workspace:
         """The workspace at `path`, once its format is known to be readable."""
         workspace = cls(path.expanduser().resolve())
         marker = workspace.root / MARKER
+        if "\\" in workspace.root.as_posix():
+            raise InputError(f"{workspace.root} has a backslash, which DuckDB reads as a slash")
         if marker.exists():
             _check_format(marker)
         elif not create:
             raise InputError(f"there is no workspace at {workspace.root}; `tardy run` makes one")
         elif workspace.root.is_file():
             raise InputError(f"{workspace.root} is a file; a workspace is a folder")
-        for folder in ("parts", "staging", "locks"):
+        for folder in ("parts", "staging", "scraps", "locks"):
             (workspace.root / folder).mkdir(parents=True, exist_ok=True)
         if not marker.exists():
             write_text(json.dumps({"format": FORMAT}), marker)
@@ -64,6 +70,17 @@ class Workspace:
     def draft(self, name: str) -> Path:
         """Where a part's unfinished work lies."""
         return self.root / "staging" / name
+
+    def scrap(self) -> Path:
+        """A fresh path for something short-lived; `sweep` clears it if its process is killed."""
+        return self.root / "scraps" / uuid4().hex
+
+    def sweep(self) -> None:
+        """Delete the scraps that nobody has touched for a day."""
+        for scrap in (self.root / "scraps").iterdir():
+            with suppress(FileNotFoundError):
+                if scrap.stat().st_mtime < time.time() - DAY:
+                    shutil.rmtree(scrap)
 
     def has(self, name: str) -> bool:
         return self.part(name).is_dir()
@@ -95,8 +112,8 @@ class Workspace:
 
     def append(self, table: Table, rows: Rows, name: str | None = None) -> str:
         """Publish rows, such as an event, as a part of their own, and return its name."""
-        folder = self.draft(f"{table.name}-{uuid4().hex}")
-        name = name or folder.name
+        folder = self.scrap()
+        name = name or f"{table.name}-{folder.name}"
         folder.mkdir()
         try:
             write_parquet(table.conform(rows), folder / table.file_name(0))
@@ -107,7 +124,7 @@ class Workspace:
 
     def remove(self, names: Iterable[str]) -> None:
         """Delete parts. They leave the views in one burst of renames, and the disk afterwards."""
-        bin_ = self.draft(f"removed-{uuid4().hex}")
+        bin_ = self.scrap()
         bin_.mkdir()
         for name in names:
             self.part(name).rename(bin_ / name)
