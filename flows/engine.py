@@ -6,11 +6,10 @@ at once share no database, and a full disk cannot harm it. The warehouse keeps t
 
 import os
 import socket
-import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from flows.loopback import address_of, listen, serving
 from tardy_core.errors import TardyError
 from tardy_core.warehouse import Workspace
 
@@ -31,9 +30,8 @@ def local_engine(workspace: Workspace) -> Iterator[None]:
         _require_server()
         yield
         return
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
-        os.environ.update(_PRIVATE, PREFECT_API_URL=address)
+    with listen(0) as listener:
+        os.environ.update(_PRIVATE, PREFECT_API_URL=f"{address_of(listener)}/api")
         with _serving(listener):
             yield
 
@@ -56,23 +54,13 @@ def _require_server() -> None:
 
 @contextmanager
 def _serving(listener: socket.socket) -> Iterator[None]:
-    import uvicorn
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
     from prefect.server.api.server import create_app
 
-    config = uvicorn.Config(create_app(ephemeral=True, final=True), log_config=None)
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-    thread.start()
-    while not server.started:
-        if not thread.is_alive():
-            raise TardyError("Prefect's server did not start")
-        time.sleep(0.05)
-    try:
-        yield
-    finally:
-        APILogWorker.drain_all()
-        EventsWorker.drain_all()
-        server.should_exit = True
-        thread.join()
+    with serving(create_app(ephemeral=True, final=True), listener):
+        try:
+            yield
+        finally:
+            APILogWorker.drain_all()
+            EventsWorker.drain_all()

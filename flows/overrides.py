@@ -1,20 +1,27 @@
 """A profile with some of its settings changed."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from flows.profiles import PROFILES, Plan, Profile
 from tardy_core.errors import InputError
 
+Settings = TypeVar("Settings")
+
 
 def plan_for(profile: Profile, seed: int, changes: Mapping[str, Any] | None = None) -> Plan:
-    """`changes` has the plan's shape, such as `{"training": {"steps": 500}}`."""
-    settings = _merged(asdict(PROFILES[profile].seeded(seed)), changes or {})
+    return changed(PROFILES[profile].seeded(seed), changes or {})
+
+
+def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """A dataclass with changes of its own shape, such as `{"training": {"steps": 500}}`."""
+    adapter = TypeAdapter(type(settings))
     try:
-        return TypeAdapter(Plan).validate_python(settings, extra="forbid")
+        return adapter.validate_python(
+            _merged(adapter.dump_python(settings), changes), extra="forbid"
+        )
     except ValidationError as error:
         raise InputError("; ".join(map(_explained, error.errors()))) from None
 

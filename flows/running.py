@@ -8,7 +8,13 @@ from pathlib import Path
 from flows.engine import is_private
 from flows.progress import Reporter
 from tardy_core.pipeline.runs import Run, Spread, in_turn, start_run
+from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.database import open_workspace, repair_views
+
+
+def workspace_at(path: Path | None) -> Workspace:
+    """A flow's workspace, made if need be: by default the same as a command's."""
+    return open_workspace(path or Path(os.environ.get("TARDY_WORKSPACE", "workspace")), create=True)
 
 
 @contextmanager
@@ -16,8 +22,7 @@ def recorded(
     workspace: Path | None, flow: str, settings: object, scheduler: str | None = None
 ) -> Iterator[Run]:
     """A run that the warehouse records, with its shards on the Dask `scheduler` if there is one."""
-    path = workspace or Path(os.environ.get("TARDY_WORKSPACE", "workspace"))
-    opened = open_workspace(path, create=True)
+    opened = workspace_at(workspace)
     with ExitStack() as stack:
         stack.callback(repair_views, opened)  # A user who held the file may have let go.
         spread: Spread = in_turn

@@ -38,7 +38,7 @@ def run(
     from tardy_cli.report import print_outcome
     from tardy_core.warehouse.database import open_workspace
 
-    changes = _changes(settings) if settings else None
+    changes = read_changes(settings) if settings else None
     plan_for(profile, seed, changes)  # Bad settings are refused before anything starts.
     opened = open_workspace(workspace, create=True)
     typer.echo(f"Running the {profile} profile in {opened.root}", err=True)
@@ -50,7 +50,8 @@ def run(
     print_outcome(opened, outcome.run_id, outcome.evaluations, outcome.charts)
 
 
-def _changes(file: Path) -> dict[str, Any]:
+def read_changes(file: Path) -> dict[str, Any]:
+    """A `--settings` file's changes to a profile."""
     try:
         return tomllib.loads(file.read_text(encoding="utf-8"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

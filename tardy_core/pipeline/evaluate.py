@@ -1,12 +1,13 @@
 """Stage 6: have each entrant solve the same labelled instances, and sum up how it did."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from tardy_core.arrays import Flags, Ints
@@ -27,8 +28,7 @@ _READ = ["instance_id", "size", "family", "source", "split", "objective", "prove
 
 
 class _Chosen(NamedTuple):
-    paths: tuple[Path, Path]
-    positions: Ints
+    read: Callable[[], pa.Table]
     sizes: Ints
     rank: Ints
     """How many chosen instances of the same size come earlier."""
@@ -43,15 +43,29 @@ def evaluate(
     run: Run, labellings: Sequence[str], entrants: Sequence[Entrant], settings: Evaluation
 ) -> str:
     """Store each checked schedule and the summaries by size; return the evaluation's name."""
-    _check_names(entrants)
     name = _prefix(labellings, entrants, settings) + run.run_id
+    chosen = (each for one in labellings for each in _chosen(run.workspace, one, settings))
+    return _evaluate(run, name, chosen, entrants, settings.seed)
+
+
+def evaluate_rows(run: Run, name: str, rows: pa.Table, entrants: Sequence[Entrant]) -> str:
+    """The same, as the part `name`, for labelled instances that the caller has chosen."""
+    sizes = np.asarray(rows["size"])
+    chosen = _Chosen(lambda: rows.select(_READ), sizes, rank_by_size(sizes, Counter()))
+    return _evaluate(run, name, [chosen], entrants, seed=0)
+
+
+def _evaluate(
+    run: Run, name: str, choice: Iterable[_Chosen], entrants: Sequence[Entrant], seed: int
+) -> str:
+    _check_names(entrants)
     with staging(run.workspace, name) as part:
         if part:
-            chosen = [each for one in labellings for each in _chosen(run.workspace, one, settings)]
+            chosen = list(choice)
             total = sum(int(each.given_to(one).sum()) for each in chosen for one in entrants)
-            shards = _shards(run.workspace, chosen, entrants, settings.seed)
+            shards = _shards(run.workspace, chosen, entrants, seed)
+            names: dict[str, object] = {"run_id": run.run_id, "evaluation": name}
             for rows in packed(map(load, work_through(run, part, shards, total))):
-                names: dict[str, object] = {"run_id": run.run_id, "evaluation": name}
                 part.write(EVALUATIONS, with_constants(rows, names))
             part.write(SCORES, summary(part) if total else [])
     return name
@@ -92,15 +106,19 @@ def _chosen(workspace: Workspace, labelling: str, settings: Evaluation) -> Itera
         sizes = np.asarray(rows["size"])[positions]
         rank = rank_by_size(sizes, seen)
         if (wanted := rank < (settings.per_size or np.inf)).any():
-            yield _Chosen(paths, positions[wanted], sizes[wanted], rank[wanted])
+            yield _Chosen(partial(_read, paths, positions[wanted]), sizes[wanted], rank[wanted])
+
+
+def _read(paths: tuple[Path, Path], positions: Ints) -> pa.Table:
+    return read_labelled(paths, _READ).take(positions)
 
 
 def _shards(
     workspace: Workspace, chosen: list[_Chosen], entrants: Sequence[Entrant], seed: int
 ) -> Iterator[Shard]:
-    models = [entrant.model and model_files(workspace, entrant.model) for entrant in entrants]
+    models = [model_files(workspace, each.model) if each.model else None for each in entrants]
     for each in chosen:
-        rows = read_labelled(each.paths, _READ).take(each.positions)
+        rows = each.read()
         for entrant, model in zip(entrants, models, strict=True):
             for piece in slices(rows.filter(each.given_to(entrant)), entrant.method):
-                yield Shard(len(piece), partial(scored, piece, entrant, model or None, seed))
+                yield Shard(len(piece), partial(scored, piece, entrant, model, seed))

@@ -62,15 +62,15 @@ def gather(workspace: Workspace, sample: str, scratch: Path) -> Material:
 def sampled(workspace: Workspace, sample: str) -> Iterator[pa.Table]:
     """A sample's instances with their splits and tardy flags, a stored file at a time."""
     for file in workspace.files(SAMPLES, [sample]):
-        listed = read_parquet(file, ["labelling", "file", "instance_id"])
+        listed = read_parquet(file, ["labelling", "file", "instance_id", "split"])
+        require_valid(workspace, listed["labelling"].unique().to_pylist())
         groups = listed.group_by(["labelling", "file"], use_threads=False)
-        listings = groups.aggregate([("instance_id", "list")])
-        for labelling in listings["labelling"].unique().to_pylist():
-            require_valid(workspace, labelling)
-        for labelling, number, ids in zip(*listings.columns, strict=True):
+        listings = groups.aggregate([("instance_id", "list"), ("split", "list")])
+        for labelling, number, ids, splits in zip(*listings.columns, strict=True):
             paths = labelled_files(workspace, labelling.as_py())[number.as_py()]
-            rows = read_labelled(paths, ["instance_id", "split", "tardy", *COLUMNS])
-            yield rows.filter(pc.is_in(rows["instance_id"], ids.values))
+            rows = read_labelled(paths, ["instance_id", "tardy", *COLUMNS])
+            kept = rows.take(pc.index_in(ids.values, rows["instance_id"].combine_chunks()))
+            yield kept.append_column("split", splits.values)
 
 
 def examples_of(rows: pa.Table) -> Examples:

@@ -1,6 +1,6 @@
 """Stage 4: cap the instances of each size and source, without replacement."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,13 +13,11 @@ from tardy_core.learning.resampling import cap_groups
 from tardy_core.pipeline.columns import with_constants
 from tardy_core.pipeline.datasets import dataset_of, describe, labelled_files, read_labelled
 from tardy_core.pipeline.runs import Run, key
-from tardy_core.pipeline.settings import Resampling
+from tardy_core.pipeline.settings import Resampling, Split
 from tardy_core.pipeline.shards import packed
 from tardy_core.pipeline.verdicts import require_valid
 from tardy_core.warehouse import Workspace, staging
 from tardy_core.warehouse.tables.data import COUNTS_BY_SIZE, SAMPLES
-
-_LEFT_OUT = -1
 
 
 class _File(NamedTuple):
@@ -27,64 +25,88 @@ class _File(NamedTuple):
     number: int
     source: str
     paths: tuple[Path, Path]
+    splits: Mapping[str, Split]
+
+    def read(self) -> pa.Table:
+        rows = read_labelled(self.paths, ["instance_id", "size", "source", "split", "proven"])
+        place = pc.index_in(rows["instance_id"], pa.array(self.splits.keys(), pa.string()))
+        moved = pa.array(self.splits.values(), pa.string()).take(place)
+        return rows.drop_columns("split").append_column("split", pc.coalesce(moved, rows["split"]))
 
 
-def sample_name(labellings: Sequence[str], settings: Resampling) -> str:
-    return f"resample-{key(sorted(set(labellings)), settings)}"
+def sample_name(
+    labellings: Sequence[str],
+    settings: Resampling,
+    splits: Mapping[str, Split] | None = None,
+    caps: Mapping[str, int] | None = None,
+) -> str:
+    return f"resample-{key(sorted(set(labellings)), settings, splits or {}, caps or {})}"
 
 
-def resample(run: Run, labellings: Sequence[str], settings: Resampling) -> str:
-    """Store which instances are kept, from those with a proven label; return the sample's name."""
-    files = list(_files(run.workspace, sorted(set(labellings))))
-    name = sample_name(labellings, settings)
+def resample(
+    run: Run,
+    labellings: Sequence[str],
+    settings: Resampling,
+    splits: Mapping[str, Split] | None = None,
+    caps: Mapping[str, int] | None = None,
+) -> str:
+    """Store which instances are kept, from those with a proven label; return the sample's name.
+
+    `splits` gives some instances, by id, another split than the one that they were stored with,
+    and `caps` gives some sources a cap of their own.
+    """
+    files = list(_files(run.workspace, sorted(set(labellings)), splits or {}))
+    require_valid(run.workspace, labellings)
+    name = sample_name(labellings, settings, splits, caps)
     with staging(run.workspace, name) as part:
         if part:
             run.report("resample", 0, 1)
-            chosen = list(zip(files, _chosen(files, settings), strict=True))
+            chosen = list(zip(files, _chosen(files, settings, caps or {}), strict=True))
             for rows in packed(_kept(file, kept) for file, kept in chosen):
                 part.write(SAMPLES, with_constants(rows, {"sample": name}))
             counts = _summed(pa.concat_tables(_counts(file, kept) for file, kept in chosen))
-            part.write(
-                COUNTS_BY_SIZE, with_constants(counts, {"sample": name, "run_id": run.run_id})
-            )
+            names: dict[str, object] = {"sample": name, "run_id": run.run_id}
+            part.write(COUNTS_BY_SIZE, with_constants(counts, names))
             run.report("resample", 1, 1)
     return name
 
 
-def _files(workspace: Workspace, labellings: list[str]) -> Iterator[_File]:
+def _files(
+    workspace: Workspace, labellings: list[str], splits: Mapping[str, Split]
+) -> Iterator[_File]:
     for labelling in labellings:
-        pairs = labelled_files(workspace, labelling)
-        require_valid(workspace, labelling)
         source = describe(workspace, dataset_of(labelling))["source"]
-        yield from (_File(labelling, number, source, pair) for number, pair in enumerate(pairs))
+        for number, paths in enumerate(labelled_files(workspace, labelling)):
+            yield _File(labelling, number, source, paths, splits)
 
 
-def _chosen(files: list[_File], settings: Resampling) -> list[Flags]:
-    """For each file, which instances are kept. This holds one number an instance in memory."""
-    sources = sorted({file.source for file in files})
+def _chosen(files: list[_File], settings: Resampling, caps: Mapping[str, int]) -> list[Flags]:
+    """For each file, which instances are kept. This holds a few numbers an instance in memory."""
+    by_file = [_eligible_sizes(file, settings) for file in files]
+    sizes, lengths = np.concatenate(by_file), list(map(len, by_file))
+    kept = np.zeros(len(sizes), np.bool_)
+    for source in {file.source for file in files}:
+        own = np.repeat([file.source == source for file in files], lengths)
+        eligible = np.flatnonzero(own & (sizes > 0))
+        cap = caps.get(source, settings.cap)
+        kept[eligible[cap_groups(sizes[eligible], cap, settings.seed)]] = True
+    return np.split(kept, offsets_of(lengths)[1:-1])
 
-    def groups(file: _File) -> Ints:
-        rows = read_labelled(file.paths, ["size", "proven"])
-        sizes = np.asarray(rows["size"])
-        eligible = np.asarray(rows["proven"]) & (sizes > 0)
-        if settings.max_size is not None:
-            eligible &= sizes <= settings.max_size
-        return np.where(eligible, sizes * len(sources) + sources.index(file.source), _LEFT_OUT)
 
-    by_file = [groups(file) for file in files]
-    group = np.concatenate(by_file)
-    kept = np.zeros(len(group), np.bool_)
-    kept[cap_groups(group, settings.cap, settings.seed)] = True
-    return np.split(kept & (group != _LEFT_OUT), offsets_of(list(map(len, by_file)))[1:-1])
+def _eligible_sizes(file: _File, settings: Resampling) -> Ints:
+    """Each instance's size, or 0 if nothing is to be learnt from it."""
+    rows = read_labelled(file.paths, ["size", "proven"])
+    sizes = np.asarray(rows["size"])
+    return np.where(np.asarray(rows["proven"]) & (sizes <= (settings.max_size or np.inf)), sizes, 0)
 
 
 def _kept(file: _File, kept: Flags) -> pa.Table:
-    rows = read_labelled(file.paths, ["instance_id", "size", "source", "split"]).filter(kept)
+    rows = file.read().drop_columns("proven").filter(kept)
     return with_constants(rows, {"labelling": file.labelling, "file": file.number})
 
 
 def _counts(file: _File, kept: Flags) -> pa.Table:
-    rows = read_labelled(file.paths, ["size", "source", "split", "proven"])
+    rows = file.read()
     flags = {"labelled": np.ones_like(kept), "proven": rows["proven"], "kept": kept}
     for split in ("train", "validation", "test"):
         flags[split] = pc.and_(pc.equal(rows["split"], split), kept)

@@ -55,13 +55,16 @@ def train(
             shutil.copytree(part.scratch / MODEL, part.folder / MODEL)
             origin = {"run_id": run.run_id, "sample": sample, "parent": parent}
             names = {"model_id": model_id, "name": name or training.architecture.kind}
-            part.write(MODELS, [names | origin | _facts(card) | {"min_size": material.min_size}])
+            part.write(
+                MODELS, [names | origin | card_facts(card) | {"min_size": material.min_size}]
+            )
             curve = [{"model_id": model_id, **asdict(point)} for point in card.curve]
             part.write(TRAINING_CURVES, curve)
     return model_id
 
 
-def _facts(card: Card) -> dict[str, Any]:
+def card_facts(card: Card) -> dict[str, Any]:
+    """The columns of `models` that a model's card fills."""
     return {
         "method": card.training.architecture.method,
         "instances": card.instances,

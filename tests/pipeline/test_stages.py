@@ -67,6 +67,20 @@ def test_resampling_caps_each_size_over_all_its_labellings(run):
     assert rows(run.workspace, counts) == [(5, 180, 40, 40), (6, 18, 18, 18), (9, 18, 0, 0)]
 
 
+def test_a_sample_can_move_an_instance_to_another_split_and_cap_a_source(run):
+    labelling = validated(run, Generation({5: 90}))
+    tests = [
+        each
+        for (each,) in rows(run.workspace, "SELECT instance_id FROM instances WHERE split = 'test'")
+    ]
+    sample = resample(
+        run, [labelling], Resampling(1), dict.fromkeys(tests, "train"), {"generated": 80}
+    )
+    assert rows(run.workspace, "SELECT kept, test FROM counts_by_size") == [(80, 0)]
+    (given,) = examples.sampled(run.workspace, sample)
+    assert set(given["split"].to_pylist()) == {"train", "validation"}
+
+
 def test_a_stage_names_the_one_that_must_come_first(run):
     with pytest.raises(InputError, match="run the stage generate first"):
         label(run, "generate-0123", Labelling())
