@@ -56,8 +56,9 @@ def intervals_chart(rows: pl.DataFrame) -> go.Figure:
         )
     figure.update_yaxes(_GAP_AXIS).update_layout(barmode="group" if by_family else "overlay")
     seeds = rows["evaluation"].n_unique()
-    subtitle = f"Lower is better. Whiskers are 95% intervals, over instances and {seeds} seed(s)."
-    return titled(figure, "Mean gap", subtitle)
+    over = "instances, for one training seed" if seeds == 1 else f"instances and {seeds} seeds"
+    subtitle = f"Lower is better. Whiskers are 95% intervals over {over}."
+    return titled(figure.update_xaxes(categoryorder="total ascending"), "Mean gap", subtitle)
 
 
 def trade_off_chart(rows: pl.DataFrame) -> go.Figure:
@@ -80,7 +81,9 @@ def trade_off_chart(rows: pl.DataFrame) -> go.Figure:
             name=name,
             marker={"color": colour, "size": 9},
         )
-    figure.update_xaxes(title_text="mean time", type="log", tickformat="~s", ticksuffix="s")
+    figure.update_xaxes(
+        title_text="mean time", type="log", dtick=1, tickformat="~s", ticksuffix="s"
+    )
     subtitle = "Each point is named after its time limit. Whiskers are 95% intervals."
     return titled(figure.update_yaxes(_GAP_AXIS), "Gap against time", subtitle)
 

@@ -43,7 +43,7 @@ def balanced(scale: Scale) -> Experiment:
 
 def labels(scale: Scale) -> Experiment:
     """The sizes are those that the second ILP can label in bulk."""
-    data = scale.data(dict.fromkeys((6, 8, 10), 9_000))
+    data = scale.data(dict.fromkeys((6, 8, 10), 4_500))
 
     def net(name: str, labeller: Labeller) -> Net:
         labelled = data._replace(labelling=Labelling(labeller))

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class RefusedError(TardyError):
-    """A solver is not installed, or its licence does not cover the model."""
+    """A solver is not installed, or the model is past its licence or its precision."""
 
 
 class Deadline:

@@ -15,9 +15,14 @@ from tardy_core.backends.intervals import IntervalModel, Placement
 from tardy_core.errors import TardyError
 from tardy_core.options import Options
 
+MAX_TOTAL_WEIGHT = 2**30
+"""With weights past 32 bits, version 22.2 calls wrong answers optimal."""
+
 
 def run(model: IntervalModel, deadline: Deadline, options: Options) -> Placement:
     """Solve the model."""
+    if sum(job.weight for job in model.jobs if not job.required) > MAX_TOTAL_WEIGHT:
+        raise RefusedError("it is not exact where the weights add up to more than 2^30; use cpsat")
     program = _program()
     cpo, intervals = _translate(model)
     try:

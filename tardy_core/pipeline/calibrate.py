@@ -21,7 +21,7 @@ from tardy_core.warehouse.tables.experiments import RELIABILITY
 
 
 def calibrate(run: Run, labellings: Sequence[str], model_id: str) -> str:
-    """Of instances that the model has not seen, fit on the validation split and test on the rest."""
+    """Fit on the validation split of instances new to the model, and test on the rest."""
     name = f"calibrate-{key(labellings, model_id)}.{run.run_id}"
     with staging(run.workspace, name) as part:
         if part:

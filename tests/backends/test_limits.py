@@ -20,7 +20,7 @@ def drawn(size, family="thesis"):
 
 
 def roomy(size):
-    """Easy, but past both free licences at 300 jobs."""
+    """Easy, but past both free licences at 1,000 jobs."""
     release = 10 * np.arange(size)
     return Instance(release, np.full(size, 2), release + 10)
 
@@ -30,17 +30,17 @@ def roomy(size):
 )
 def test_a_free_solver_stands_in_past_the_licence_unless_one_is_named(method, licensed, free):
     assert solve(roomy(5), method).backend == licensed
-    result = solve(roomy(300), method, time_limit=60)
+    result = solve(roomy(1000), method, time_limit=60)
     if result.backend == licensed:
         pytest.skip("a full licence is installed")
     assert (result.backend, result.objective) == (free, 0)
     with pytest.raises(RefusedError, match=licensed):
-        solve(roomy(300), method, backend=licensed)
+        solve(roomy(1000), method, backend=licensed)
 
 
 def test_the_repair_moves_to_cpsat_past_the_community_edition():
-    ran = [repair(roomy(n), np.zeros(n), 0, Deadline(60), Options()).backend for n in (5, 300)]
-    assert ran == ["cpoptimizer", solve(roomy(300), "cp", time_limit=60).backend]
+    ran = [repair(roomy(n), np.zeros(n), 0, Deadline(60), Options()).backend for n in (5, 1000)]
+    assert ran == ["cpoptimizer", solve(roomy(1000), "cp", time_limit=60).backend]
 
 
 def test_highs_stands_in_where_gurobi_is_not_installed(monkeypatch):
@@ -71,7 +71,7 @@ def test_a_repair_and_a_labeller_with_no_time_say_so():
     assert least_waiting(drawn(20), time_limit=1e-4, backend="highs").timed_out
 
 
-@pytest.mark.parametrize(("method", "backend"), SOLVERS)
+@pytest.mark.parametrize(("method", "backend"), [*SOLVERS[:2], ("cp", None)])
 def test_huge_weights_never_give_a_false_bound(method, backend):
     base = drawn(12)
     instance = Instance(base.release, base.duration, base.due, 2**47 + np.arange(12))
