@@ -7,6 +7,7 @@ import typer
 from tardy_cli.dashboard import dashboard
 from tardy_cli.experiment import experiment
 from tardy_cli.models import models
+from tardy_cli.night import night
 from tardy_cli.run import run
 from tardy_cli.solve import solve
 from tardy_cli.sql import sql
@@ -25,6 +26,7 @@ app.command()(run)
 app.command()(experiment)
 app.command()(sql)
 app.command()(up)
+app.command()(night)
 app.command()(status)
 app.add_typer(models, name="models")
 app.command()(dashboard)
