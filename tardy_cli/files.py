@@ -7,7 +7,8 @@ from pathlib import Path
 
 from tardy_core.errors import InputError
 from tardy_core.planning.output import FORMATS
-from tardy_core.planning.sources import MAX_BYTES, Upload, read_file
+from tardy_core.planning.reading import Upload
+from tardy_core.planning.sources import MAX_BYTES, read_file
 
 STANDARD_INPUT = Path("-")
 

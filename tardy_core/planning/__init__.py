@@ -7,9 +7,8 @@ bytes                text     integers  instance
 from tardy_core.planning.explaining import Insistence, explain, insist
 from tardy_core.planning.jobs import Jobs, read_jobs
 from tardy_core.planning.plan import Plan, make_plan
-from tardy_core.planning.reading import Reading
+from tardy_core.planning.reading import Reading, Upload
 from tardy_core.planning.scheduling import schedule
-from tardy_core.planning.sources import Upload
 from tardy_core.planning.tabulating import schedule_table
 
 __all__ = [

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from fractions import Fraction
 
 import polars as pl
 
 from tardy_core.planning.numbers import ONE, VALUE, read_decimals
 from tardy_core.planning.reading import Dates, Mark
 from tardy_core.planning.table import Column
+from tardy_core.planning.units import DAY, SECOND
 
 _WEEKDAY = r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|mo|di|mi|do|fr|sa|so)\.?,? "
 _MOMENT = (
@@ -35,25 +37,36 @@ _FORMATS = {
 _ORDERS: dict[Dates, str] = {"day-first": "%d %m", "month-first": "%m %d"}
 _DAY = pl.col("day")
 
-CODES: dict[Dates, list[tuple[float, float]]] = {
-    "serial": [(40_000, 60_000)],
-    "yyyymmdd": [(20_000_101, 20_991_231)],
-    "epoch": [(1e9 * per, 4e9 * per) for per in (1, 1e3, 1e6, 1e9)],
-}
-"""The ranges in which numbers stand for the dates of these decades, in each way to code them."""
+CODES: tuple[Dates, ...] = ("serial", "yyyymmdd", "epoch")
+"""The ways in which numbers stand for dates."""
+
+
+def code_of(text: pl.Series) -> tuple[Dates, Fraction] | None:
+    """The code, and its unit, in which all these numbers would be dates of these decades."""
+    numbers = text.drop_nulls().str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
+    ranges: list[tuple[Dates, Fraction, float, float]] = [
+        ("serial", DAY, 40_000, 60_000),
+        ("yyyymmdd", DAY, 20_000_101, 20_991_231),
+        *(("epoch", SECOND / 1000**k, 1e9 * 1000**k, 4e9 * 1000**k) for k in range(4)),
+    ]
+    for code, unit, low, high in ranges if len(numbers) else ():
+        if low <= numbers.min() and numbers.max() <= high:
+            return code, unit
+    return None
 
 
 def read_moments(
     columns: Mapping[str, Column], mark: Mark | None, style: Dates | None
 ) -> tuple[dict[str, pl.DataFrame], tuple[str, ...]]:
-    """Each cell's `wall` time in seconds, `nanosecond`, UTC `offset`, `zone` and whether it is `timed`.
+    """Each cell's `wall` time in seconds, `nanosecond`, UTC `offset`, `zone` and `timed` flag.
 
-    If no cell of the table has a date, its times of day fall on the day of "start", or else today.
+    If no due date or release has a date, times of day fall on the day of "start", or else today.
     """
     split = {key: _split(column) for key, column in columns.items()}
     order = style if style in _ORDERS else _day_order(list(columns.values()), list(split.values()))
     today, notes = None, ()
-    if (split["due"]["day"] == "").all():
+    own = pl.concat([split[key]["day"] for key in ("due", "release") if key in split]).drop_nulls()
+    if set(own.unique().head(2)) == {""}:
         start = _with_dates(split["start"], order, None)["day"][0] if "start" in split else None
         today = start or date.today()
         notes = (f"Times of day were taken to be on {today}; --start sets the day.",)
@@ -77,7 +90,7 @@ def read_moments(
 
 
 def _split(column: Column) -> pl.DataFrame:
-    """Each cell's `day` as text, `second` of the day, `nanosecond`, UTC `offset` and named `zone`."""
+    """Each cell's `day` as text, `second` of the day, `nanosecond`, UTC `offset` and `zone`."""
     text = column.text.str.to_lowercase().str.replace(_WEEKDAY, "")
     text = text.str.replace(r"^(\d{8})t(\d\d)(\d\d)(\d\d)", "$1 $2:$3:$4")
     parts = text.str.extract_groups(_MOMENT).struct.unnest()

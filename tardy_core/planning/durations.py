@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import polars as pl
 
-from tardy_core.planning.numbers import NOISY, ONE, VALUE, read_decimals
+from tardy_core.planning.numbers import NOISY, ONE, VALUE, nearest, read_decimals
 from tardy_core.planning.reading import Mark
 from tardy_core.planning.table import Column
 from tardy_core.planning.units import DAY, HOUR, MINUTE, NAMES, SECOND, WEEK
@@ -82,7 +82,7 @@ def in_seconds(amounts: pl.DataFrame, unit: Fraction, column: Column) -> pl.Data
     if unit < MINUTE:
         return amounts.select(seconds, NOISY)
     many_places = VALUE % (ONE // 10**4) != 0
-    whole = (seconds + ONE // 2) // ONE * ONE
+    whole = nearest(ONE, seconds)
     return amounts.select(value=pl.when(many_places).then(whole).otherwise(seconds), noisy=False)
 
 

@@ -152,7 +152,7 @@ def _check_pins(orders: Orders, working: WorkingTime | None) -> None:
         "the pinned start", orders.clock.text(pin), orders.table.source, orders.table.rows
     )
     too_early = orders.rows.select(
-        (pl.col("pin") < pl.col("own_release")).all().over("name") & _PINNED
+        (pl.col("pin") < pl.col("own_release")).fill_null(False).all().over("name")
     )
     pins.refuse(too_early.to_series(), "that is before the job's release")
     if working:

@@ -12,7 +12,7 @@ from fractions import Fraction
 import polars as pl
 
 from tardy_core.planning.reading import Mark
-from tardy_core.planning.table import Column
+from tardy_core.planning.table import Column, Table
 
 PLACES = 18
 ONE = 10**PLACES
@@ -22,16 +22,24 @@ _TEXT = pl.col("text")
 
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _WRITTEN: dict[Mark, str] = {
-    "point": r"^[-+]?(?:\d*|[1-9]\d{0,2}(?:(?:,\d\d)*(?:[, '’]\d{3})+))(?:\.\d*)?(?:[eE][-+]?\d+)?$",
-    "comma": r"^[-+]?(?:\d*|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,\d*)?(?:[eE][-+]?\d+)?$",
+    mark: rf"^[-+]?(?:\d*{decimals}(?:[eE][-+]?\d+)?|[1-9]\d{{0,2}}{groups}{decimals})$"
+    for mark, groups, decimals in (
+        ("point", r"(?:,\d\d)*(?:[, '’]\d{3})+", r"(?:\.\d*)?"),
+        ("comma", r"(?:[. '’]\d{3})+", r"(?:,\d*)?"),
+    )
 }
 _TOLERANCE = pl.when(NOISY).then(VALUE.abs() // (2 * 10**15) + 5 * 10**8).otherwise(0)
 _CLOCK_FRACTIONS = 3**3 * 7
 """With powers of ten, this divides a week into seconds, and so any unit of time into any other."""
 
 
-def decimal_mark(columns: Sequence[Column], separator: str | None) -> Mark | None:
-    """The mark that the columns' other numbers, or else the separator, show for "1.250" to have."""
+def nearest(step: int, value: pl.Expr = VALUE) -> pl.Expr:
+    """An amount's value, rounded to a multiple of `step`."""
+    return (value + step // 2) // step * step
+
+
+def decimal_mark(columns: Sequence[Column], table: Table) -> Mark | None:
+    """The mark that the columns' other numbers, or else the format, show for "1.250" to have."""
     text = pl.concat([column.text for column in columns])
     if not text.str.contains(r"[.,]\d{3}(?:\D|$)").any():
         return None
@@ -40,9 +48,10 @@ def decimal_mark(columns: Sequence[Column], separator: str | None) -> Mark | Non
     point, comma = ((fits[a] & ~fits[b]).any() for a, b in (("point", "comma"), ("comma", "point")))
     if point or comma:
         return None if point and comma else "point" if point else "comma"
-    if separator == ";":
-        return None if numbers.str.contains(r"^\d+\.\d+$").any() else "comma"
-    return "point" if separator == "," or not numbers.str.contains(",").any() else None
+    if table.separator == ",":
+        return "point"
+    other = "." if table.usual_mark == "comma" else ","
+    return None if numbers.str.contains(other, literal=True).any() else table.usual_mark
 
 
 def read_decimals(column: Column, mark: Mark | None) -> pl.DataFrame:
@@ -96,8 +105,8 @@ class Scale:
             return cls(Fraction(10**places))
         room = limit / every.select(VALUE.abs().cast(pl.Float64).sum() / ONE + 1).item()
         powers = [10**p for p in range(places, 13) if 10**p <= room] or [10**places]
-        simple = [power * m for power in powers if power <= 10**7 for m in (1, _CLOCK_FRACTIONS)]
-        for ticks in sorted(ticks for ticks in simple if ticks <= room):
+        simple = [power * m for power in powers for m in (1, _CLOCK_FRACTIONS)]
+        for ticks in sorted(ticks for ticks in simple if ticks <= min(room, 10**8)):
             miss = (VALUE % ONE * ticks + ONE // 2) % ONE - ONE // 2
             if noisy.select((miss.abs() <= _TOLERANCE * ticks).all()).item():
                 return cls(Fraction(ticks))

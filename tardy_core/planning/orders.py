@@ -57,7 +57,7 @@ def read_orders(source: Source, reading: Reading) -> Orders:
     numeric = [
         columns[role] for role in ("release", "duration", "due", "weight") if role in columns
     ]
-    mark = reading.decimal or decimal_mark(numeric, table.separator)
+    mark = reading.decimal or decimal_mark(numeric, table)
     timings = _timings(table, columns, mark, reading)
     times = read_times(timings, reading)
     names = _names(table, headers.get("job"))

@@ -4,12 +4,19 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 from tardy_core.errors import InputError
 
 Dates = Literal["day-first", "month-first", "serial", "epoch", "yyyymmdd", "none"]
 Mark = Literal["point", "comma"]
+
+
+class Upload(NamedTuple):
+    """A file's content, and what to call it in messages."""
+
+    name: str
+    data: bytes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +33,7 @@ class Reading:
     start: str | int | float | None = None
     zone: str | None = None
     calendar: str | None = None
-    downtime: str | Path | None = None
+    downtime: str | Path | Upload | None = None
     alternatives: bool = False
     pins: Mapping[str, str | int | float] = field(default_factory=dict)
     """The fixed start of each named job."""

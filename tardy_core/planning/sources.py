@@ -1,7 +1,7 @@
 """Where a table comes from, and which format it is in, going by its content and not its name."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import chardet
 import polars as pl
@@ -10,7 +10,7 @@ from tardy_core.errors import InputError
 from tardy_core.planning.formats import delimited, frames, records
 from tardy_core.planning.formats.grid import Grid, Score
 from tardy_core.planning.limits import MAX_MEGABYTES, check_limit
-from tardy_core.planning.reading import Reading
+from tardy_core.planning.reading import Reading, Upload
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,13 +22,6 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1254", "mac-roman", "cp932", "cp949", "gb18030", "big5"),
 )
 """What spreadsheets write. A few accents are too little to choose among all that there are."""
-
-
-class Upload(NamedTuple):
-    """A file's content, and what to call it in messages."""
-
-    name: str
-    data: bytes
 
 
 Source: TypeAlias = "str | Path | Upload | pl.DataFrame | pd.DataFrame"
@@ -73,7 +66,7 @@ def read_content(upload: Upload, reading: Reading, score: Score) -> Grid | pl.Da
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is an old or password-protected workbook; save it as plain xlsx")
     text = read_text(upload, reading.encoding)
-    if not text.strip():
+    if not text.strip(",; \t\r\n"):
         raise InputError(f"{name} is empty")
     if records.OPENING.match(text):
         return records.read_records(name, text, score)

@@ -11,8 +11,8 @@ from tardy_core.errors import InputError
 from tardy_core.planning.formats.frames import as_text, from_pandas
 from tardy_core.planning.formats.grid import TOP_ROWS, TYPED_NUMBER, Grid, Score, find_header
 from tardy_core.planning.limits import check_shape
-from tardy_core.planning.reading import Reading
-from tardy_core.planning.sources import Source, Upload, read_content, read_file
+from tardy_core.planning.reading import Mark, Reading, Upload
+from tardy_core.planning.sources import Source, read_content, read_file
 from tardy_core.planning.units import unit_named
 
 _NOTHING = r"(?i)^(?:[-–—]+|n/?a|nan|nat|none|null)$"
@@ -59,6 +59,7 @@ class Table:
     rows: pl.Series
     typed: bool = False
     separator: str | None = None
+    usual_mark: Mark | None = "point"
     notes: tuple[str, ...] = ()
 
     def column(self, name: str) -> Column:
@@ -73,7 +74,7 @@ class Table:
 
 
 def read_table(source: Source, reading: Reading, score: Score = len) -> Table:
-    """Read any source. The header is the first row with the highest `score`: the widest, if none."""
+    """Read any source. The header is the first row with the highest `score`, by default width."""
     if isinstance(source, str | Path):
         source = read_file(Path(source))
     if isinstance(source, Upload):
@@ -120,7 +121,9 @@ def _under_header(name: str, grid: Grid, score: Score) -> Table:
             ).refuse(used, f'put quotes around a value that holds "{grid.separator}"')
         if (title or "").strip() or used.any():
             columns[_title(title, unit, position, columns)] = body.to_series(position)[keep]
-    return Table(name, pl.DataFrame(columns), rows[keep], False, grid.separator, grid.notes)
+    return Table(
+        name, pl.DataFrame(columns), rows[keep], False, grid.separator, grid.usual_mark, grid.notes
+    )
 
 
 def _is_unit(cell: str | None) -> bool:
@@ -140,7 +143,7 @@ def _title(title: str | None, unit: str | None, position: int, taken: dict[str, 
 
 
 def _without_total(table: Table) -> Table:
-    """Drop a last row that is labelled as a total and looks like one, since a job may be so named."""
+    """Drop a last row that is called a total and looks like one, as a job may be so named."""
     if table.cells.height < 2:
         return table
     above, last = table.cells[:-1], table.cells.row(-1)

@@ -13,13 +13,16 @@ from tardy_core.instance import MAX_SPAN
 from tardy_core.planning import dates
 from tardy_core.planning.clocks import Clock, DateClock, NumberClock
 from tardy_core.planning.durations import read_durations, read_lengths
-from tardy_core.planning.numbers import NOISY, ONE, VALUE, Scale
+from tardy_core.planning.numbers import NOISY, ONE, Scale, nearest
 from tardy_core.planning.reading import Dates, Mark, Reading
 from tardy_core.planning.table import Column
-from tardy_core.planning.units import DAY, NAMES, SECOND, unit_in, unit_of_option, words
+from tardy_core.planning.units import DAY, HOUR, NAMES, SECOND, unit_in, unit_of_option, words
 from tardy_core.planning.zones import Zone
 
-_DATE = r"(?i)\d[-/.] ?\d\d?[-/.] ?\d|^\d+/\d+|\d ?[ap]m\b|\dt\d|年|\b(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz]).*\d\d"
+_DATE = (
+    r"(?i)\d[-/.] ?\d\d?[-/.] ?\d|^\d+/\d+|\d ?[ap]m\b|\dt\d|年"
+    r"|\b(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz]).*\d\d"
+)
 _ENDS = ("due", "down_end")
 """A bare date in these columns stands for the end of its day."""
 
@@ -71,28 +74,24 @@ def read_times(timings: Timings, reading: Reading) -> Times:
 
 
 def _code_for_dates(timings: Timings, reading: Reading) -> Dates | None:
-    """The way in which numbers stand for dates, if range and header agree on one. In doubt, ask."""
-    due = timings.moments["due"]
-    text = pl.concat([column.text for column in timings.windows]).drop_nulls()
-    values = text.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
-    duration = timings.lengths["duration"]
-    unit = unit_in(duration.name) or unit_of_option(reading.unit)
-    spelled = duration.text.str.contains(r"(?i)[:a-df-z]").any() and not reading.unit
-    if not len(values) or unit_in(due.name):
+    """How numbers stand for dates, if their range and the durations agree on it. In doubt, ask."""
+    due, duration = timings.moments["due"], timings.lengths["duration"]
+    found = dates.code_of(pl.concat([column.text for column in timings.windows]))
+    if found is None or unit_in(due.name):
         return None
-    for code, ranges in dates.CODES.items():
-        for low, high in ranges:
-            if not low <= values.min() <= values.max() <= high:
-                continue
-            own_unit = Fraction(10**9, int(low)) if code == "epoch" else None
-            called_date = "date" in words(due.name)
-            if (spelled or unit not in (None, own_unit)) and (called_date or code == "epoch"):
-                return code
-            due.refuse(
-                due.text.is_not_null() & (code != "epoch" and bool(unit or spelled or called_date)),
-                f"that looks like a date written as a number; give --dates {code} if it is one, "
-                "or --dates none if not",
-            )
+    code, own_unit = found
+    spelled = not reading.unit and duration.text.str.contains(r"(?i)[:a-df-z]").any()
+    unit = HOUR if spelled else unit_in(duration.name) or unit_of_option(reading.unit)
+    called_date = "date" in words(due.name)
+    if code == "epoch":
+        return None if unit in (None, own_unit) else code
+    if unit and (called_date or unit >= HOUR):
+        return code
+    due.refuse(
+        due.text.is_not_null() & bool(unit or called_date),
+        f"that looks like a date written as a number; give --dates {code} if it is one, "
+        "or --dates none if not",
+    )
     return None
 
 
@@ -133,9 +132,8 @@ def _as_dates(timings: Timings, reading: Reading) -> Times:
         value = pl.lit(utc).cast(pl.Int128) * ONE + pl.col("nanosecond").cast(pl.Int128) * 10**9
         amounts[key] = moments[key].select(value=value, noisy=False)
     for key, column in timings.lengths.items():
-        step = pl.when(NOISY).then(ONE // 10**6).otherwise(ONE // 10**9)
-        seconds = _seconds(column, timings.mark, reading)
-        amounts[key] = seconds.select((VALUE + step // 2) // step * step, noisy=False)
+        rounded = pl.when(NOISY).then(nearest(ONE // 10**6)).otherwise(nearest(ONE // 10**9))
+        amounts[key] = _seconds(column, timings.mark, reading).select(value=rounded, noisy=False)
     scale = Scale.of(list(amounts.values()), MAX_SPAN)
     ticks = _to_ticks(scale, amounts, timings)
     if scale.ticks == 1 and all((each % 60 == 0).all() for each in ticks.values()):

@@ -39,4 +39,5 @@ def read_delimited(name: str, text: str, score: Score) -> Grid:
         raise InputError(
             f"{name}, line {rows.line_num}: {error}; look for a stray or unclosed quote up to there"
         ) from None
-    return Grid(pl.concat(chunks, how="diagonal", rechunk=True), separator=separator)
+    cells = pl.concat(chunks, how="diagonal", rechunk=True)
+    return Grid(cells, separator=separator, usual_mark="comma" if separator == ";" else "point")

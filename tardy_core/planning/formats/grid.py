@@ -6,6 +6,8 @@ from itertools import zip_longest
 
 import polars as pl
 
+from tardy_core.planning.reading import Mark
+
 Score = Callable[[list[str]], int]
 """How much a row looks like the header that is wanted."""
 
@@ -24,6 +26,8 @@ class Grid:
     first_row: int = 1
     """The number by which the user knows the first row."""
     separator: str | None = None
+    usual_mark: Mark | None = "point"
+    """The decimal mark that numbers in this format have, unless they show otherwise."""
     notes: tuple[str, ...] = ()
 
 

@@ -24,10 +24,12 @@ def read_workbook(name: str, data: bytes, wanted: str | None, score: Score) -> G
         _check_size(name, data)
         book = fastexcel.read_excel(data)
         title, cells, notes = _choose_sheet(name, book, wanted, score)
+        if cells.is_empty():
+            return Grid(cells)
         sheet = _load(book, title, "string")
         cells = _with_errors(sheet, _with_stored_numbers(book, title, cells))
         cells = cells.select(_tidy_times(pl.col(column)) for column in cells.columns)
-        return Grid(_with_bare_dates(data, sheet, cells), notes=notes)
+        return Grid(_with_bare_dates(data, sheet, cells), usual_mark=None, notes=notes)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{name} cannot be read as a workbook ({cause}); save it again") from None

@@ -1,0 +1,33 @@
+import json
+from decimal import Decimal
+from typing import NamedTuple
+
+import pytest
+
+from tardy_cli.main import main
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out, parse_float=Decimal)
+
+
+@pytest.fixture
+def tardy(tmp_path, monkeypatch, capsys):
+    """Run `tardy solve` in a scratch folder, on a table that is saved there as jobs.csv."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(table, *options):
+        (tmp_path / "jobs.csv").write_bytes(table if isinstance(table, bytes) else table.encode())
+        monkeypatch.setattr("sys.argv", ["tardy", "solve", "jobs.csv", *options])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Run(stop.value.code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,186 @@
+"""The same jobs, saved in the ways that people and programs save them."""
+
+import io
+import json
+import zipfile
+from datetime import date, datetime, time, timedelta
+
+import polars as pl
+import pytest
+
+from tardy_core import InputError
+from tardy_core.planning import Reading, Upload, read_jobs
+from tests.planning.tables import jobs_of, read, workbook
+
+PLAIN = "job,release,duration,due\nLüfter,0,1.5,1200\nNabe,2,3,9\n"
+JOBS = [("Lüfter", "0", "1.5", "1200"), ("Nabe", "2", "3", "9")]
+FRAME = pl.read_csv(PLAIN.encode())
+ROWS = [FRAME.columns, *FRAME.rows()]
+
+
+def parquet(frame):
+    frame.write_parquet(file := io.BytesIO())
+    return file.getvalue()
+
+
+SAME = {
+    "plain": PLAIN,
+    **{name: PLAIN.encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")},
+    "windows": PLAIN.replace("\n", "\r\n"),
+    "old mac": PLAIN.replace("\n", "\r"),
+    "decomposed accents": PLAIN.replace("ü", "u\u0308"),
+    "tabs": PLAIN.replace(",", "\t"),
+    "spaces": PLAIN.replace(",", " , "),
+    "european": PLAIN.replace(",", ";").replace("1.5", "1,5").replace("1200", "1.200"),
+    "thousands": PLAIN.replace("1200", '"1,200"'),
+    "exponents": PLAIN.replace("1200", "1.2E+03"),
+    "titles": "Week 10; line 2, press\n\n,,\n" + PLAIN,
+    "separator line": "sep=,\n" + PLAIN,
+    "empty rows and columns": PLAIN.replace("\n", ",,\n,,,,,\n \n"),
+    "units row": PLAIN.replace("due\n", "due\n,h,[h],h\n"),
+    "total": PLAIN + "Total,,4.5,\n",
+    "total of everything": PLAIN + "Sum,2,4.5,1209\n",
+    "markdown": "```\n|job|r|p|d|\n|--|--|--|--|\n|Lüfter|0|1.5|1200|\n|Nabe|2|3|9|\n```\n",
+    "inch marks": 'job,r,p,d,part\nLüfter,0,1.5,1200,5" pipe\nNabe,2,3,9,"a\nb"\n',
+    "json records": FRAME.write_json(),
+    "json lines": FRAME.write_ndjson(),
+    "json columns": json.dumps(FRAME.to_dict(as_series=False)),
+    "json wrapped": json.dumps({"week": 10, "tags": ["a"], "jobs": FRAME.to_dicts()}),
+    "json rows": json.dumps(ROWS),
+    "json by name": FRAME.to_pandas().set_index("job").to_json(orient="index"),
+    **{f"pandas {o}": FRAME.to_pandas().to_json(orient=o) for o in ("columns", "split", "table")},
+    "parquet": parquet(FRAME),
+    "workbook": workbook({"Jobs": ROWS}),
+    "later sheet": workbook({"Notes": [["Due soon"]], "Jobs": [[], *([None, *r] for r in ROWS)]}),
+}
+
+
+@pytest.mark.parametrize("table", SAME.values(), ids=SAME)
+def test_every_way_of_saving_gives_the_same_jobs(table):
+    assert read(table) == JOBS
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "JOB,Release Date,Processing time,DUE_DATE",
+        "Order no.,Ready,Run time,Deadline",
+        "j,r_j,p_j,d_j",
+        "Order #,earliestStart,Est. duration,Order due date",
+        "Auftrag,Freigabe,Dauer,Termin",
+    ],
+)
+def test_usual_headers_are_recognised(header):
+    assert read(PLAIN.replace("job,release,duration,due", header)) == JOBS
+
+
+def test_other_headers_are_mapped_and_the_rest_left_alone():
+    table = "Lot,Takes,Due,Until,Set-up,Weight (kg),Order date\nA,2,1,5,9,40,3\n"
+    orders = jobs_of(table, columns={"job": "lot", "duration": "Takes", "due": "Until"}).orders
+    assert orders.headers == {"job": "Lot", "duration": "Takes", "due": "Until"}
+    assert orders.unused == ["Due", "Set-up", "Weight (kg)", "Order date"]
+
+
+def test_a_job_may_be_called_total():
+    assert read("job,p,d\nShell,1,5\nTotal,2,7\n")[-1] == ("Total", "0", "2", "7")
+
+
+def test_names_stay_as_written_and_rows_without_one_are_numbered():
+    assert [row[0] for row in read("job,p,d\n007,1,2\n1.10,1,2\n,1,2\nNA,1,2\n")] == [
+        "007",
+        "1.10",
+        "row 4",
+        "NA",
+    ]
+    assert [row[0] for row in read("p,d\n1,2\n1,2\n")] == ["1", "2"]
+
+
+@pytest.mark.parametrize("date_1904", [False, True])
+def test_a_workbooks_times_mean_what_their_cells_show(date_1904):
+    moment, day = "yyyy-mm-dd hh:mm", "dd.mm.yyyy"
+    noisy = datetime(2027, 3, 1, 7, 59, 59, 712_000)
+    rows = [
+        ["job", "release", "duration (h)", "due"],
+        ["A", (noisy, moment), (time(1, 30), "h:mm"), (date(2027, 3, 2), day)],
+        ["B", (date(2027, 3, 1), day), (timedelta(hours=30), "[h]:mm"), (date(2027, 3, 2), moment)],
+        ["C", "2027-03-01 09:00", 1 / 3, (datetime(2027, 3, 2, 10), moment)],
+    ]
+    assert read(workbook({"Jobs": rows}, date_1904=date_1904)) == [
+        ("A", "2027-03-01 08:00", "1h30m", "2027-03-03 00:00"),
+        ("B", "2027-03-01 00:00", "30h", "2027-03-02 00:00"),
+        ("C", "2027-03-01 09:00", "20m", "2027-03-02 10:00"),
+    ]
+
+
+def test_a_stored_number_is_not_read_like_the_text_beside_it():
+    rows = [["p", "d"], [1.125, "2,5"]]
+    assert read(workbook({"Jobs": rows})) == [("1", "0", "1.125", "2.5")]
+
+
+def test_the_sheet_can_be_named():
+    book = workbook({"Old": [["p", "d"], [1, 2]], "New": ROWS})
+    assert read(book, sheet="Old") == [("1", "0", "1", "2")]
+    assert '"New" was read' in jobs_of(book).orders.notes[0]
+
+
+def swollen_workbook():
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/sharedStrings.xml", "")
+        archive.infolist()[0].file_size = 2**31 - 1
+    return file.getvalue()
+
+
+REFUSED = [
+    ("job,p,d\nA,3,9\n\nB,soon,8\n", 'jobs.csv, row 4: p is "soon"'),
+    ("job,p,d\nA,-3,9\n", 'row 2: p is "-3"; a duration cannot be negative'),
+    ("job,p,d\nA,3\n", "row 2: d is empty"),
+    ("job,p,d\nA,3,inf\n", 'd is "inf"'),
+    ("job,p,d\nA,1,5,9\n", "row 2: a cell past the last column"),
+    ('job,p,d\n"A,1,5\nB,1,5\n', "unclosed quote"),
+    ("job,p,d\nA,1,5\nA,2,9\n", 'row 3: job is "A".*--alternatives'),
+    ("Lot,Takes,Until\nA,1,5\n", "--column duration=NAME --column due=NAME.*Lot, Takes, Until"),
+    ("p,Due,Due date\n1,5,6\n", "due could be Due or Due date"),
+    ("p,d,w\n1,5,High\n", "--weights"),
+    ("p,d,w\n1,5,-1\n", "cannot be negative"),
+    ("p,d,required\n1,5,maybe\n", "yes or no"),
+    ("p;d\n1;1.200\n", "--decimal"),
+    ("p,d\n1,1e19\n", "past 2\\^63"),
+    ("p,d\n1e-30,1\n", "at most 18 decimals"),
+    (" \n", "is empty"),
+    (",,\n,,\n", "is empty"),
+    ('[{"p": 1, "d": 2},]', "line 1: this is not valid JSON"),
+    ('{"p": [1, 2], "d": [3]}', "p has 2, d has 1"),
+    (b"PK\x03\x04 cut short", "cannot be read as a workbook"),
+    (b"PAR1 cut short", "cannot be read as Parquet"),
+    (b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\xff", "cannot be read as text"),
+    (workbook({"Jobs": [[], ["p", "d", "w"], [1, 2, "#N/A"]]}), 'row 3: w is "#ERROR"'),
+    (workbook({"Jobs": []}), "is empty"),
+    (swollen_workbook(), "1,024 MB unpacked"),
+    ("p,d" + "," * 3000, "2,000 columns"),
+    (parquet(pl.select(p=pl.repeat(1, 1_000_001), d=1)), "1,000,000 rows"),
+]
+
+
+@pytest.mark.parametrize(("table", "message"), REFUSED, ids=[case[1] for case in REFUSED])
+def test_what_cannot_be_read_is_named(table, message):
+    with pytest.raises(InputError, match=message):
+        jobs_of(table)
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (path := tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(2**32)
+    with pytest.raises(InputError, match="256 MB"):
+        read_jobs(path)
+
+
+def test_options_come_from_a_settings_file(tmp_path):
+    path = tmp_path / "settings.toml"
+    path.write_text('downtime = "down.csv"\nstart = 2\n[weights]\nHigh = 2.5\n')
+    (tmp_path / "down.csv").write_text("From,To\n3,4\n")
+    instance = read_jobs(Upload("a", b"p,d,w\n1,9,high\n"), Reading.load(path)).instance
+    assert (instance.release.tolist(), instance.weight.tolist()) == ([2, 3], [25, 0])
+    for wrong in ('unti = "h"', "unit = 3", "unit ="):
+        path.write_text(wrong)
+        with pytest.raises(InputError, match=r"settings\.toml"):
+            Reading.load(path)

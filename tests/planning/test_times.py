@@ -1,0 +1,186 @@
+"""Numbers, durations, dates and zones, cell by cell."""
+
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+
+import numpy as np
+import pytest
+
+from tardy_core import InputError
+from tests.planning.tables import jobs_of, plan_of, read, runs
+
+
+def dated(due, duration="1h", release="2027-03-01 00:00"):
+    return f'release,duration,due\n"{release}","{duration}","{due}"\n'
+
+
+@pytest.mark.parametrize(
+    "duration",
+    [
+        *("90", "1:30", "01:30:00", "1h30m", "1 h 30 min", "1h30", "90 min", "1.5h", "1,5 Std."),
+        *("5400s", "PT1H30M", "P0DT1H30M0S", "0 days 01:30:00", "1 hour and 30 minutes", "９０"),
+    ],
+)
+def test_durations(duration):
+    assert read(dated("2027-03-15", duration), unit="min")[0][2] == "1h30m"
+
+
+@pytest.mark.parametrize(
+    "due",
+    [
+        *("2027-03-15 14:30", "2027-03-15T14:30:00.000", "2027/3/15 14:30", "20270315T143000"),
+        *("15/03/2027 14:30", "3/15/2027 2:30 PM", "3/15/27 2:30:00 p.m.", "15.03.27 14:30 Uhr"),
+        *("15 Mar 2027 14:30", "15-Mar-27 14:30", "Monday, March 15th, 2027 at 2:30pm"),
+        *("15. März 2027, 14:30", "2027年3月15日 14:30", "46461.60417", "46461.6041666667"),
+    ],
+)
+def test_dates(due):
+    assert read(dated(due))[0][3] == "2027-03-15 14:30"
+
+
+def test_a_bare_date_is_the_whole_day_but_midnight_is_midnight():
+    assert read(dated("2027-03-01", release="2027-03-01"))[0][1::2] == (
+        "2027-03-01 00:00",
+        "2027-03-02 00:00",
+    )
+    assert read(dated("2027-03-02 12:00 AM"))[0][3] == "2027-03-02 00:00"
+    assert plan_of(dated("9999-12-31")).objective == 0
+
+
+def test_day_and_month_are_settled_by_any_date_or_by_the_option():
+    assert read(dated("03/04/2027 10:00", release="13/03/2027"))[0][3] == "2027-04-03 10:00"
+    assert read(dated("03/04/2027 10:00"), dates="month-first")[0][3] == "2027-03-04 10:00"
+    assert read(dated("03.04.2027 10:00"))[0][3] == "2027-04-03 10:00"
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (dated("03/04/2027"), {}, "--dates day-first"),
+        (dated("03/14/2027", release="13/03/2027"), {}, "row 2"),
+        (dated("2027-02-30"), {}, "2027-02-30"),
+        (dated("2027-03-15 25:00"), {}, "25:00"),
+        (dated("2027-03-15 10:00 EST"), {}, "EST"),
+        (dated("16:00"), {}, "other times are dates"),
+        (dated("12"), {}, "other times are dates"),
+        (dated("2027-03-15", "3"), {}, "--unit"),
+        (dated("2027-03-15", "3"), {"unit": "ages"}, "choose from"),
+        (dated("2027-03-15", "2d"), {"calendar": "8-16"}, "give hours"),
+        (dated("2027-03-28 02:30"), {"zone": "Europe/Berlin"}, "skip that time"),
+        (dated("2027-10-31 02:30"), {"zone": "Europe/Berlin"}, "twice"),
+        (dated("2027-03-15"), {"zone": "Mars"}, "no time zone"),
+        (
+            dated("2027-04-01T10:00+02:00", release="2027-03-01T10:00+01:00"),
+            {"calendar": "8-16"},
+            "--zone",
+        ),
+        (dated("46461", "1", "46447"), {"unit": "min"}, "--dates serial"),
+        (dated("20270315", "1", "20270301"), {"unit": "s"}, "--dates yyyymmdd"),
+        (dated("8", release="0"), {}, "--unit"),
+        (dated("8", "1", "0"), {"calendar": "8-16"}, "needs dates"),
+    ],
+)
+def test_unclear_times_are_refused(table, options, message):
+    with pytest.raises(InputError, match=message):
+        jobs_of(table, **options)
+
+
+@pytest.mark.parametrize(
+    ("due", "expected"),
+    [
+        ("46461", "2027-03-16 00:00"),
+        ("20270315", "2027-03-16 00:00"),
+        ("1805121000", "2027-03-15 14:30+00:00"),
+        ("1805121000000", "2027-03-15 14:30+00:00"),
+    ],
+)
+def test_numbers_that_stand_for_dates(due, expected):
+    assert read(f"hours,due date\n1,{due}\n")[0][3] == expected
+    assert read(f"hours,due date\n1,{due}\n", dates="none")[0][3] == due
+
+
+def test_the_night_that_clocks_go_forward_is_an_hour_short():
+    table = dated("2027-03-28 06:00", "6h", "2027-03-28 00:00")
+    assert plan_of(table).objective == 0
+    assert runs(plan_of(table, zone="europe/berlin")) == {
+        "1": ("2027-03-28 00:00+01:00", "2027-03-28 07:00+02:00")
+    }
+
+
+def test_offsets_are_kept():
+    table = dated("2027-03-28T06:00+02:00", "5h", "2027-03-28T00:00+01:00")
+    assert runs(plan_of(table)) == {"1": ("2027-03-28 00:00+01:00", "2027-03-28 06:00+02:00")}
+    table = dated("2027-03-02", release="2027-03-01 09:00:00.000000001 -0330")
+    assert read(table)[0][1::2] == (
+        "2027-03-01 09:00:00.000000001-03:30",
+        "2027-03-03 00:00:00-03:30",
+    )
+
+
+def test_with_no_release_the_machine_is_free_now_and_the_notes_say_so():
+    orders = jobs_of("duration,due\n1h,2099-01-01T00:00Z\n").orders
+    release = orders.clock.values(orders.rows["release"])[0]
+    assert abs(release - datetime.now(UTC)) < timedelta(minutes=10)
+    assert "from now" in orders.notes[0]
+    assert (
+        read("duration,due\n1h,2099-01-01\n", start="2027-03-01 08:00")[0][1] == "2027-03-01 08:00"
+    )
+
+
+def test_start_holds_back_earlier_releases():
+    assert [row[1] for row in read("r,p,d\n0,1,9\n5,1,9\n,1,9\n", start="2.5")] == [
+        "2.5",
+        "5",
+        "2.5",
+    ]
+
+
+def test_times_of_day_alone():
+    table = "ready,duration,due\n8:00,45 min,9:30\n"
+    assert runs(plan_of(table)) == {"1": ("8:00", "8:45")}
+    assert runs(plan_of(table, start="2027-03-01")) == {
+        "1": ("2027-03-01 08:00", "2027-03-01 08:45")
+    }
+
+
+def test_units_in_headers_are_reconciled():
+    assert runs(plan_of("duration (min),due (h)\n90,1.5\n")) == {"1": ("0", "1.5")}
+    assert plan_of("duration (min),due (h)\n20,1\n20,1\n20,1\n").objective == 0
+
+
+@pytest.mark.parametrize(
+    ("durations", "due", "late"),
+    [
+        (["0.1", "0.7"], "0.8", 0),
+        (["0.1", "0.7"], "0.799999999999", 1),
+        ([0.1 + 0.2, 0.7], 1, 0),
+        ([0.8], 0.1 + 0.7, 0),
+        ([1 / 6] * 6, 1, 0),
+        (["0.166666666666667"] * 6, 1, 0),
+        ([100.1 - 100] * 10 + [0.001], 1, 1),
+        (["1798761600.000000001"], "1798761600", 1),
+        ([10**17 + 1], 10**17, 1),
+    ],
+)
+def test_decimals_are_exact_and_the_noise_of_floats_is_not_kept(durations, due, late):
+    rows = "".join(f"0,{duration},{due}\n" for duration in durations)
+    assert (
+        plan_of(
+            "r,p,d\n" + rows.replace("0,1798761600.000000001", "1798761599,1.000000001")
+        ).objective
+        == late
+    )
+
+
+def test_arbitrary_floats_keep_tight_windows_possible():
+    rng = np.random.default_rng(0)
+    release, duration = np.arange(50) * 10 + rng.random(50), rng.random(50)
+    rows = "".join(f"{r},{p},{r + p},{1e4 * p}\n" for r, p in zip(release, duration, strict=True))
+    assert plan_of("r,p,d,w\n" + rows).objective == 0
+
+
+def test_weights_are_exact_and_may_be_money_or_words():
+    assert plan_of('p,d,value\n2,1,"$1,000.10"\n2,1,0.20 €\n').objective == Decimal("1000.3")
+    assert plan_of(
+        "p,d,priority\n2,1,HIGH\n2,1,low\n2,1,3\n2,1,\n", weights={"High": 5, "Low": "0.125"}
+    ).objective == Decimal("9.125")
