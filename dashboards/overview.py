@@ -7,18 +7,17 @@ import plotly.graph_objects as go
 from dashboards.headline import gap_chart, time_chart
 from dashboards.nights import gap_by_night_chart
 from tardy_core.nightly import health
-from tardy_core.nightly.data import NIGHTLY
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.definitions import literal
 from tardy_core.warehouse.reading import query
 
-_LATEST_EVALUATION = f"""
+_LATEST_EVALUATION = """
 SELECT evaluation, min(min_size) AS least, max(max_size) AS most, bool_or(method = 'ilp') AS timed
 FROM scores
 JOIN (SELECT run_id, flow FROM runs) USING (run_id)
 LEFT JOIN (SELECT model_id, min_size, max_size FROM models) USING (model_id)
 GROUP BY evaluation, flow
-ORDER BY flow SIMILAR TO 'pipeline|.*evaluate.*' DESC, flow != '{NIGHTLY}' DESC, max(evaluated_at) DESC
+ORDER BY flow SIMILAR TO 'pipeline|.*evaluate.*' DESC, timed DESC, max(evaluated_at) DESC
 LIMIT 1
 """
 

@@ -1,6 +1,7 @@
-"""What a night leaves to read in Prefect's UI."""
+"""What a run leaves to read in Prefect's UI."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,10 @@ from prefect.artifacts import create_markdown_artifact
 from tardy_core.nightly.health import verdict_lines
 from tardy_core.pipeline.runs import Run
 from tardy_core.warehouse.reading import query
+
+Rows = Sequence[Mapping[str, Any]]
+
+ROWS_SHOWN = 200
 
 _COMPARISONS = """
 SELECT
@@ -24,23 +29,43 @@ FROM comparisons WHERE run_id = ? ORDER BY source, size NULLS FIRST
 """
 
 
-def show_table(key: str, rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
-    """An artifact of these columns, if there are any rows."""
-    if rows:
-        create_markdown_artifact(_table(rows, columns), key, _sync=True)
+def show_table(key: str, summary: str, rows: Rows, columns: Sequence[str]) -> None:
+    """Log the summary, and make it an artifact with the first rows."""
+    get_run_logger().info(summary)
+    parts = [summary, _table(rows[:ROWS_SHOWN], columns)] if rows else [summary]
+    more = [f"And {len(rows) - ROWS_SHOWN:,} more."] if len(rows) > ROWS_SHOWN else []
+    create_markdown_artifact("\n\n".join(parts + more), key, description=summary, _sync=True)
+
+
+def show_files(key: str, files: Rows, columns: Sequence[str]) -> None:
+    """Files by `outcome`, those that need a look first."""
+    counts = Counter(file["outcome"] for file in files)
+    summary = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.most_common())
+    troubled = sorted(files, key=lambda file: not file["reason"])
+    show_table(
+        key, f"Files: {summary or 'none'}.", troubled, ("name", "outcome", *columns, "reason")
+    )
+
+
+def show_drift(features: Rows) -> None:
+    if features:
+        drifted = sum(feature["drifted"] for feature in features)
+        summary = (
+            f"The inbox differs from the training data in {drifted} of {len(features)} features."
+        )
+        columns = ("feature", "inbox_median", "training_median", "distance", "drifted")
+        show_table("drift", summary, features, columns)
 
 
 def show_verdict(run: Run) -> None:
     (verdict,) = query(run.workspace, "FROM verdicts WHERE run_id = ?", [run.run_id]).to_pylist()
     comparisons = query(run.workspace, _COMPARISONS, [run.run_id])
-    lines = verdict_lines(verdict)
-    get_run_logger().info(" ".join(lines))
     models = f"Champion: {verdict['champion'] or 'none'}. Challenger: {verdict['challenger']}."
-    table = _table(comparisons.to_pylist(), comparisons.column_names)
-    create_markdown_artifact("\n\n".join([*lines, models, table]), "verdict", _sync=True)
+    summary = "\n\n".join([*verdict_lines(verdict), models])
+    show_table("verdict", summary, comparisons.to_pylist(), comparisons.column_names)
 
 
-def _table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> str:
+def _table(rows: Rows, columns: Sequence[str]) -> str:
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"
 

@@ -9,7 +9,7 @@ from prefect.runtime import flow_run
 from pydantic import Field
 
 from flows import stages
-from flows.artifacts import show_table
+from flows.artifacts import show_files
 from flows.pipeline import WorkspaceParameter
 from flows.running import recorded
 from tardy_core.errors import TardyError
@@ -56,8 +56,8 @@ def solve_folder(
         model = champion_path(run.workspace.root, method)
         solver = partial(solve, method=method, time_limit=time_limit, model=model)
         rows = solve_files(run, run.workspace.root / folder.expanduser(), solver, f".{file_type}")
-        show_table("schedules", rows, ("file", "status", "detail"))
-        if faults := [row["detail"] for row in rows if row["status"] == "failed"]:
+        show_files("schedules", rows, ("jobs", "late_weight", "lower_bound"))
+        if faults := [row["reason"] for row in rows if row["outcome"] == "failed"]:
             raise TardyError(
                 f"{len(faults)} of {len(rows)} files failed, and the others are scheduled; "
                 f"the first: {faults[0]}"

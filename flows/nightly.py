@@ -9,7 +9,7 @@ from prefect.states import Cancelled, State
 from pydantic import Field
 
 from flows import stages
-from flows.artifacts import show_table, show_verdict
+from flows.artifacts import show_drift, show_files, show_verdict
 from flows.challenger import train_on_gpu_pool
 from flows.nights import night_for
 from flows.pipeline import (
@@ -70,14 +70,13 @@ def nightly(
 
 
 def retrain(run: Run, night: Night, on_gpu_pool: bool) -> None:
-    show_table("inbox", take_in(run), ("name", "outcome", "jobs", "reason"))
+    show_files("inbox", take_in(run), ["jobs"])
     for dataset in data.unchecked_inbox(run.workspace):
         stages.validate(run, stages.label(run, dataset, data.inbox_labelling(night)))
     fresh = stages.label(run, stages.generate(run, night.generation), night.labelling)
     stages.validate(run, fresh)
     sample = balance(run, night)
-    shown = ("feature", "inbox_median", "training_median", "distance", "drifted")
-    show_table("drift", measure_drift(run, sample), shown)
+    show_drift(measure_drift(run, sample))
     champion, parent, training = incumbent.outset(run, night)
     train = train_on_gpu_pool if on_gpu_pool else stages.train
     challenger = train(

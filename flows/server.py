@@ -25,7 +25,7 @@ def prefect_server(
     Enter this before Prefect is imported.
     """
     os.environ.setdefault("PREFECT_WORKER_QUERY_SECONDS", "2")
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "INFO")
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "WARNING")
     if listener:
         with _own_server(workspace, listener):
             _close_abandoned_runs(pool)

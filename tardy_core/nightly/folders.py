@@ -11,6 +11,7 @@ from tardy_core.planning.reading import Reading
 
 SETTINGS = "settings.toml"
 QUIET_SECONDS = 3.0
+STILL_WRITTEN = "it is still being written"
 
 _UNFINISHED = (".part", ".partial", ".filepart", ".crdownload", ".download", ".tmp")
 

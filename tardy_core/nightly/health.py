@@ -58,7 +58,7 @@ def story(night: dict[str, Any]) -> list[str]:
 
 def verdict_lines(verdict: dict[str, Any]) -> list[str]:
     """A row of `verdicts` in words."""
-    heading = "Promoted" if verdict["promoted"] else f"Not promoted ({verdict['outcome']})"
+    heading = "Promoted" if verdict["promoted"] else "Not promoted"
     gaps = ((name, verdict[f"{name}_gap"]) for name in ("champion", "challenger", "greedy"))
     lines = [f"{heading}. {verdict['reason']}"]
     if scores := ", ".join(f"{name} {gap:.1%}" for name, gap in gaps if gap is not None):

@@ -81,7 +81,7 @@ def judge(gaps: Gaps, comparisons: list[dict[str, Any]], trial: Trial) -> Judgem
     if gaps.champion is None:
         return Judgement(True, "first champion", "There was no champion to beat.")
     if (count := len(gaps.size)) < trial.least_instances:
-        reason = f"It takes {trial.least_instances} unseen instances, and there were {count}."
+        reason = f"There is not enough evidence: {count} instances, of {trial.least_instances}."
         return Judgement(False, "not enough evidence", reason)
     chance = chance_of(weights_of(gaps, trial) * (gaps.champion - gaps.challenger))
     test = f"(p = {chance:.2g}, against {trial.significance:g})"

@@ -1,4 +1,4 @@
-"""The end of a night's trial. The verdict and its promotion are one part, so both hold or neither."""
+"""The end of a night's trial. Verdict and promotion are one part: both hold, or neither."""
 
 from typing import Any
 
