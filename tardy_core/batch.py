@@ -40,11 +40,20 @@ class Batch(Sequence[Instance]):
             for position in range(len(self)):
                 self[position]
 
+    @staticmethod
+    def can_hold(instances: Sequence[Instance]) -> bool:
+        """Whether none of them has required jobs or alternatives."""
+        return isinstance(instances, Batch) or not any(
+            np.count_nonzero(each.required) or len(each.alternatives) for each in instances
+        )
+
     @classmethod
-    def of(cls, instances: Iterable[Instance]) -> Self:
+    def of(cls, instances: Iterable[Instance]) -> "Batch":
         """Pack instances that have neither required jobs nor alternatives."""
+        if isinstance(instances, Batch):
+            return instances
         parts = list(instances)
-        if any(part.required.any() or len(part.alternatives) for part in parts):
+        if not cls.can_hold(parts):
             raise InputError("a batch cannot hold required jobs or alternative windows")
         return cls(offsets_of([len(part) for part in parts]), *_joined(parts))
 

@@ -25,7 +25,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     Numba's cache does not notice a change to a callee in another file, so each module's kernels
     are filed under a digest of all the source that it imports.
     """
-    usual, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE / _digest(function.__module__))  # type: ignore[attr-defined]
+    usual, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder(function.__module__))  # type: ignore[attr-defined]
     try:
         compiled: Any = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
     finally:
@@ -34,6 +34,11 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     typed = compiled.get_call_template
     compiled.get_call_template = lambda args, kws: typed(tuple(map(types.unliteral, args)), kws)
     return cast(Callable[P, R], compiled)
+
+
+def cache_folder(module: str) -> Path:
+    """Where this version of a module keeps what it has compiled."""
+    return _CACHE / _digest(module)
 
 
 @cache
@@ -52,7 +57,11 @@ class _FirstCompilation(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.told and event.data["dispatcher"].py_func.__module__.startswith("tardy_core"):
             self.told = True
-            print("Compiling Tardy's kernels; this happens once.", file=sys.stderr, flush=True)
+            print(
+                "Compiling Tardy's kernels; this happens once, and takes about a minute.",
+                file=sys.stderr,
+                flush=True,
+            )
 
     def on_end(self, event: Any) -> None:
         """Nothing more to say."""

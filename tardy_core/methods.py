@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pkgutil import resolve_name
 
 from tardy_core.errors import InputError
 from tardy_core.instance import Instance
 from tardy_core.options import Options
 from tardy_core.result import Answer
+
+_resolved = cache(resolve_name)
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Method:
 
     def load(self) -> Callable[[Instance, Options], Answer]:
         """Import the method's function."""
-        function: Callable[[Instance, Options], Answer] = resolve_name(self.code)
+        function: Callable[[Instance, Options], Answer] = _resolved(self.code)
         return function
 
 
@@ -78,6 +81,8 @@ def choose(name: str, instance: Instance, options: Options) -> Method:
         raise InputError(f"{name} is not a learned method, so it takes no model")
     if options.initial is not None and name != "auto":
         raise InputError(f"{name} cannot start from a schedule; use the method auto")
+    if options.initial is not None and options.initial.shape != (len(instance),):
+        raise InputError(f"initial needs {len(instance)} starts, one a job")
     if not method.takes_required and instance.required.any():
         raise InputError(f"{name} cannot keep required or fixed jobs on time; use the method auto")
     if not method.takes_alternatives and len(instance.alternatives):

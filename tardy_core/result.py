@@ -58,23 +58,41 @@ class Results(Sequence[Result]):
     tardy: Flags
     window: Ints
     seconds: Floats
-    backend: Sequence[str]
+    backend: list[str]
     timed_out: Flags
+
+    @classmethod
+    def empty(cls, offsets: Ints) -> Self:
+        """Room for the results of instances whose jobs these offsets divide."""
+        count, jobs = len(offsets) - 1, offsets[-1]
+        return cls(
+            offsets=offsets,
+            objective=np.zeros(count, np.int64),
+            lower_bound=np.zeros(count, np.int64),
+            start=np.zeros(jobs, np.int64),
+            tardy=np.zeros(jobs, np.bool_),
+            window=np.zeros(jobs, np.int64),
+            seconds=np.zeros(count),
+            backend=["tardy"] * count,
+            timed_out=np.zeros(count, np.bool_),
+        )
 
     @classmethod
     def of(cls, results: Sequence[Result]) -> Self:
         """Pack single results."""
-        return cls(
-            offsets=offsets_of([len(result.start) for result in results]),
-            objective=np.array([result.objective for result in results], np.int64),
-            lower_bound=np.array([result.lower_bound for result in results], np.int64),
-            start=np.concatenate([np.empty(0, np.int64), *(result.start for result in results)]),
-            tardy=np.concatenate([np.empty(0, np.bool_), *(result.tardy for result in results)]),
-            window=np.concatenate([np.empty(0, np.int64), *(result.window for result in results)]),
-            seconds=np.array([result.seconds for result in results], np.float64),
-            backend=[result.backend for result in results],
-            timed_out=np.array([result.timed_out for result in results], np.bool_),
-        )
+        packed = cls.empty(offsets_of([len(result.start) for result in results]))
+        for index, result in enumerate(results):
+            packed.put(index, result)
+        return packed
+
+    def put(self, index: int, result: Result) -> None:
+        """Store one instance's result."""
+        for name in ("objective", "lower_bound", "seconds", "backend", "timed_out"):
+            getattr(self, name)[index] = getattr(result, name)
+        for name in ("start", "tardy", "window"):
+            getattr(self, name)[self.offsets[index] : self.offsets[index + 1]] = getattr(
+                result, name
+            )
 
     @property
     def proven(self) -> Flags:

@@ -3,14 +3,12 @@
 J. Carlier, "The one-machine sequencing problem", EJOR 11 (1982).
 """
 
-from time import perf_counter_ns
-
 import numpy as np
 
 from tardy_core.arrays import Ints
 from tardy_core.errors import UndecidedError
 from tardy_core.jit import kernel
-from tardy_core.search.meter import ENDLESS, WORK, Meter, deadline_after, new_meter, out_of_time
+from tardy_core.search.meter import ENDLESS, WORK, Deadline, Meter, out_of_time
 from tardy_core.search.ordering import pop, push, ranked, resort
 
 FEASIBLE, INFEASIBLE, UNDECIDED = range(3)
@@ -44,6 +42,17 @@ def schrage(
         if time - due[job] > worst_lateness:
             worst, worst_lateness = position, time - due[job]
     return worst
+
+
+@kernel
+def edd_starts(release: Ints, duration: Ints, due: Ints) -> Ints:
+    """The starts by Schrage's rule. A job of no length starts at its release."""
+    by_release, start, count = ranked(release), release.copy(), 0
+    for job in by_release:
+        by_release[count] = job
+        count += duration[job] > 0
+    schrage(release, duration, due, by_release[:count], np.empty(count, np.int64), start)
+    return start
 
 
 @kernel
@@ -181,7 +190,7 @@ def on_time_starts(release: Ints, duration: Ints, due: Ints, time_limit: float) 
     if (release + duration > due).any():
         return None
     busy = np.flatnonzero(duration)
-    meter = new_meter(deadline_after(perf_counter_ns(), time_limit))
+    meter = Deadline(time_limit).meter()
     verdict, order = sequence_all(release[busy], duration[busy], due[busy], ENDLESS, meter)
     if verdict == UNDECIDED:
         raise UndecidedError("the time limit ended before it was decided whether the jobs fit")

@@ -11,9 +11,8 @@ from tardy_core.search.meter import WORK, Meter, out_of_time
 from tardy_core.search.ordering import ranked
 from tardy_core.search.problem import Problem
 
-MAX_NODES = 24
-"""Carlier's nodes for one insertion. An undecided insertion is refused, which proves nothing."""
-MAX_REORDERED = 1024
+NEIGHBOURHOODS = (24, 1024)
+"""How many jobs an insertion may reorder: first a few, then many."""
 REMEMBERED = 16
 OPENS, CLOSES, ROOM = range(3)
 
@@ -122,15 +121,25 @@ def _insert(problem: Problem, draft: Draft, size: int, window: int, meter: Meter
         retime(problem, draft, size + 1, best, best + 1)
         meter[WORK] += 3 * size
         return True
-    first = max(min((first + position - MAX_REORDERED) // 2, size - MAX_REORDERED), 0)
-    return _reorder(problem, draft, size, window, first, min(first + MAX_REORDERED, size), meter)
+    for reach in NEIGHBOURHOODS:
+        begin = max(min((first + position - reach) // 2, size - reach), 0)
+        stop = min(begin + reach, size)
+        if not reach < size < 4 * reach or reach == NEIGHBOURHOODS[-1]:
+            if _reorder(problem, draft, size, window, begin, stop, meter):
+                return True
+            if size <= reach:
+                break
+    return False
 
 
 @kernel
 def _reorder(
     problem: Problem, draft: Draft, size: int, window: int, first: int, stop: int, meter: Meter
 ) -> bool:
-    """Search for an order of the window and positions `first` up to `stop` that suits the rest."""
+    """Search for an order of the window and positions `first` up to `stop` that suits the rest.
+
+    The search is cut short after some nodes, so a refusal proves nothing.
+    """
     count = stop - first + 1
     members, duration = np.empty(count, np.int64), np.empty(count, np.int64)
     release, due = np.empty(count, np.int64), np.empty(count, np.int64)
@@ -139,13 +148,13 @@ def _reorder(
         members[index], duration[index] = member, problem.duration[member]
         release[index] = max(problem.release[member], draft.free[first])
         due[index] = min(problem.due[member], draft.latest[stop])
-    verdict, order, miss = carlier(release, duration, due, MAX_NODES, meter)
+    verdict, order, miss = carlier(release, duration, due, 24 + count // 8, meter)
     if verdict == FEASIBLE:
         _open_position(draft, size, stop)
         for index in range(count):
             draft.sequence[first + index] = members[order[index]]
         retime(problem, draft, size + 1, first, stop + 1)
-    elif miss != NO_MISS:
+    elif miss != NO_MISS and count > min(size, NEIGHBOURHOODS[-1]):
         _remember(problem, draft, window, miss)
         meter[WORK] += 2 * len(problem.job)
     return verdict == FEASIBLE

@@ -8,10 +8,11 @@ that cuts none has seen every sequence that reaches the target.
 
 import numpy as np
 
-from tardy_core.arrays import Flags, Ints
+from tardy_core.arrays import Ints
 from tardy_core.jit import kernel
-from tardy_core.search.lagrange import Relaxation
+from tardy_core.search.lagrange import NO_BOUND, Relaxation
 from tardy_core.search.meter import WORK, Meter, out_of_time
+from tardy_core.search.nodes import Node
 from tardy_core.search.occurrences import Occurrences, count_by_job
 from tardy_core.search.paths import undo
 from tardy_core.search.problem import Problem
@@ -25,19 +26,21 @@ _BITS = 62
 @kernel
 def search_labels(
     problem: Problem,
-    occurrences: Occurrences,
-    forced: Flags,
+    node: Node,
+    value: int,
     relaxation: Relaxation,
-    target: int,
     width: int,
     meter: Meter,
 ) -> tuple[Ints, int]:
-    """The best sequence found, and the highest scaled bound among the labels cut (-1 for none).
+    """The best sequence found that beats `value`, or an empty one; and a bound on those cut.
 
-    The sequence is empty if none reaches the target. The relaxation's sweep is used up.
+    The relaxation's sweep is used up.
     """
+    if relaxation.bound == NO_BOUND:
+        return np.empty(0, np.int64), node.bound
+    occurrences, forced, target = node.occurrences, node.forced, value + 1
     cells, best, grid = relaxation.cells, relaxation.sweep.best, relaxation.grid
-    needed, highest_cut = int(np.ceil(target * relaxation.scale)), -1
+    needed, highest_cut = int(np.ceil(target * relaxation.scale)), 0
     left = count_by_job(occurrences, len(forced))
     slot, words = _slots(occurrences, left.copy())
     shape = (2 * width + 1, USED + words)
@@ -45,7 +48,7 @@ def search_labels(
     done, spare = np.empty(shape, np.int64), np.empty(shape, np.int64)
     labels[0] = 0
     labels[0, CREDIT], count = relaxation.rest.sum(), 1
-    steps, step_count = np.zeros((4 * width + 64, 2), np.int32), 1
+    steps, step_count = np.zeros((16 * width + 256, 2), np.int32), 1
     for index, each in enumerate(occurrences):
         job, duration, earliest, latest = (
             each["job"],
@@ -59,7 +62,7 @@ def search_labels(
         last = not left[job]
         word, bit = USED + slot[job] // _BITS, 1 << slot[job] % _BITS
         if step_count + count > len(steps):
-            steps = np.concatenate((steps, steps))
+            steps, step_count = _collected(steps, step_count, labels, count)
         staying = taking = finished = 0
         for label in range(count):
             time, credit, used = (
@@ -107,10 +110,10 @@ def search_labels(
             count, cut = _cut(labels, count, (3 * width + 3) // 4)
             highest_cut = max(highest_cut, cut)
         if out_of_time(meter):
-            return np.empty(0, np.int64), relaxation.bound
+            return np.empty(0, np.int64), node.bound
         if not count:
             break
-    return _best_sequence(labels, count, steps, target), highest_cut
+    return _best_sequence(labels, count, steps, target), int(highest_cut / relaxation.scale)
 
 
 @kernel
@@ -176,7 +179,9 @@ def _merge(first: Ints, ones: int, second: Ints, others: int, merged: Ints) -> i
 @kernel
 def _cut(labels: Ints, count: int, keep: int) -> tuple[int, int]:
     """Keep at most `keep` labels of about the highest bounds; also return the highest bound cut."""
-    lowest, highest = labels[:count, BOUND].min(), labels[:count, BOUND].max()
+    lowest = highest = labels[0, BOUND]
+    for label in range(count):
+        lowest, highest = min(lowest, labels[label, BOUND]), max(highest, labels[label, BOUND])
     per_bin = (count - 1) / (highest - lowest + 1)
     histogram = np.zeros(count, np.int64)
     for label in range(count):
@@ -195,6 +200,25 @@ def _cut(labels: Ints, count: int, keep: int) -> tuple[int, int]:
         else:
             highest_cut = max(highest_cut, labels[label, BOUND])
     return kept, highest_cut
+
+
+@kernel
+def _collected(steps: Ints, step_count: int, labels: Ints, count: int) -> tuple[Ints, int]:
+    """Only the steps that lead to a label, renumbered, in an array that has room to spare."""
+    number = np.zeros(step_count, np.int32)
+    for label in range(count):
+        number[labels[label, STEP]] = 1
+    for step in range(step_count - 1, 0, -1):
+        number[steps[step, 0]] |= number[step]
+    alive, kept = np.zeros((max(len(steps), 3 * number.sum() + count), 2), np.int32), 1
+    number[0] = 0
+    for step in range(1, step_count):
+        if number[step]:
+            alive[kept, 0], alive[kept, 1] = number[steps[step, 0]], steps[step, 1]
+            number[step], kept = kept, kept + 1
+    for label in range(count):
+        labels[label, STEP] = number[labels[label, STEP]]
+    return alive, kept
 
 
 @kernel

@@ -10,24 +10,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tardy_core.arrays import Flags, Floats, Ints
+from tardy_core.arrays import Floats, Ints
 from tardy_core.jit import kernel
 from tardy_core.search.meter import WORK, Meter, out_of_time
-from tardy_core.search.occurrences import Occurrences, count_by_job
+from tardy_core.search.nodes import Node
+from tardy_core.search.occurrences import Occurrences, count_by_job, remaining
 from tardy_core.search.paths import (
     TOO_LARGE,
     Cells,
     Sweep,
     cells_of,
+    count_uses,
+    drop_hopeless,
     new_sweep,
     size_of,
     swept,
-    trace,
 )
 from tardy_core.search.problem import Problem
 
-MAX_CELLS = 50_000_000
+MAX_CELLS = 30_000_000
 SCALED_TOTAL = 2**27
+NO_BOUND = 2**62
+RESOLUTION = 128
 
 
 class Relaxation(NamedTuple):
@@ -43,7 +47,7 @@ class Relaxation(NamedTuple):
 
 
 @kernel
-def choose_grid(occurrences: Occurrences, resolution: int) -> int:
+def _grid(occurrences: Occurrences, resolution: int) -> int:
     """The grid that loses nothing, or about `resolution` cells to a job if that is coarser."""
     exact, work, extent, horizon = 0, 0.0, 0.0, 0
     for each in occurrences:
@@ -57,80 +61,83 @@ def choose_grid(occurrences: Occurrences, resolution: int) -> int:
 
 @kernel
 def relax(
-    problem: Problem, occurrences: Occurrences, grid: int, multipliers: Floats, meter: Meter
+    problem: Problem, node: Node, value: int, multipliers: Floats, resolution: int, meter: Meter
 ) -> Relaxation:
-    """The relaxation whose profits are these multipliers."""
-    jobs, cells = len(multipliers), cells_of(occurrences, grid)
+    """The relaxation whose profits are the multipliers, once those are brought into range.
+
+    A job with one occurrence cannot be taken twice, so all of its weight is profit; if it is
+    forced, so much more that no path which beats `value` passes it over.
+    """
+    jobs, grid = len(multipliers), _grid(node.occurrences, resolution)
+    counts, cells = count_by_job(node.occurrences, jobs), cells_of(node.occurrences, grid)
+    for job, weight in enumerate(problem.weight):
+        if counts[job] == 1:
+            multipliers[job] = weight + 2.0 * (node.bound - value) * node.forced[job]
+        multipliers[job] = max(
+            multipliers[job] if node.forced[job] else min(multipliers[job], weight), 0
+        )
     scale = 2.0 ** floor(log2(SCALED_TOTAL / (problem.weight.sum() + 1)))
-    sweep = new_sweep(cells, size_of(cells))
-    empty = Relaxation(
-        scale, grid, cells, sweep, np.zeros(jobs, np.int64), np.zeros(jobs, np.int64), 0
-    )
-    return _split(problem, empty, count_by_job(occurrences, jobs), multipliers, meter)
+    profit, rest = np.zeros(jobs, np.int64), np.zeros(jobs, np.int64)
+    empty = Relaxation(scale, grid, cells, new_sweep(cells, size_of(cells)), profit, rest, 0)
+    meter[WORK] += 1000 + 20 * len(cells.job)
+    return _resweep(problem, empty, counts, multipliers, meter)
 
 
 @kernel
-def _split(
+def _resweep(
     problem: Problem, old: Relaxation, counts: Ints, multipliers: Floats, meter: Meter
 ) -> Relaxation:
-    """Sweep with new multipliers, in the old relaxation's space.
-
-    The multiplier of a job that is not forced is at most its weight, so its rest is not negative.
-    """
+    """Sweep with new multipliers, in the old relaxation's space."""
     profit, rest = old.profit, old.rest
     for job in range(len(counts)):
         if counts[job]:
-            profit[job] = min(ceil(multipliers[job] * old.scale), SCALED_TOTAL)
+            profit[job] = ceil(min(multipliers[job] * old.scale, SCALED_TOTAL))
             rest[job] = ceil(problem.weight[job] * old.scale) - profit[job]
-    sweep = swept(old.cells, profit, old.sweep)
-    meter[WORK] += len(sweep.log) // 3 + 30 * len(old.cells.job)
+    sweep = swept(old.cells, profit, old.sweep, meter)
     best = np.int64(sweep.best[old.cells.floor[0]])
-    bound = best + rest.sum() if best < TOO_LARGE else 2**62
+    bound = best + rest.sum() if best < TOO_LARGE else NO_BOUND
     return Relaxation(old.scale, old.grid, old.cells, sweep, profit, rest, bound)
 
 
 @kernel
 def descend(
     problem: Problem,
-    occurrences: Occurrences,
-    forced: Flags,
+    node: Node,
+    value: int,
     relaxation: Relaxation,
     multipliers: Floats,
-    taken: Floats,
-    target: int,
     steps: int,
     meter: Meter,
 ) -> Relaxation:
-    """Improve the multipliers by the volume algorithm, hoping to bring the bound under `target`.
+    """Improve the multipliers by the volume algorithm, hoping to bring the bound down to `value`.
 
-    It steps against a running mean of the paths, which also estimates how far each occurrence is
-    `taken`. Barahona and Anbil, Mathematical Programming 87 (2000).
+    It steps against the running mean of each job's uses, and stops after a
+    third of its steps without gain. Barahona and Anbil, Mathematical Programming 87 (2000).
     """
-    jobs, scale = len(forced), relaxation.scale
-    counts, ceiling, pace = count_by_job(occurrences, jobs), np.zeros(jobs), np.zeros(jobs)
-    for each in occurrences:
+    jobs, scale = len(multipliers), relaxation.scale
+    counts, ceiling, pace = count_by_job(node.occurrences, jobs), np.zeros(jobs), np.zeros(jobs)
+    for each in node.occurrences:
         job = each["job"]
-        ceiling[job] = np.inf if forced[job] else problem.weight[job]
-        pace[job] = each["duration"] if counts[job] > 1 or forced[job] else 0
+        ceiling[job] = np.inf if node.forced[job] else problem.weight[job]
+        pace[job] = each["duration"] if counts[job] > 1 or node.forced[job] else 0
     mean, uses, trial = np.zeros(jobs), np.zeros(jobs), multipliers.copy()
     best, boldness, failures = relaxation.bound, 0.3, 0
     for step in range(steps):
-        if relaxation.bound < 2**62:
-            share = max(0.1, 1 / (step + 1))
-            trace(relaxation.cells, relaxation.profit, relaxation.sweep, taken, share, uses)
+        if best < (value + 1) * scale or 3 * failures > steps or out_of_time(meter):
+            break
+        if relaxation.bound < NO_BOUND:
+            count_uses(relaxation.cells, relaxation.profit, relaxation.sweep, uses)
             for job in range(jobs):
-                mean[job] += share * (uses[job] - mean[job])
+                mean[job] += max(0.1, 1 / (step + 1)) * (uses[job] - mean[job])
         norm = 1e-9
         for job in range(jobs):
             stuck = multipliers[job] >= ceiling[job] if mean[job] < 1 else multipliers[job] <= 0
-            uses[job] = 0 if stuck else (mean[job] - 1) * pace[job]
-            norm += uses[job] * (mean[job] - 1)
-        if best < target * scale or out_of_time(meter):
-            break
-        stride = boldness * (best / scale - target + 1) / norm
+            trial[job] = 0 if stuck else (mean[job] - 1) * pace[job]
+            norm += trial[job] * (mean[job] - 1)
+        stride = boldness * (min(best / scale, node.bound + 1) - value) / norm
         for job in range(jobs):
-            trial[job] = min(max(multipliers[job] - stride * uses[job], 0), ceiling[job])
-        relaxation = _split(problem, relaxation, counts, trial, meter)
+            trial[job] = min(max(multipliers[job] - stride * trial[job], 0), ceiling[job])
+        relaxation = _resweep(problem, relaxation, counts, trial, meter)
         if relaxation.bound < best:
             best, boldness, failures = relaxation.bound, min(boldness * 1.3, 2), 0
             for job in range(jobs):
@@ -138,4 +145,25 @@ def descend(
         else:
             failures += 1
             boldness *= 0.66 if failures % 4 == 0 else 1
-    return _split(problem, relaxation, counts, multipliers, meter)
+    if failures:
+        relaxation = _resweep(problem, relaxation, counts, multipliers, meter)
+    return relaxation
+
+
+@kernel
+def reduced(node: Node, value: int, relaxation: Relaxation, meter: Meter) -> Node:
+    """The node without what the relaxation shows to be of no use in beating `value`.
+
+    Leaving a job out loses its rest, and starting an occurrence at some time leaves only the
+    paths through that start.
+    """
+    bound = int(min(node.bound, relaxation.bound / relaxation.scale))
+    if bound <= value or relaxation.bound == NO_BOUND:
+        return Node(node.occurrences, node.forced, bound)
+    occurrences, forced = node.occurrences.copy(), node.forced.copy()
+    scale, grid, cells, sweep, profit, rest, _ = relaxation
+    needed = ceil((value + 1) * scale)
+    for job in range(len(forced)):
+        forced[job] |= rest[job] > relaxation.bound - needed
+    drop_hopeless(occurrences, grid, cells, profit, sweep, needed - rest.sum(), meter)
+    return Node(remaining(occurrences), forced, bound)

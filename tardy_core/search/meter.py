@@ -6,6 +6,8 @@ stops them. A unit of work is very roughly a nanosecond.
 
 import ctypes
 import sys
+from collections import deque
+from time import perf_counter_ns
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,7 @@ from tardy_core.jit import kernel
 Meter = Ints
 WORK, NEXT_LOOK, DEADLINE = range(3)
 ENDLESS = 2**62
-_WORK_BETWEEN_LOOKS = 20_000
+WORK_BETWEEN_LOOKS = 20_000
 
 # The C function behind `time.perf_counter_ns`; it needs no GIL.
 _WRITES_RESULT = sys.version_info >= (3, 13)
@@ -41,14 +43,34 @@ def now(typing_context: Any) -> Any:
     return types.int64(), generate
 
 
-def deadline_after(began: int, seconds: float) -> int:
-    """The clock's reading `seconds` after `began`; infinity is allowed."""
-    return began + int(min(seconds * 1e9, ENDLESS))
+def nanoseconds(seconds: float) -> int:
+    """A time limit in the clock's unit; infinity is allowed."""
+    return int(min(seconds * 1e9, ENDLESS))
 
 
-def new_meter(deadline: int) -> Meter:
-    """A meter with no work on it. Setting `meter[DEADLINE] = 0` stops the search that holds it."""
-    return np.array([0, _WORK_BETWEEN_LOOKS, deadline], np.int64)
+class Deadline:
+    """When a solve must stop. It hands out the meters, and can stop them early."""
+
+    def __init__(self, seconds: float) -> None:
+        self._ticks = perf_counter_ns() + nanoseconds(seconds)
+        self._meters: deque[Meter] = deque(maxlen=16)
+
+    def meter(self) -> Meter:
+        """A meter with no work on it. `meter[DEADLINE] = 0` stops the search that holds it."""
+        meter = np.array([0, WORK_BETWEEN_LOOKS, 0], np.int64)
+        self._meters.append(meter)
+        meter[DEADLINE] = self._ticks
+        return meter
+
+    def passed(self) -> bool:
+        """Whether it is time to stop."""
+        return perf_counter_ns() >= self._ticks
+
+    def expire(self) -> None:
+        """Stop now; meant for another thread than the search's."""
+        self._ticks = 0
+        for meter in list(self._meters):
+            meter[DEADLINE] = 0
 
 
 @kernel
@@ -58,7 +80,7 @@ def out_of_time(meter: Meter) -> bool:
         return False
     if now() >= meter[DEADLINE]:
         return True
-    meter[NEXT_LOOK] = meter[WORK] + _WORK_BETWEEN_LOOKS
+    meter[NEXT_LOOK] = meter[WORK] + WORK_BETWEEN_LOOKS
     return False
 
 

@@ -1,66 +1,99 @@
 """The methods that run on Tardy's own kernels."""
 
-from time import perf_counter_ns
+from concurrent.futures import ThreadPoolExecutor, wait
+from threading import current_thread, main_thread
+from time import perf_counter
 
 import numpy as np
 
 from tardy_core.arrays import Ints
-from tardy_core.instance import Instance, Windows
-from tardy_core.jit import kernel
-from tardy_core.options import Options
+from tardy_core.instance import Instance
+from tardy_core.options import Options, Progress
 from tardy_core.result import Answer
-from tardy_core.search.feasibility import earliest_starts, schrage
+from tardy_core.search.feasibility import edd_starts
 from tardy_core.search.insertion import greedy_order, insert_in_order
-from tardy_core.search.meter import ENDLESS, deadline_after, new_meter
-from tardy_core.search.ordering import ranked
-from tardy_core.search.preemptive import preemptive_prices
-from tardy_core.search.problem import Problem, prepare, tardy_weight, value_of
+from tardy_core.search.meter import Deadline
+from tardy_core.search.problem import Problem, has_required, keep_on_time, prepare, tardy_weight
 from tardy_core.search.required import required_sequence
-from tardy_core.search.solver import search
+from tardy_core.search.schedules import placed
+from tardy_core.search.solver import Solver
+
+_SECONDS_TO_FINISH_A_JOB = 5e-7
+_SECONDS_BETWEEN_REPORTS = 0.5
 
 
 def auto(instance: Instance, options: Options) -> Answer:
     """The exact solver."""
-    deadline, windows = deadline_after(perf_counter_ns(), options.time_limit), instance.windows
+    began, deadline, windows = perf_counter(), _deadline(instance, options), instance.windows
     problem = prepare(windows, instance.weight, instance.required)
-    best, bound = search(problem, required_sequence(problem, deadline), deadline)
+    kept = required_sequence(problem, deadline)
+    solver = Solver(problem, kept, deadline)
+    if options.initial is not None:
+        solver.offer(_resumed(instance, problem, kept, options.initial, deadline))
+    if solver.value < solver.bound:
+        _attend(solver, options, began)
+    best = solver.best
+    if not instance.weight.all():
+        weightless = np.flatnonzero(problem.weight[problem.job] == 0)
+        best = insert_in_order(problem, best, weightless, deadline.meter())
     return Answer(
         *placed(windows, problem, best),
-        lower_bound=tardy_weight(problem, bound),
-        timed_out=value_of(problem, best) < bound,
+        lower_bound=tardy_weight(problem, solver.bound),
+        timed_out=solver.value < solver.bound,
     )
 
 
 def greedy(instance: Instance, options: Options) -> Answer:
     """Insert jobs by weight per unit of duration."""
-    deadline, windows = deadline_after(perf_counter_ns(), options.time_limit), instance.windows
+    deadline, windows = _deadline(instance, options), instance.windows
     problem = prepare(windows, instance.weight, instance.required)
     kept = required_sequence(problem, deadline)
-    sequence = insert_in_order(problem, kept, greedy_order(problem), new_meter(deadline))
-    return Answer(*placed(windows, problem, sequence), timed_out=perf_counter_ns() > deadline)
+    sequence = insert_in_order(problem, kept, greedy_order(problem), deadline.meter())
+    return Answer(*placed(windows, problem, sequence), timed_out=deadline.passed())
 
 
 def edd(instance: Instance, options: Options) -> Answer:
     """At each free moment, start the released job due first, even if it is already late."""
-    start, busy = instance.release.copy(), np.flatnonzero(instance.duration)
-    by_release = busy[ranked(instance.release[busy])]
-    schrage(instance.release, instance.duration, instance.due, by_release, busy, start)
+    start = edd_starts(instance.release, instance.duration, instance.due)
     return Answer(start, np.arange(len(instance)))
 
 
-def preemptive_bound(instance: Instance) -> int:
-    """The least tardy weight if jobs could be interrupted and earn part credit, rounded up."""
-    problem = prepare(instance.windows, instance.weight, instance.required)
-    bound = preemptive_prices(problem, new_meter(ENDLESS)).bound
-    return tardy_weight(problem, int(min(bound, problem.weight.sum())))
+def _deadline(instance: Instance, options: Options) -> Deadline:
+    """The time limit, less what it takes to write out the schedule."""
+    limit = options.time_limit
+    return Deadline(max(limit - _SECONDS_TO_FINISH_A_JOB * len(instance), limit / 2))
 
 
-@kernel
-def placed(windows: Windows, problem: Problem, sequence: Ints) -> tuple[Ints, Ints]:
-    """Each job's start and window when the sequence runs as early as it can; -1 if left out."""
-    start, used = np.zeros(len(problem.weight), np.int64), np.full(len(problem.weight), -1)
-    order = problem.source[sequence]
-    starts = earliest_starts(windows.release, windows.duration, order)
-    for window in order:
-        start[windows.job[window]], used[windows.job[window]] = starts[window], window
-    return start, used
+def _attend(solver: Solver, options: Options, began: float) -> None:
+    """Finish the search in another thread, so that this one can report and take a Ctrl-C."""
+    if not options.progress and current_thread() is not main_thread():
+        solver.finish(options.seed, options.workers)
+        return
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            search = pool.submit(solver.finish, options.seed, options.workers)
+            while not wait([search], _SECONDS_BETWEEN_REPORTS).done:
+                if options.progress:
+                    found = (tardy_weight(solver.problem, v) for v in (solver.value, solver.bound))
+                    options.progress(Progress(perf_counter() - began, *found))
+        except KeyboardInterrupt:
+            solver.deadline.expire()
+        except BaseException:
+            solver.deadline.expire()
+            raise
+    search.result()
+
+
+def _resumed(
+    instance: Instance, problem: Problem, kept: Ints, start: Ints, deadline: Deadline
+) -> Ints:
+    """The jobs that these starts put on time, in their order, as far as they really fit."""
+    windows, source = instance.windows, problem.source
+    start = start[problem.job]
+    inside = (windows.release[source] <= start) & (start <= windows.due[source] - problem.duration)
+    order = np.flatnonzero(inside)
+    order = order[np.lexsort((problem.duration[order], start[order]))]
+    order = order[np.sort(np.unique(problem.job[order], return_index=True)[1])]
+    sequence = keep_on_time(problem, order)[0]
+    base = sequence if has_required(problem, sequence) else kept
+    return insert_in_order(problem, base, order, deadline.meter())

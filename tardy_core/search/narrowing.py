@@ -4,10 +4,11 @@ import numpy as np
 
 from tardy_core.arrays import Flags
 from tardy_core.jit import kernel
-from tardy_core.search.meter import WORK, Meter
+from tardy_core.search.meter import WORK, Meter, out_of_time
 from tardy_core.search.occurrences import Occurrences, count_by_job, mirrored, remaining
-from tardy_core.search.ordering import resort
 from tardy_core.search.problem import Problem
+
+MAX_COMPARED = 2000
 
 
 @kernel
@@ -17,8 +18,9 @@ def narrow(
     """Apply every rule, adding to `forced`; also say whether each forced job can still run."""
     while True:
         before = len(occurrences)
-        meter[WORK] += 40 * before + len(forced) ** 2 // 2
-        _follow_dominance(problem, occurrences, forced)
+        meter[WORK] += 40 * before
+        if len(problem.job) <= MAX_COMPARED:
+            _follow_dominance(problem, occurrences, forced, meter)
         for _ in range(2):
             _wait_for_forced(occurrences, forced)
             occurrences = mirrored(remaining(occurrences), 0)
@@ -28,7 +30,7 @@ def narrow(
         for job in range(len(forced)):
             if forced[job] and not counts[job]:
                 return occurrences, False
-        if len(occurrences) >= 0.9 * before:
+        if len(occurrences) >= 0.9 * before or out_of_time(meter):
             return occurrences, True
 
 
@@ -52,7 +54,7 @@ def _wait_for_forced(occurrences: Occurrences, forced: Flags) -> None:
     """Nothing starts before the forced jobs that have no later occurrence can all be done."""
     left = count_by_job(occurrences, len(forced))
     head, length = np.full(len(forced), 2**61), np.full(len(forced), 2**61)
-    finished, count, free = np.empty(len(forced), np.int64), 0, -(2**62)
+    finished, oldest, count, free = np.empty(len(forced), np.int64), 0, 0, -(2**62)
     for each in occurrences:
         job = each["job"]
         each["earliest"] = max(each["earliest"], free)
@@ -64,16 +66,25 @@ def _wait_for_forced(occurrences: Occurrences, forced: Flags) -> None:
             length[job] = min(length[job], each["duration"])
         if left[job] or head[job] == 2**61:
             continue
-        finished[count] = job
-        count += 1
-        resort(finished[:count], head)
-        free = -(2**62)
-        for done in finished[:count]:
-            free = max(free, head[done]) + length[done]
+        position = count
+        while position > oldest and head[finished[position - 1]] > head[job]:
+            finished[position] = finished[position - 1]
+            position -= 1
+        finished[position], count, end = job, count + 1, -(2**62)
+        oldest = max(oldest, count - MAX_COMPARED)
+        for position in range(oldest, count):
+            if head[finished[position]] >= end and count - position > 64:
+                oldest = (
+                    position  # Leaving out the jobs before a long-past pause only weakens this.
+                )
+            end = max(end, head[finished[position]]) + length[finished[position]]
+        free = max(free, end)
 
 
 @kernel
-def _follow_dominance(problem: Problem, occurrences: Occurrences, forced: Flags) -> None:
+def _follow_dominance(
+    problem: Problem, occurrences: Occurrences, forced: Flags, meter: Meter
+) -> None:
     """Force the jobs that dominate a forced job, and drop those that a dropped job dominates.
 
     A job dominates another if it weighs no less and fits inside any slot that the other could
@@ -83,14 +94,15 @@ def _follow_dominance(problem: Problem, occurrences: Occurrences, forced: Flags)
     for job in problem.job:
         choices[job] += 1
     dropped = np.zeros(len(forced), np.bool_)
-    for strong, job in enumerate(problem.job):
-        if choices[job] > 1 or forced[job]:
+    for window, job in enumerate(problem.job):
+        if choices[job] > 1 or forced[job] or not counts[job]:
             continue
-        for weak, other in enumerate(problem.job):
-            matters = forced[other] or (counts[other] and not counts[job])
-            if matters and choices[other] == 1 and _dominates(problem, strong, weak):
-                forced[job] |= forced[other]
-                dropped[other] |= not counts[job]
+        meter[WORK] += 2 * len(problem.job)
+        for rival, other in enumerate(problem.job):
+            if choices[other] == 1 and forced[other]:
+                forced[job] |= _dominates(problem, window, rival)
+            elif choices[other] == 1 and not counts[other]:
+                dropped[job] |= _dominates(problem, rival, window)
     for each in occurrences:
         if dropped[each["job"]]:
             each["latest"] = each["earliest"] - 1

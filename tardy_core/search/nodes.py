@@ -1,15 +1,12 @@
-"""One node of the exact search: bound it, narrow it, try to finish it, or say how to split it."""
+"""The nodes of the exact search: the root, what the preemptive bound says of one, and its split."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from tardy_core.arrays import Flags, Floats, Ints
+from tardy_core.instance import Windows
 from tardy_core.jit import kernel
-from tardy_core.search.feasibility import FEASIBLE, INFEASIBLE, sequence_all
-from tardy_core.search.insertion import insert_in_order
-from tardy_core.search.labels import search_labels
-from tardy_core.search.lagrange import choose_grid, descend, relax
 from tardy_core.search.meter import WORK, Meter, out_of_time
 from tardy_core.search.narrowing import narrow
 from tardy_core.search.occurrences import (
@@ -19,13 +16,10 @@ from tardy_core.search.occurrences import (
     list_occurrences,
     remaining,
 )
-from tardy_core.search.ordering import ranked
-from tardy_core.search.paths import drop_hopeless
-from tardy_core.search.preemptive import Prices
-from tardy_core.search.problem import Problem, value_of
+from tardy_core.search.preemptive import Prices, preemptive_prices
+from tardy_core.search.problem import Problem, prepare
 
-MAX_OCCURRENCES = 1_000_000
-MAX_JOBS = 10_000
+MAX_OCCURRENCES = 500_000
 
 
 class Node(NamedTuple):
@@ -33,208 +27,111 @@ class Node(NamedTuple):
 
     occurrences: Occurrences
     forced: Flags
-    multipliers: Floats
     bound: int
-    """None of them that beats the best known sequence is worth more."""
+    """None of them is worth more than both this and the best known sequence."""
 
 
-class Effort(NamedTuple):
-    """How hard to work on a node."""
+class Preemptive(NamedTuple):
+    """The preemptive solution within a node, job by job."""
 
-    steps: int
-    width: int
-    resolution: int
+    share: Floats
+    """How much of the job it runs."""
+    cost: Floats
+    """What the job pays for its time, or its weight if that is less and it is not forced."""
 
 
 @kernel
 def root_node(problem: Problem, prices: Prices, value: int, meter: Meter) -> Node:
-    """The node of all that could beat `value`; it has no occurrences if there are too many.
+    """The node of all that could beat `value`; it has no occurrences if there are too many."""
+    forced = problem.required.copy()
+    usable = _affordable(problem, prices, prices.bound - (value + 1), forced)
+    occurrences = np.empty(0, OCCURRENCE)
+    count = list_occurrences(problem, usable, occurrences, MAX_OCCURRENCES)
+    meter[WORK] += 20 * count
+    if count <= MAX_OCCURRENCES:
+        occurrences = np.empty(count, OCCURRENCE)
+        list_occurrences(problem, usable, occurrences, MAX_OCCURRENCES)
+    return Node(occurrences, forced, int(prices.bound) if count else value)
 
-    Under the prices, a sequence falls short of the bound by at least the surplus of each job
-    that it leaves out, and by what it overpays for each window that it uses.
+
+@kernel
+def _affordable(problem: Problem, prices: Prices, gap: float, forced: Flags) -> Flags:
+    """Which windows a sequence within `gap` of the bound can use; force the jobs that it needs.
+
+    It falls short by at least the surplus of each job left out, and by what each window overpays.
     """
-    gap = prices.bound - (value + 1)
-    usable, forced = np.empty(len(problem.job), np.bool_), problem.required.copy()
-    multipliers = np.zeros(len(forced))
+    usable = np.empty(len(problem.job), np.bool_)
     for window, job in enumerate(problem.job):
         usable[window] = prices.surplus[job] - (problem.weight[job] - prices.cost[window]) <= gap
         forced[job] |= prices.surplus[job] > gap
-        multipliers[job] = max(problem.weight[job] - prices.surplus[job], 0)
-    occurrences = np.empty(0, OCCURRENCE)
-    count = list_occurrences(problem, usable, occurrences) if len(forced) <= MAX_JOBS else 2**62
-    if count <= MAX_OCCURRENCES:
-        occurrences = np.empty(count, OCCURRENCE)
-        list_occurrences(problem, usable, occurrences)
-        meter[WORK] += 20 * count
-    return Node(occurrences, forced, multipliers, int(prices.bound) if count else value)
+    return usable
 
 
 @kernel
-def explore(
-    problem: Problem, node: Node, best: Ints, effort: Effort, meter: Meter
-) -> tuple[Node, Floats, Ints]:
-    """The node narrowed and bounded, how far its relaxation takes each occurrence, and the best.
-
-    The node is finished if its bound has come down to the best sequence's value.
-    """
-    forced, multipliers = node.forced.copy(), node.multipliers.copy()
-    value, bound = value_of(problem, best), node.bound
-    occurrences, possible = narrow(problem, node.occurrences.copy(), forced, meter)
-    while possible and len(occurrences):
-        _pin_single(problem, occurrences, forced, multipliers, bound - value)
-        grid = choose_grid(occurrences, effort.resolution)
-        relaxation = relax(problem, occurrences, grid, multipliers, meter)
-        taken = np.zeros(len(occurrences))
-        relaxation = descend(
-            problem,
-            occurrences,
-            forced,
-            relaxation,
-            multipliers,
-            taken,
-            value + 1,
-            effort.steps,
-            meter,
-        )
-        bound = int(min(bound, relaxation.bound / relaxation.scale))
-        if bound <= value:
-            break
-        if out_of_time(meter) or relaxation.bound == 2**62:
-            return Node(occurrences, forced, multipliers, bound), taken, best
-        needed = int(np.ceil((value + 1) * relaxation.scale))
-        for job in range(len(forced)):
-            forced[job] |= relaxation.rest[job] > relaxation.bound - needed
-        narrower = occurrences.copy()
-        drop_hopeless(
-            narrower,
-            grid,
-            relaxation.cells,
-            relaxation.profit,
-            relaxation.sweep,
-            needed - relaxation.rest.sum(),
-        )
-        narrower, possible = narrow(problem, remaining(narrower), forced, meter)
-        if len(narrower) < 0.8 * len(occurrences) or not possible:
-            occurrences = narrower
-            continue
-        found, cut = search_labels(
-            problem, occurrences, forced, relaxation, value + 1, effort.width, meter
-        )
-        if len(found):
-            best, value = found, value_of(problem, found)
-        bound = int(min(bound, cut / relaxation.scale))
-        if bound > value:
-            found, possible = _follow(problem, occurrences, forced, taken, meter)
-            if value_of(problem, found) > value:
-                best, value = found, value_of(problem, found)
-        if bound <= value or not possible:
-            break
-        return (
-            Node(narrower, forced, multipliers, bound),
-            _carried(occurrences, taken, narrower),
-            best,
-        )
-    return Node(occurrences, forced, multipliers, value), np.zeros(0), best
-
-
-@kernel
-def _carried(occurrences: Occurrences, taken: Floats, narrower: Occurrences) -> Floats:
-    """`taken`, for the occurrences that are left."""
-    carried, index = np.empty(len(narrower)), 0
-    for place, each in enumerate(narrower):
-        while (
-            occurrences[index]["window"] != each["window"]
-            or occurrences[index]["deadline"] != each["deadline"]
-        ):
-            index += 1
-        carried[place] = taken[index]
-    return carried
-
-
-@kernel
-def _pin_single(
-    problem: Problem, occurrences: Occurrences, forced: Flags, multipliers: Floats, gap: int
-) -> None:
-    """A job with one occurrence cannot be taken twice, so its best multiplier is known."""
-    for job, count in enumerate(count_by_job(occurrences, len(forced))):
-        if count == 1:
-            multipliers[job] = problem.weight[job] + 2.0 * gap * forced[job]
-
-
-@kernel
-def _follow(
-    problem: Problem, occurrences: Occurrences, forced: Flags, taken: Floats, meter: Meter
-) -> tuple[Ints, bool]:
-    """A sequence of the forced jobs and then those most taken; and whether the forced may fit."""
-    count = len(problem.job)
-    shunned, choices = np.zeros(count), np.zeros(len(forced), np.int64)
-    release, due = np.full(count, 2**62), np.zeros(count, np.int64)
-    for index, each in enumerate(occurrences):
+def spans(problem: Problem, occurrences: Occurrences) -> Windows:
+    """Each window narrowed to the span of its occurrences; impossible if it has none."""
+    release, due = np.full(len(problem.job), 2**61), np.zeros(len(problem.job), np.int64)
+    for each in occurrences:
         window = each["window"]
-        choices[each["job"]] += not due[window]
-        shunned[window] -= taken[index]
         release[window] = min(release[window], each["earliest"])
         due[window] = max(due[window], each["latest"] + each["duration"])
-    fixed, size = np.empty(count, np.int64), 0
-    for window, job in enumerate(problem.job):
-        if due[window] and forced[job] and choices[job] == 1:
-            fixed[size] = window
-            size += 1
-        density = problem.weight[job] / problem.duration[window]
-        shunned[window] = (
-            max(shunned[window], -0.8)
-            - 0.01 * density / (density + 1)
-            - problem.required[job]
-            - forced[job]
-        )
-    fixed = fixed[:size]
-    verdict, order = sequence_all(release[fixed], problem.duration[fixed], due[fixed], 200, meter)
-    if verdict != FEASIBLE:
-        return fixed[:0], verdict != INFEASIBLE
-    sequence = insert_in_order(problem, fixed[order], ranked(shunned), meter)
-    missing = problem.required.sum()
-    for window in sequence:
-        missing -= problem.required[problem.job[window]]
-    return sequence[:0] if missing else sequence, True
+    return Windows(problem.job, release, problem.duration, due)
 
 
 @kernel
-def split(problem: Problem, node: Node, taken: Floats) -> tuple[Node, Node]:
+def tighten(problem: Problem, node: Node, value: int, meter: Meter) -> tuple[Node, Preemptive]:
+    """Narrow the node and bound it preemptively, in turn, until neither tells more."""
+    occurrences, forced, bound = node.occurrences.copy(), node.forced.copy(), node.bound
+    solution = Preemptive(np.zeros(len(forced)), np.zeros(len(forced)))
+    while True:
+        occurrences, possible = narrow(problem, occurrences, forced, meter)
+        if not possible or not len(occurrences):
+            return Node(occurrences, forced, value), solution
+        inner = prepare(spans(problem, occurrences), problem.weight, forced)
+        prices, target = preemptive_prices(inner, meter), value // inner.unit + 1
+        bound = min(bound, int(np.floor(min(prices.bound, inner.weight.sum()))) * inner.unit)
+        if bound <= value:
+            return Node(occurrences, forced, bound), solution
+        changes, unusable = -forced.sum(), np.zeros(len(problem.job), np.bool_)
+        for window, usable in enumerate(_affordable(inner, prices, prices.bound - target, forced)):
+            unusable[inner.source[window]] = not usable
+            changes += not usable
+        if not changes + forced.sum() or out_of_time(meter):
+            break
+        for each in occurrences:
+            if unusable[each["window"]]:
+                each["latest"] = -1
+        occurrences = remaining(occurrences)
+    for window, job in enumerate(inner.job):
+        solution.share[job] += prices.amount[window] / inner.duration[window]
+        solution.cost[job] = max(inner.weight[job] - prices.surplus[job], 0) * inner.unit
+    return Node(occurrences, forced, bound), solution
+
+
+@kernel
+def split(node: Node, share: Floats) -> tuple[Node, Node]:
     """Two nodes that share out this one's sequences, the more promising first.
 
-    Either a job is on time or not, or it takes one of its early occurrences or one of the rest.
+    A long job whose `share` is far from 0 and 1 is either on time or not. Once every job is
+    decided, one with many occurrences takes either an early one or a late one.
     """
-    jobs, occurrences = len(node.forced), node.occurrences
-    total, counts = np.zeros(jobs), count_by_job(occurrences, jobs)
-    for index, each in enumerate(occurrences):
-        total[each["job"]] += taken[index]
-    before, best, best_score, by_time = np.zeros(jobs), 0, -1.0, False
-    likely = True
-    for index, each in enumerate(occurrences):
-        job = each["job"]
-        before[job] += taken[index]
-        counts[job] -= 1
-        if not counts[job] and not node.forced[job]:
-            share = min(total[job], 1.0)
-            score = each["duration"] * (min(share, 1 - share) + 0.05)
-            if score > best_score:
-                best, best_score, by_time, likely = index, score, False, share >= 0.5
-        elif counts[job]:
-            score = 0.2 * each["duration"] * (min(before[job], total[job] - before[job]) + 0.001)
-            if score > best_score:
-                best, best_score, by_time, likely = (
-                    index,
-                    score,
-                    True,
-                    2 * before[job] >= total[job],
-                )
-    job = occurrences[best]["job"]
+    occurrences, counts = node.occurrences, count_by_job(node.occurrences, len(share))
+    job, best = 0, -1.0
+    for each in occurrences:
+        other = each["job"]
+        doubt = max(min(share[other], 1 - share[other]), 0) + 0.05
+        if node.forced[other]:
+            doubt = 2.0**-80 * (counts[other] - 1)
+        if doubt * each["duration"] > best:
+            job, best = other, doubt * each["duration"]
     early, late, forced = occurrences.copy(), occurrences.copy(), node.forced.copy()
-    forced[job] = True
-    for index in range(len(occurrences)):
-        if occurrences[index]["job"] == job:
-            dropped = late if index <= best else early
-            dropped[index]["latest"] = -1
-    first = Node(remaining(early), forced, node.multipliers, node.bound)
-    second = Node(remaining(late), node.forced, node.multipliers, node.bound)
-    return (first, second) if likely else (second, first)
+    forced[job], early_ones = True, counts[job] // 2 if node.forced[job] else counts[job]
+    for index, each in enumerate(occurrences):
+        if each["job"] == job:
+            (late if early_ones > 0 else early)[index]["latest"] = -1
+            early_ones -= 1
+    first, second = (
+        Node(remaining(early), forced, node.bound),
+        Node(remaining(late), node.forced, node.bound),
+    )
+    return (first, second) if share[job] >= 0.5 else (second, first)

@@ -25,13 +25,14 @@ Occurrences = NDArray[Any]
 
 
 @kernel
-def list_occurrences(problem: Problem, usable: Flags, occurrences: Occurrences) -> int:
+def list_occurrences(problem: Problem, usable: Flags, occurrences: Occurrences, most: int) -> int:
     """Write the usable windows' occurrences by deadline and release, while there is room.
 
-    Returns how many there are.
+    Returns how many there are, or more than `most` if they would take too long to count.
     """
     by_due, count, oldest, position = ranked(problem.due), 0, 0, 0
     release, duration, due = problem.release, problem.duration, problem.due
+    looks = 0
     while position < len(by_due):
         deadline, youngest, shortest = due[by_due[position]], -1, 2**62
         while position < len(by_due) and due[by_due[position]] == deadline:
@@ -40,6 +41,9 @@ def list_occurrences(problem: Problem, usable: Flags, occurrences: Occurrences) 
             position += 1
         while due[oldest] < deadline:
             oldest += 1
+        looks += max(youngest - oldest, 0)
+        if count > most or looks > 20 * most:
+            return most + 1
         for window in range(oldest, youngest + 1):
             if not usable[window] or due[window] < deadline:
                 continue

@@ -4,21 +4,33 @@ from tardy_core.arrays import Ints
 from tardy_core.jit import kernel
 from tardy_core.search.dispatch import dispatch
 from tardy_core.search.insertion import greedy_order, insert_in_order
+from tardy_core.search.labels import search_labels
+from tardy_core.search.lagrange import RESOLUTION, relax
 from tardy_core.search.meter import Meter
+from tardy_core.search.nodes import root_node, tighten
 from tardy_core.search.preemptive import Prices, preemptive_prices
 from tardy_core.search.problem import Problem, value_of
 
 MAX_INSERTED = 5000
+MAX_LABELLED = 200
+WIDTH = 128
 
 
 @kernel
 def opening(problem: Problem, kept: Ints, meter: Meter) -> tuple[Ints, int, Prices]:
-    """A sequence that holds the `kept` one's jobs, a bound on values, and the prices."""
+    """A sequence that holds the required jobs, as `kept` must; a bound on values; and the prices."""
     prices = preemptive_prices(problem, meter)
     bound = int(min(prices.bound, problem.weight.sum()))
     best = dispatch(problem, kept, prices.amount)
     if value_of(problem, best) < bound and len(problem.job) <= MAX_INSERTED:
-        other = insert_in_order(problem, kept, greedy_order(problem), meter)
-        if value_of(problem, other) > value_of(problem, best):
-            best = other
+        best = insert_in_order(problem, best, greedy_order(problem), meter)
+    value = value_of(problem, best)
+    if value < bound and len(problem.job) <= MAX_LABELLED:
+        node, solution = tighten(problem, root_node(problem, prices, value, meter), value, meter)
+        bound = max(node.bound, value)
+        if value < bound:
+            relaxation = relax(problem, node, value, solution.cost, RESOLUTION, meter)
+            found, cut = search_labels(problem, node, value, relaxation, WIDTH, meter)
+            best = found if len(found) else best
+            bound = max(min(bound, cut), value_of(problem, best))
     return best, bound, prices

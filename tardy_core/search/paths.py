@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from tardy_core.arrays import Floats, Ints
 from tardy_core.jit import kernel
+from tardy_core.search.lanes import LANES, added, larger, load, spread, store
+from tardy_core.search.meter import WORK, Meter, out_of_time
 from tardy_core.search.occurrences import Occurrences
 
 Values = NDArray[np.int32]
 TOO_LARGE = 2**30
-"""Profits are below this, and a sweep gives up on reaching it, so that sums fit 32 bits."""
+"""Profits are below this, so that sums fit 32 bits. A sweep that gives up has this as its best."""
 
 
 class Cells(NamedTuple):
@@ -75,79 +77,91 @@ def size_of(cells: Cells) -> int:
     """About how many values a sweep handles."""
     size = cells.floor[-1] - cells.floor[0] + 1
     for index in range(len(cells.job)):
-        size += cells.last[index] - cells.first[index] + 1 + 2 * cells.length[index]
+        size += cells.last[index] - cells.first[index] + 2 * (cells.length[index] + LANES)
     return int(size)
 
 
 @kernel
 def new_sweep(cells: Cells, room: int) -> Sweep:
     """Space for a sweep whose log holds `room` values."""
-    count, best = len(cells.job), np.empty(cells.floor[-1] + 1, np.int32)
+    count, best = len(cells.job), np.empty(cells.floor[-1] + 3 * LANES, np.int32)
     return Sweep(
         best, np.empty(room, np.int32), np.empty(count, np.int64), np.empty(count, np.int64)
     )
 
 
 @kernel
-def swept(cells: Cells, profit: Ints, sweep: Sweep) -> Sweep:
+def swept(cells: Cells, profit: Ints, sweep: Sweep, meter: Meter) -> Sweep:
     """Run the backward pass in `sweep`, or in a larger one if its log is too short."""
-    while not _sweep_back(cells, profit, sweep):
+    while not _sweep_back(cells, profit, sweep, meter):
         sweep = new_sweep(cells, 2 * len(sweep.log))
     return sweep
 
 
 @kernel
-def _sweep_back(cells: Cells, profit: Ints, sweep: Sweep) -> bool:
+def _sweep_back(cells: Cells, profit: Ints, sweep: Sweep, meter: Meter) -> bool:
     best, log, used = sweep.best, sweep.log, 0
-    best[-1] = 0
+    best[cells.floor[-1]] = 0
     for index in range(len(cells.job) - 1, -1, -1):
         first, last, length = cells.first[index], cells.last[index], cells.length[index]
         floor, old_floor = cells.floor[index], cells.floor[index + 1]
         idle = best[old_floor]
-        if idle >= TOO_LARGE:
-            best[cells.floor[0]] = idle
+        meter[WORK] += 30 + (last - first + length) // 4
+        if idle >= TOO_LARGE or out_of_time(meter):
+            best[cells.floor[0]] = TOO_LARGE
             break
         for time in range(np.uint64(floor), np.uint64(old_floor)):
             best[time] = idle
-        gain = np.int32(profit[cells.job[index]])
-        waited, changed = np.int32(gain + best[first + length]), first
-        while changed - 8 >= floor and best[changed - 8] < waited:
-            changed -= 8
-        changed = max(changed - 8, floor)
+        gain = profit[cells.job[index]]
+        waited, changed = gain + best[first + length], first
+        while changed - LANES >= floor and best[changed - LANES] < waited:
+            changed -= LANES
+        changed = max(changed - LANES, floor)
         origin = used - changed
         used = origin + last + length + 1
-        if used > len(log):
+        if used + 2 * LANES > len(log):
             return False
         sweep.changed_from[index], sweep.origin[index] = changed, origin
-        before, after = log[origin + changed : used], best[changed:]
-        for time in range(len(before)):
-            before[time] = after[time]
-        for time in range(first - changed):
-            after[time] = max(before[time], waited)
-        skipped, taken = log[origin + first :], log[origin + first + length :]
-        after = best[first : last + 1]
-        for time in range(len(after)):
-            after[time] = max(skipped[time], np.int32(gain + taken[time]))
+        _step(best, log, origin, changed, first, last, length, gain)
     return True
 
 
 @kernel
-def trace(
-    cells: Cells, profit: Ints, sweep: Sweep, taken: Floats, share: float, uses: Floats
+def _step(
+    best: Values,
+    log: Values,
+    origin: int,
+    changed: int,
+    first: int,
+    last: int,
+    length: int,
+    gain: int,
 ) -> None:
-    """Count each job's `uses` on the best path, and blend the path into `taken` by `share`."""
+    """Log `best`, then let each time skip the occurrence or take it, waiting for it if need be."""
+    for time in range(changed, last + max(length, LANES) + 1, LANES):
+        store(log, origin + time, load(best, time))
+    waited = spread(gain + best[first + length])
+    for time in range(changed, first, LANES):
+        store(best, time, larger(load(best, time), waited))
+    for time in range(first, last + 1, LANES):
+        taken = added(load(log, origin + time + length), spread(gain))
+        store(best, time, larger(load(log, origin + time), taken))
+    store(best, last + 1, load(log, origin + last + 1))
+
+
+@kernel
+def count_uses(cells: Cells, profit: Ints, sweep: Sweep, uses: Floats) -> None:
+    """Count how often the best path takes each job."""
     time = cells.floor[0]
     left = np.int64(sweep.best[time])
     uses[:] = 0
     for index in range(len(cells.job)):
         time = max(time, cells.floor[index])
-        taken[index] *= 1 - share
         changed = sweep.changed_from[index] <= time <= cells.last[index]
         if changed and sweep.log[sweep.origin[index] + time] < left:
             left -= profit[cells.job[index]]
             time = max(time, cells.first[index]) + cells.length[index]
             uses[cells.job[index]] += 1
-            taken[index] += share
 
 
 @kernel
@@ -161,11 +175,19 @@ def undo(cells: Cells, sweep: Sweep, index: int) -> None:
 
 @kernel
 def drop_hopeless(
-    occurrences: Occurrences, grid: int, cells: Cells, profit: Ints, sweep: Sweep, needed: int
+    occurrences: Occurrences,
+    grid: int,
+    cells: Cells,
+    profit: Ints,
+    sweep: Sweep,
+    needed: int,
+    meter: Meter,
 ) -> None:
     """Narrow each occurrence to the starts at which a path through it makes the `needed` profit."""
     mirror, count = mirrored_cells(cells), len(occurrences)
-    ahead = swept(mirror, profit, new_sweep(mirror, len(sweep.log)))
+    ahead = swept(mirror, profit, new_sweep(mirror, len(sweep.log)), meter)
+    if ahead.best[mirror.floor[0]] >= TOO_LARGE:
+        return
     for index, each in enumerate(occurrences):
         first, last = cells.first[index], cells.last[index]
         rest = needed - profit[each["job"]]

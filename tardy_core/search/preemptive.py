@@ -12,7 +12,7 @@ import numpy as np
 
 from tardy_core.arrays import Floats, Ints
 from tardy_core.jit import kernel
-from tardy_core.search.meter import WORK, Meter
+from tardy_core.search.meter import WORK, Meter, out_of_time
 from tardy_core.search.ordering import ranked
 from tardy_core.search.problem import Problem
 
@@ -23,7 +23,7 @@ class Prices(NamedTuple):
     """The solution of the preemptive problem, and its dual."""
 
     bound: float
-    """No sequence is worth more; rounding errors are allowed for."""
+    """No sequence is worth more; rounding errors are allowed for. Below 0 if there is none."""
     cost: Floats
     """The least that a job pays to run in each window."""
     surplus: Floats
@@ -39,7 +39,9 @@ def preemptive_prices(problem: Problem, meter: Meter) -> Prices:
     by_due = ranked(problem.due)
     moments, opens, closes = _moments(problem, by_due)
     price = np.zeros(4 * count)
-    amount = _shed_overloads(problem, by_due, opens, closes, price)
+    amount = _shed_overloads(problem, by_due, opens, closes, price, meter)
+    if len(amount) < count:
+        return Prices(-1.0, price[:count], np.zeros(len(problem.weight)), opens)
     _settle(price)
     all_time = 0.0
     for moment in range(2 * count - 1):
@@ -54,8 +56,13 @@ def preemptive_prices(problem: Problem, meter: Meter) -> Prices:
         magnitude += problem.weight[job] + cost[window]
     # Each of the 3n terms is off by a few roundings, and each addition by one more.
     margin = (3 * count + 8) * 2.0**-52 * magnitude
-    meter[WORK] += 300 * count
     return Prices(all_time + surplus.sum() + margin, cost, surplus, amount)
+
+
+@kernel
+def preemptive_bound(problem: Problem, meter: Meter) -> int:
+    """The bound alone, rounded down as values are whole."""
+    return int(min(preemptive_prices(problem, meter).bound, problem.weight.sum()))
 
 
 @kernel
@@ -90,13 +97,14 @@ def _densities(problem: Problem) -> Floats:
 
 @kernel
 def _shed_overloads(
-    problem: Problem, by_due: Ints, opens: Ints, closes: Ints, price: Floats
+    problem: Problem, by_due: Ints, opens: Ints, closes: Ints, price: Floats, meter: Meter
 ) -> Ints:
     """Add windows by due date; while a period is overloaded, shed its least dense work.
 
     The amounts that fit form a polymatroid, so this exchange is optimal. Time in a period that
     sheds work is worth at least that work's density. A tree over the releases holds, for each
-    range, its work, the earliest that this can end, and its least dense window.
+    range, its work, the earliest that this can end, and its least dense window. Returns no
+    amounts if the required jobs alone overload a period.
     """
     count, leaves = len(by_due), 1
     while leaves < count:
@@ -106,7 +114,8 @@ def _shed_overloads(
     cheapest = np.full(2 * leaves, count)
     for added in by_due:
         due, window, amount = problem.due[added], added, problem.duration[added]
-        while True:
+        while not out_of_time(meter):
+            meter[WORK] += 150
             node = leaves + window
             work[node] = amount
             end[node] = problem.release[window] + amount if amount else _NEVER
@@ -131,7 +140,7 @@ def _shed_overloads(
             if density[cheapest[node]] < density[window]:
                 window = cheapest[node]
             if window == count:
-                break
+                return work[:0]
             _raise(price, opens[node - leaves], closes[added], density[window])
             amount = max(work[leaves + window] - (end[node] + later - due), 0)
     return work[leaves : leaves + count]

@@ -93,3 +93,52 @@ def latest_starts(problem: Problem, sequence: Ints) -> Ints:
         window = sequence[position]
         latest[position] = min(latest[position + 1], problem.due[window]) - problem.duration[window]
     return latest
+
+
+@kernel
+def restricted(problem: Problem, chosen: Ints, opens: int, closes: int) -> Problem:
+    """The problem of the chosen windows alone, cut to a period. Its `source` points to `problem`."""
+    owner, job = problem.job[chosen], np.empty(len(chosen), np.int64)
+    weight, required, jobs = np.empty_like(job), np.empty(len(job), np.bool_), 0
+    order, release, due = ranked(owner), problem.release[chosen], problem.due[chosen]
+    for position, index in enumerate(order):
+        jobs += not position or owner[index] != owner[order[position - 1]]
+        job[index], weight[jobs - 1] = jobs - 1, problem.weight[owner[index]]
+        required[jobs - 1] = problem.required[owner[index]]
+        release[index], due[index] = max(release[index], opens), min(due[index], closes)
+    part = prepare(
+        Windows(job, release, problem.duration[chosen], due), weight[:jobs], required[:jobs]
+    )
+    for window, index in enumerate(part.source):
+        part.source[window] = chosen[index]
+    return part
+
+
+def within(part: Problem, sequence: Ints) -> Ints:
+    """A sequence of the whole problem's windows, all of them in `part`, in the part's numbers."""
+    order = np.argsort(part.source)
+    return order[np.searchsorted(part.source, sequence, sorter=order)]
+
+
+@kernel
+def keep_on_time(problem: Problem, order: Ints) -> tuple[Ints, Ints]:
+    """Run windows in turn, passing over any that would be late.
+
+    Returns the sequence, and for each position, and one past the end, when the machine is free.
+    """
+    sequence, free, size = order.copy(), np.zeros(len(order) + 1, np.int64), 0
+    for window in order:
+        end = max(free[size], problem.release[window]) + problem.duration[window]
+        if end <= problem.due[window]:
+            sequence[size], free[size + 1] = window, end
+            size += 1
+    return sequence[:size], free[: size + 1]
+
+
+@kernel
+def has_required(problem: Problem, sequence: Ints) -> bool:
+    """Whether every required job is in the sequence."""
+    missing = problem.required.sum()
+    for window in sequence:
+        missing -= problem.required[problem.job[window]]
+    return not missing

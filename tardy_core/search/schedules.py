@@ -1,16 +1,39 @@
-"""Completes a schedule: the jobs that were left out go into its gaps."""
+"""Turns a sequence into a full schedule: the jobs that were left out go into its gaps."""
 
 import numpy as np
 
-from tardy_core.arrays import Ints
+from tardy_core.arrays import Flags, Ints
 from tardy_core.instance import Windows
 from tardy_core.jit import kernel
+from tardy_core.search.feasibility import earliest_starts
 from tardy_core.search.ordering import ranked
-from tardy_core.search.problem import fits
+from tardy_core.search.problem import Problem, fits
 
 
 @kernel
-def fill_gaps(windows: Windows, start: Ints, used: Ints) -> None:
+def placed(windows: Windows, problem: Problem, sequence: Ints) -> tuple[Ints, Ints]:
+    """Each job's start and window when the sequence runs as early as it can; -1 if left out."""
+    start, used = np.zeros(len(problem.weight), np.int64), np.full(len(problem.weight), -1)
+    order = problem.source[sequence]
+    starts = earliest_starts(windows.release, windows.duration, order)
+    for window in order:
+        start[windows.job[window]], used[windows.job[window]] = starts[window], window
+    return start, used
+
+
+@kernel
+def completed(windows: Windows, weight: Ints, start: Ints, used: Ints) -> tuple[Flags, int]:
+    """Fill in `start` and `used` for the jobs left out; return which are tardy, and their weight."""
+    _fill_gaps(windows, start, used)
+    tardy, objective = np.empty(len(weight), np.bool_), 0
+    for job, window in enumerate(used):
+        tardy[job] = start[job] + windows.duration[window] > windows.due[window]
+        objective += weight[job] * tardy[job]
+    return tardy, objective
+
+
+@kernel
+def _fill_gaps(windows: Windows, start: Ints, used: Ints) -> None:
     """Place each job whose `used` window is -1 as early as it fits, moving no other job.
 
     Jobs are placed by release, so the part of a gap before a placed job is of no further use and

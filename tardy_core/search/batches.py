@@ -1,0 +1,71 @@
+"""The first attempt at each instance of a batch, with no Python between them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tardy_core.arrays import Flags, Floats, Ints
+from tardy_core.instance import Windows
+from tardy_core.jit import kernel
+from tardy_core.search.feasibility import edd_starts
+from tardy_core.search.insertion import greedy_order, insert_in_order
+from tardy_core.search.meter import WORK_BETWEEN_LOOKS, now
+from tardy_core.search.opening import opening
+from tardy_core.search.preemptive import preemptive_bound
+from tardy_core.search.problem import prepare, tardy_weight, value_of
+from tardy_core.search.schedules import completed, placed
+
+BATCHED = ("auto", "greedy", "edd")
+_AUTO, _GREEDY, _EDD = range(3)
+MAX_JOBS = 2000
+
+
+class Columns(NamedTuple):
+    """A batch, and room for its results."""
+
+    offsets: Ints
+    release: Ints
+    duration: Ints
+    due: Ints
+    weight: Ints
+    objective: Ints
+    lower_bound: Ints
+    start: Ints
+    tardy: Flags
+    window: Ints
+    seconds: Floats
+    settled: Flags
+    """Where the result is the one that `solve` would give."""
+
+
+@kernel
+def attempt(columns: Columns, first: int, stop: int, method: int, nanoseconds: int) -> None:
+    """Fill in the results that need no long search, by `BATCHED[method]`."""
+    for index in range(first, stop):
+        began, jobs = now(), slice(columns.offsets[index], columns.offsets[index + 1])
+        weight = columns.weight[jobs]
+        if len(weight) > MAX_JOBS or not weight.all():
+            continue
+        own, none = np.arange(len(weight)), np.empty(0, np.int64)
+        windows = Windows(own, columns.release[jobs], columns.duration[jobs], columns.due[jobs])
+        problem = prepare(windows, weight, np.zeros(len(weight), np.bool_))
+        meter = np.array([0, WORK_BETWEEN_LOOKS, began + nanoseconds])
+        if method == _AUTO:
+            sequence, bound, _ = opening(problem, none, meter)
+            if value_of(problem, sequence) < bound:
+                continue
+        else:
+            bound, sequence = preemptive_bound(problem, meter), none
+        if method == _GREEDY:
+            sequence = insert_in_order(problem, none, greedy_order(problem), meter)
+        start, used = placed(windows, problem, sequence)
+        if method == _EDD:
+            start, used = edd_starts(windows.release, windows.duration, windows.due), own.copy()
+        tardy, columns.objective[index] = completed(windows, weight, start, used)
+        for job in own:
+            position = columns.offsets[index] + job
+            columns.start[position], columns.tardy[position] = start[job], tardy[job]
+            columns.window[position] = used[job]
+        columns.lower_bound[index] = tardy_weight(problem, bound)
+        elapsed = now() - began
+        columns.seconds[index], columns.settled[index] = elapsed * 1e-9, elapsed < nanoseconds

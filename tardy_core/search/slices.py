@@ -1,0 +1,90 @@
+"""Local search: solve a short stretch of the sequence again, exactly, with the tardy jobs near it."""
+
+import numpy as np
+
+from tardy_core.arrays import Floats, Ints
+from tardy_core.jit import kernel
+from tardy_core.search.activity import Activity
+from tardy_core.search.branches import Branch, O
+from tardy_core.search.meter import WORK, Meter, spent
+from tardy_core.search.nodes import root_node
+from tardy_core.search.opening import opening
+from tardy_core.search.ordering import ranked
+from tardy_core.search.problem import (
+    Problem,
+    keep_on_time,
+    latest_starts,
+    restricted,
+    value_of,
+    within,
+)
+from tardy_core.search.tree import Tree
+
+SHORTEST, LONGEST = 12, 400
+
+
+class Slices(Activity):
+    """Walks along the sequence. A slice grows while it is solved quickly, and shrinks if not."""
+
+    def __init__(self, problem: Problem, best: Ints, seed: int) -> None:
+        super().__init__(problem, best)
+        self._random, self._length, self._position = (
+            np.random.default_rng(seed),
+            float(O["size"]),
+            0,
+        )
+        self._total = int(problem.weight.sum())
+
+    @property
+    def bound(self) -> int:
+        """It proves nothing."""
+        return self._total
+
+    def run(self, work: int, meter: Meter) -> None:
+        """Solve slices until the work is spent."""
+        while not spent(meter, work):
+            length = int(self._length * self._random.uniform(0.7, 1.3))
+            if self._position >= len(self.best):
+                self._position = -int(self._random.integers(length))
+            first, self._position = self._position, self._position + length * 2 // 3
+            solved = self._solve(max(first, 0), min(first + length, len(self.best)), meter)
+            self._length = min(max(self._length * (1.1 if solved else 0.85), SHORTEST), LONGEST)
+
+    def _solve(self, first: int, stop: int, meter: Meter) -> bool:
+        """Replace these positions by the best found; return whether that is proven best."""
+        noise = self._random.uniform(0.8, 1.2, 251)
+        part = slice_of(self.problem, self.best, first, stop, noise, meter)
+        best, bound, prices = opening(part, within(part, self.best[first:stop]), meter)
+        if (value := value_of(part, best)) < bound:
+            root = Branch(root_node(part, prices, value, meter), np.zeros(len(part.weight)))
+            tree = Tree(part, best, root)
+            tree.run(meter[WORK] + int(O["sub"]), meter)
+            best, value, bound = tree.best, tree.value, tree.bound
+        self.best = np.concatenate([self.best[:first], part.source[best], self.best[stop:]])
+        self.value = value_of(self.problem, self.best)
+        return value == bound
+
+
+@kernel
+def slice_of(
+    problem: Problem, sequence: Ints, first: int, stop: int, noise: Floats, meter: Meter
+) -> Problem:
+    """The slice's jobs and the densest tardy ones, in the time that the rest can leave them."""
+    opens, closes = (
+        keep_on_time(problem, sequence[:first])[1][-1],
+        latest_starts(problem, sequence[stop:])[0],
+    )
+    place = np.full(len(problem.weight), -1)
+    for position, window in enumerate(sequence):
+        place[problem.job[window]] = position
+    chosen, sparseness, count = np.empty(len(problem.job), np.int64), np.empty(len(problem.job)), 0
+    for window, job in enumerate(problem.job):
+        inside, duration = first <= place[job] < stop, problem.duration[window]
+        fitting = max(problem.release[window], opens) + duration <= min(problem.due[window], closes)
+        if fitting and (inside or place[job] < 0):
+            density = problem.weight[job] / duration * noise[window % len(noise)]
+            chosen[count], sparseness[count] = window, -np.inf if inside else -density
+            count += 1
+    order, inside_count = ranked(sparseness[:count]), (sparseness[:count] == -np.inf).sum()
+    meter[WORK] += 50_000 + 10 * len(problem.job) + 50 * count
+    return restricted(problem, chosen[order[: 3 * inside_count + SHORTEST]], opens, closes)

@@ -1,0 +1,132 @@
+"""The opening settles small instances, so each later step is held against brute force alone."""
+
+from math import inf
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from scipy.optimize import linprog
+
+from tardy_core import Instance, solve
+from tardy_core.generators import FAMILIES
+from tardy_core.search.branches import Branch, Effort, explore
+from tardy_core.search.feasibility import on_time_starts
+from tardy_core.search.meter import Deadline
+from tardy_core.search.nodes import root_node, split
+from tardy_core.search.parts import boundaries
+from tardy_core.search.preemptive import preemptive_prices
+from tardy_core.search.problem import has_required, keep_on_time, prepare, tardy_weight
+from tardy_core.search.required import required_sequence
+from tardy_core.search.root import Root
+from tardy_core.search.slices import Slices
+from tardy_core.search.tree import Tree
+from tests.brute import instances, optimum
+
+
+def meter():
+    return Deadline(inf).meter()
+
+
+def beginning(instance):
+    """The problem, its required jobs alone as the best sequence, and the root."""
+    problem = prepare(instance.windows, instance.weight, instance.required)
+    kept = required_sequence(problem, Deadline(inf))
+    value = problem.weight[problem.job[kept]].sum()
+    node = root_node(problem, preemptive_prices(problem, meter()), value, meter())
+    return problem, kept, Branch(node, np.zeros(len(instance)))
+
+
+def objective_of(activity):
+    problem, sequence = activity.problem, activity.best
+    assert (
+        len(keep_on_time(problem, sequence)[0]) == len(set(problem.job[sequence])) == len(sequence)
+    )
+    assert has_required(problem, sequence)
+    return tardy_weight(problem, activity.value)
+
+
+def crowded(seed):
+    """Ten jobs at a random scale, some required and some with a second window."""
+    rng = np.random.default_rng(seed)
+    longest = rng.choice([3, 10, 100, 10_000])
+    release = rng.integers(0, rng.integers(1, 5 * longest), 13)
+    duration = rng.integers(1, longest + 1, 13)
+    due = release + duration + rng.integers(0, rng.integers(1, 4 * longest), 13)
+    extra = np.column_stack([rng.integers(0, 10, 3), release[10:], duration[10:], due[10:]])
+    weight, required = rng.integers(1, rng.choice([2, 10, 10**12]), 10), rng.random(10) < 0.05
+    return Instance(release[:10], duration[:10], due[:10], weight, required, extra[: seed % 4])
+
+
+@pytest.fixture(scope="module")
+def solved():
+    pairs = ((instance, optimum(instance)) for instance in map(crowded, range(500)))
+    return [(instance, best) for instance, best in pairs if best is not None]
+
+
+@pytest.mark.parametrize("kind", [Tree, Root])
+def test_each_exact_search_proves_the_optimum_alone(kind, solved):
+    for instance, best in solved:
+        activity = kind(*beginning(instance))
+        while activity.bound > activity.value:
+            activity.run(10**7, meter())
+        assert objective_of(activity) == best
+
+
+@pytest.mark.parametrize("effort", [Effort(0, 1, 1), Effort(20, 2, 4), Effort(20, 1, 128)])
+def test_no_rule_loses_the_optimum_when_it_is_all_that_is_left_to_find(effort, solved):
+    for instance, best in solved:
+        problem, kept, _ = beginning(instance)
+        activity = Slices(problem, kept, 0)
+        activity.value = problem.weight.sum() - (best - problem.lost) // problem.unit - 1
+        node = root_node(problem, preemptive_prices(problem, meter()), activity.value, meter())
+        waiting = [Branch(node, np.zeros(len(instance)))]
+        while waiting:
+            (node, correction), share = explore(activity, waiting.pop(), effort, meter())
+            if node.bound > activity.value:
+                waiting += [Branch(child, correction) for child in split(node, share)]
+        assert objective_of(activity) == best
+
+
+@pytest.mark.parametrize("family", ["shop", "dps-weighted"])
+def test_slices_climb_from_nothing_to_near_the_optimum(family):
+    instance = FAMILIES[family].generate(150, 1, seed=2).batch[0]
+    problem, kept, _ = beginning(instance)
+    slices = Slices(problem, kept, 0)
+    slices.run(10**8, meter())
+    best = solve(instance, time_limit=300).objective
+    assert best <= objective_of(slices) <= best + 0.02 * instance.weight.sum()
+
+
+def test_separate_weeks_are_solved_apart_and_add_up():
+    weeks = FAMILIES["dps-weighted"].generate(60, 16, seed=4).batch
+    shift = np.repeat(np.arange(16) * 10**4, 60)
+    weight = weeks.weight * np.repeat(np.arange(16) % 3 + 1, 60)
+    year = Instance(weeks.release + shift, weeks.duration, weeks.due + shift, weight)
+    assert len(boundaries(prepare(year.windows, year.weight, year.required))) > 16
+    result = solve(year, time_limit=300)
+    apart = sum(solve(week).objective * (index % 3 + 1) for index, week in enumerate(weeks))
+    assert result.lower_bound == result.objective == apart
+
+
+@settings(max_examples=500)
+@given(instances(max_jobs=8))
+def test_feasibility_is_exact(instance):
+    release, duration, due = instance.release, instance.duration, instance.due
+    start = on_time_starts(release, duration, due, inf)
+    assert (start is not None) == (optimum(Instance(release, duration, due)) == 0)
+    if start is not None:
+        assert ((release <= start) & (start + duration <= due)).all()
+        times = [t for s, p in zip(start, duration, strict=True) for t in range(s, s + p)]
+        assert len(times) == len(set(times))
+
+
+def test_the_preemptive_bound_is_the_linear_programs_optimum():
+    for instance in FAMILIES["dps-weighted"].generate(25, 48).batch:
+        problem = prepare(instance.windows, instance.weight, instance.required)
+        periods = [(a, b) for a in problem.release for b in problem.due if a < b]
+        rows = [
+            problem.duration * ((a <= problem.release) & (problem.due <= b)) for a, b in periods
+        ]
+        room = [b - a for a, b in periods]
+        best = -linprog(-problem.weight[problem.job], rows, room, bounds=(0, 1)).fun
+        assert preemptive_prices(problem, meter()).bound == pytest.approx(best)
