@@ -11,7 +11,7 @@ import pyarrow as pa
 from distributed import Client, Future, KilledWorker, as_completed
 from prefect import task
 from prefect.cache_policies import NO_CACHE
-from prefect_dask import PrefectDaskClient
+from prefect_dask.client import PrefectDaskClient
 
 from tardy_core.errors import InputError, TardyError
 from tardy_core.pipeline.runs import Spread, Work
@@ -43,10 +43,11 @@ def on_cluster(scheduler: str, as_tasks: bool) -> Iterator[Spread]:
 
 
 def _spread(
-    client: Client, submit: Callable[[Work], Future], shards: Iterable[tuple[int, Work]]
+    client: Client, submit: Callable[[Work], "Future[pa.Table]"], shards: Iterable[tuple[int, Work]]
 ) -> Iterator[tuple[int, pa.Table]]:
     """Keeps two shards under way for each of the cluster's threads, and no more in memory."""
-    shards, numbers = iter(shards), {}
+    shards = iter(shards)
+    numbers: dict[Future[pa.Table], int] = {}
     finished = as_completed(loop=client.loop)
     while True:
         room = 2 * max(1, sum(client.nthreads().values())) - len(numbers)

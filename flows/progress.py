@@ -2,6 +2,7 @@
 
 import sys
 import time
+from typing import cast
 from uuid import UUID
 
 from prefect import get_run_logger
@@ -20,14 +21,14 @@ class Reporter:
     def __call__(self, stage: str, done: int, total: int) -> None:
         now = time.monotonic()
         if not done or self._bar is None:
-            self._bar = create_progress_artifact(0, description=stage, _sync=True)
+            self._bar = cast(UUID, create_progress_artifact(0, description=stage))
             self._began = now
         elif done < total and now - self._told < SECONDS_BETWEEN:
             return
         self._told = now
-        share = done / max(total, 1)
+        share = done / total if total else 1.0
         line = f"{stage:<9}{share:>5.0%}  {done:,} of {total:,}, {now - self._began:.0f} s"
-        update_progress_artifact(self._bar, 100 * share, description=stage, _sync=True)
+        update_progress_artifact(self._bar, 100 * share, description=stage)
         get_run_logger().info(line)
         _show(line, last=done >= total)
 

@@ -18,6 +18,7 @@ from tardy_core.pipeline import resample as resampling
 from tardy_core.pipeline import train as training
 from tardy_core.pipeline.runs import Run
 from tardy_core.warehouse.reading import query
+from tardy_core.warehouse.workspace import NO_ROOM
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -31,8 +32,8 @@ QUALIFY checked_at = max(checked_at) OVER ()
 
 def _may_pass(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
     """A lost connection or a flaky disk may pass; a failed check or a full disk will not."""
-    error = state.result(raise_on_failure=False, _sync=True)
-    lasting = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS)
+    error = state.data
+    lasting = (*NO_ROOM, errno.ENOENT, errno.EACCES, errno.EROFS)
     return isinstance(error, OSError) and error.errno not in lasting
 
 
@@ -65,7 +66,7 @@ def validate(run: Run, labelling: str) -> str:
         return checked(run, labelling)
     finally:
         rows = query(run.workspace, _CHECKS, [run.run_id, labelling]).to_pylist()
-        create_table_artifact(rows, key="checks", description=labelling, _sync=True)
+        create_table_artifact(rows, key="checks", description=labelling)
 
 
 @stage
@@ -73,7 +74,7 @@ def publish(run: Run, evaluations: Sequence[str]) -> list[Path]:
     """Draw the headline charts, and make the table of results an artifact."""
     run.report("publish", 0, 1)
     rows = reports.results(run.workspace, evaluations).to_pylist()
-    create_table_artifact(rows, key="results", description=run.run_id, _sync=True)
+    create_table_artifact(rows, key="results", description=run.run_id)
     charts = reports.write_charts(run.workspace, evaluations, run.run_id)
     run.report("publish", 1, 1)
     return charts

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +14,7 @@ from tardy_core.pipeline.columns import batch_of, flat
 from tardy_core.pipeline.datasets import read_instances
 from tardy_core.pipeline.identity import as_ids, hashes_of, splits_of
 from tardy_core.warehouse import Workspace
-from tardy_core.warehouse.parquet import read_parquet
+from tardy_core.warehouse.parquet import DamagedError, read_parquet
 from tardy_core.warehouse.reading import query
 
 _REPEATED = """
@@ -26,7 +27,10 @@ GROUP BY ALL
 
 def repeated(workspace: Workspace) -> pa.Table:
     """The instances that the whole workspace holds more than once; there should be none."""
-    return query(workspace, _REPEATED)
+    try:
+        return query(workspace, _REPEATED)
+    except duckdb.Error as error:
+        raise DamagedError(f"cannot look for duplicates: {error}") from error
 
 
 def instance_facts(file: Path, repeats: pa.Table) -> pa.Table:

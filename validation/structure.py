@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from tardy_core.batch import COLUMNS
 from tardy_core.generators import FAMILIES
 from tardy_core.warehouse import Table
-from tardy_core.warehouse.parquet import read_parquet
+from tardy_core.warehouse.parquet import DamagedError, read_parquet
 from tardy_core.warehouse.tables.data import INSTANCES, LABELS
 
 _OPTIONAL = ("alpha", "beta", "name", "arrived_at")
@@ -36,7 +36,7 @@ def _read(path: Path, table: Table) -> tuple[pa.Table | None, dict[str, object]]
     facts |= dict.fromkeys(("readable", "schema", "complete", "aligned"), True)
     try:
         rows = read_parquet(path)
-    except (OSError, pa.ArrowException):
+    except (FileNotFoundError, DamagedError):
         return None, facts | {"readable": False}
     if not rows.schema.equals(table.schema):
         return None, facts | {"schema": False}

@@ -1,6 +1,5 @@
 """A run: its name, its record, and how it is resumed."""
 
-import errno
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +18,7 @@ import tardy_core
 from tardy_core.errors import TardyError
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.tables.runs import RUN_EVENTS
+from tardy_core.warehouse.workspace import NO_ROOM
 
 Work = Callable[[], pa.Table]
 """A shard's work. It carries all that it needs, so that it can run on another machine."""
@@ -111,7 +111,7 @@ def _explaining_a_full_disk(workspace: Workspace) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in NO_ROOM:
             raise
         raise TardyError(
             f"there is no room to write in {workspace.root}; nothing is lost: free some space "

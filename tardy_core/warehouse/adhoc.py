@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 import duckdb
@@ -16,6 +17,7 @@ BATCH_ROWS = 10_000
 _KIND = duckdb.StatementType
 _WRITES = (_KIND.CREATE, _KIND.INSERT, _KIND.UPDATE, _KIND.DELETE, _KIND.DROP, _KIND.ALTER)
 _FORMULA = r"^([=+\-@\t\r])"
+_STRING_OR_NOT_FINITE = re.compile(r'("(?:[^"\\]++|\\.)*+")|NaN|-?Infinity')
 
 Shape = Callable[[duckdb.DuckDBPyRelation], duckdb.DuckDBPyRelation]
 
@@ -35,10 +37,11 @@ def as_csv(workspace: Workspace, sql: str) -> Iterator[str]:
 
 
 def as_json(workspace: Workspace, sql: str) -> Iterator[str]:
-    """One array, with an object for each row."""
+    """One array, with an object for each row. JSON has no NaN or infinity, so they are null."""
     separator = "[\n"
     for batch in filter(len, _batches(workspace, sql, _as_objects)):
-        yield separator + ",\n".join(batch[0].to_pylist())
+        text = ",\n".join(batch[0].to_pylist())
+        yield separator + _STRING_OR_NOT_FINITE.sub(lambda found: found[1] or "null", text)
         separator = ",\n"
     yield "[]\n" if separator == "[\n" else "\n]\n"
 
@@ -77,7 +80,7 @@ def _batches(workspace: Workspace, sql: str, shape: Shape) -> Iterator[pa.Record
 
 
 def _attempt(workspace: Workspace, sql: str, shape: Shape) -> Iterator[pa.RecordBatch]:
-    with connect(workspace) as connection:
+    with connect(workspace, sql) as connection:
         statements = connection.extract_statements(sql)
         if not statements:
             raise InputError('the query is empty; try: tardy sql "FROM runs"')

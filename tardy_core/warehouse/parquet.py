@@ -5,7 +5,12 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tardy_core.errors import TardyError
 from tardy_core.files import replacing
+
+
+class DamagedError(TardyError):
+    """A file is not what was written."""
 
 
 def write_parquet(rows: pa.Table, path: Path) -> None:
@@ -14,6 +19,13 @@ def write_parquet(rows: pa.Table, path: Path) -> None:
 
 
 def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
-    """One file's rows; a damaged page raises."""
-    with pq.ParquetFile(path, page_checksum_verification=True) as file:
-        return file.read(columns)
+    """One file's rows, once its pages have passed their checksums."""
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            return file.read(columns)
+    except (pa.ArrowInvalid, OSError) as error:
+        if getattr(error, "errno", None):  # The system's own errors say nothing of the contents.
+            raise
+        raise DamagedError(
+            f"{path} is damaged ({error}); delete its folder and run again"
+        ) from error

@@ -26,6 +26,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 ATTEMPTS = 3
 _FILE = re.compile(r"(\w+)\.[0-9]{6}\.parquet")
+_CATALOGUE = re.compile(r"\b(duckdb_|information_schema|pg_|sqlite_|pragma|show\b)", re.IGNORECASE)
 
 
 def connect(workspace: Workspace, sql: str | None = None) -> duckdb.DuckDBPyConnection:
@@ -40,7 +41,7 @@ def connect(workspace: Workspace, sql: str | None = None) -> duckdb.DuckDBPyConn
     spill = workspace.scrap()
     connection = duckdb.connect(config={**OFFLINE, "temp_directory": str(spill)})
     connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    create(connection, views if sql is None else _needed(views, sql))
+    create(connection, views if sql is None or _CATALOGUE.search(sql) else _needed(views, sql))
     return connection
 
 

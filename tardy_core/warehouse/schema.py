@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-Rows = pa.Table | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+Rows: TypeAlias = pa.Table | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 """An Arrow table, a dict of columns, or a list of dicts."""
 
 TEXT = pa.string()

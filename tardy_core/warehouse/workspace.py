@@ -8,6 +8,7 @@ locks/NAME       held by whoever works on NAME; the system frees it when a proce
 tardy.duckdb     views over the parts, and any tables of the user's own
 """
 
+import errno
 import json
 import shutil
 import time
@@ -22,7 +23,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 from filelock import FileLock
 
-from tardy_core.errors import InputError
+from tardy_core.errors import InputError, TardyError
 from tardy_core.files import sync, write_text
 from tardy_core.warehouse.parquet import write_parquet
 from tardy_core.warehouse.schema import Rows, Table
@@ -30,6 +31,7 @@ from tardy_core.warehouse.schema import Rows, Table
 FORMAT = 1
 MARKER = "workspace.json"
 DAY = 86_400
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,14 @@ class Workspace:
             _check_format(marker)
         elif not create:
             raise InputError(f"there is no workspace at {workspace.root}; `tardy run` makes one")
-        elif workspace.root.is_file():
-            raise InputError(f"{workspace.root} is a file; a workspace is a folder")
-        for folder in ("parts", "staging", "scraps", "locks"):
-            (workspace.root / folder).mkdir(parents=True, exist_ok=True)
-        if not marker.exists():
-            write_text(json.dumps({"format": FORMAT}), marker)
+        try:
+            for folder in ("parts", "staging", "scraps", "locks"):
+                (workspace.root / folder).mkdir(parents=True, exist_ok=True)
+            if not marker.exists():
+                write_text(json.dumps({"format": FORMAT}), marker)
+        except OSError as error:
+            kind = TardyError if error.errno in NO_ROOM else InputError
+            raise kind(f"cannot keep a workspace at {workspace.root}: {error.strerror}") from None
         return workspace
 
     @property

@@ -15,6 +15,7 @@ from tardy_core import InputError
 from tardy_core.warehouse import Workspace, adhoc, reading, staging
 from tardy_core.warehouse.database import open_workspace, repair_views
 from tardy_core.warehouse.definitions import public_views
+from tardy_core.warehouse.parquet import DamagedError, read_parquet
 from tardy_core.warehouse.tables.models import TRAINING_CURVES as CURVES
 
 STEPS = "SELECT step FROM training_curves ORDER BY step"
@@ -210,3 +211,20 @@ def test_only_old_scraps_are_swept(workspace):
     os.utime(old, (0, 0))
     workspace.sweep()
     assert (old.exists(), new.exists()) == (False, True)
+
+
+def test_a_file_is_no_place_for_a_workspace(tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(InputError, match="cannot keep a workspace at"):
+        open_workspace(tmp_path / "notes", create=True)
+    assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_a_flipped_bit_is_noticed(workspace):
+    rows = [point(step, loss=step**0.5)[0] for step in range(5_000)]
+    (file,) = workspace.files(CURVES, [workspace.append(CURVES, rows)])
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+    with pytest.raises(DamagedError, match=file.name):
+        read_parquet(file)
