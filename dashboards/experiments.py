@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 import pyarrow as pa
@@ -94,7 +95,7 @@ def reliability_chart(rows: pa.Table) -> go.Figure:
     figure.update_shapes(line_dash="dot", line_width=1)
     method = pl.when(pl.col("name") == "greedy").then("name").otherwise(pl.lit("transformer"))
     for name, colour, own in _coloured(pl.DataFrame(rows).with_columns(method=method), "name"):
-        error = ((own["confidence"] - own["frequency"]).abs() @ own["jobs"]) / own["jobs"].sum()
+        error = np.average((own["confidence"] - own["frequency"]).abs(), weights=own["jobs"])
         figure.add_scatter(
             x=own["confidence"],
             y=own["frequency"],

@@ -12,5 +12,5 @@ def weights(scale: Scale) -> Experiment:
     training = Training(steps=8 * scale.training.steps, batch_size=32, validations=4)
     transformer = Net("transformer", scale.data(COUNTS), Resampling(NO_CAP), training)
     lstm = transformer.shaped("lstm", kind="lstm", layers=2)
-    nets = [transformer, lstm.trained("lstm", steps=training.steps // 2, learning_rate=6e-3)]
+    nets = [transformer, lstm.trained("lstm", steps=training.steps // 3, learning_rate=6e-3)]
     return contest("The shipped weights", nets, scale.test(), Entrant("edd"))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from tardy_core.arrays import Flags, Floats
@@ -39,6 +40,6 @@ def optimise(program: Program, deadline: Deadline, options: Options) -> tuple[st
     return run_first(SOLVERS, program, deadline, options)
 
 
-def ones(values: Floats) -> Flags:
+def ones(values: ArrayLike) -> Flags:
     """Which of a solver's nearly whole values are 1."""
-    return np.asarray(values) > 0.5
+    return np.asarray(values, np.float64) > 0.5

@@ -27,7 +27,7 @@ def run(program: Program, deadline: Deadline, options: Options) -> Solution:
     info = solver.getInfo()
     if info.primal_solution_status != highspy.SolutionStatus.kSolutionStatusFeasible:
         return Solution(None, -np.inf, finished)
-    return Solution(ones(np.array(solver.getSolution().col_value)), info.mip_dual_bound, finished)
+    return Solution(ones(solver.getSolution().col_value), info.mip_dual_bound, finished)
 
 
 def _translate(program: Program) -> highspy.HighsLp:

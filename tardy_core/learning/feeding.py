@@ -49,12 +49,12 @@ def take_census(shards: Shards) -> Census:
 
 def batches(shards: Shards, training: Training, device: torch.device) -> Iterator[Tensors]:
     """Epoch after epoch, in an order that the seed decides. Only one shard is held at a time."""
-    held, groups = None, []
+    held = None
     for epoch in count():
         rng = np.random.default_rng([training.seed, epoch])
         for shard in rng.permutation(len(shards)).tolist():
             if shard != held:
-                groups = []
+                groups: list[Tensors] = []  # The last shard goes before the next comes.
                 held, groups = shard, _upload(shards[shard](), training, device)
             yield from _shuffled(groups, training.batch_size, rng)
 

@@ -25,7 +25,7 @@ def instance_losses(
         output = network(features)
     logit = output.logit.float().view(len(labels), -1, labels.shape[2]).expand_as(labels)
     tardiness = _LOSSES[training.loss](logit, labels) * (1 + (balance - 1) * labels)
-    miscount = (output.count.view(len(labels), -1) - labels.sum(2)).abs()
+    miscount = (output.tardy_count.view(len(labels), -1) - labels.sum(2)).abs()
     return (tardiness.mean(2) + training.count_weight * miscount).amin(1)
 
 

@@ -51,7 +51,7 @@ def predict(network: Network, batch: Batch) -> Prediction:
             rows = slice(first, first + step)
             output = network(torch.as_tensor(group.features[rows], device=device))
             logit[group.jobs[rows]] = output.logit.float().cpu().numpy()
-            count[group.instances[rows]] = output.count.float().cpu().numpy()
+            count[group.instances[rows]] = output.tardy_count.float().cpu().numpy()
     return Prediction(logit, np.nan_to_num(count).round().clip(0, batch.sizes).astype(np.int64))
 
 

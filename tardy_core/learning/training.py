@@ -10,8 +10,8 @@ from hashlib import sha256
 from pathlib import Path
 
 import torch
+from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch import Trainer
-from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from tardy_core.errors import InputError
 from tardy_core.learning import store

@@ -59,7 +59,7 @@ def test_padding_changes_nothing(training):
     padding = torch.arange(9) >= torch.tensor([[4], [9]])
     padded, alone = transformer(features, padding=padding), transformer(features[:1, :4])
     torch.testing.assert_close(padded.logit[:1, :4], alone.logit)
-    torch.testing.assert_close(padded.count[:1], alone.count)
+    torch.testing.assert_close(padded.tardy_count[:1], alone.tardy_count)
 
 
 @pytest.mark.parametrize("architecture", ALL)

@@ -13,7 +13,7 @@ class Output(NamedTuple):
 
     logit: Tensor
     """(instances, jobs): the log-odds that each job is tardy."""
-    count: Tensor
+    tardy_count: Tensor
     """(instances,): how many are."""
 
 
