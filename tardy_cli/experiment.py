@@ -6,7 +6,7 @@ import typer
 
 from flows.experiments.catalogue import EXPERIMENTS, design
 from flows.experiments.scales import ScaleName, ThesisFamily
-from tardy_cli.options import DEFAULT_WORKSPACE, Workspace
+from tardy_cli.options import DEFAULT_WORKSPACE, Scheduler, Workspace
 
 
 def experiment(
@@ -20,9 +20,7 @@ def experiment(
         ThesisFamily, typer.Option(help="The widest beta is 0.5 in thesis, 0.75 in thesis-wide.")
     ] = "thesis",
     seeds: Annotated[int, typer.Option(min=1, help="Train each network this many times.")] = 1,
-    scheduler: Annotated[
-        str | None, typer.Option(help="A Dask scheduler's address, to run the shards there.")
-    ] = None,
+    scheduler: Scheduler = None,
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
     """Run experiments of the thesis. They share data and models, and a killed one resumes."""

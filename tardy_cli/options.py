@@ -10,3 +10,6 @@ DEFAULT_WORKSPACE = Path("workspace")
 Workspace = Annotated[
     Path, typer.Option(envvar="TARDY_WORKSPACE", help="The folder that holds all state.")
 ]
+Scheduler = Annotated[
+    str | None, typer.Option(help="A Dask scheduler's address, to run the shards there.")
+]

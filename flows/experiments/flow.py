@@ -81,5 +81,5 @@ def _labelled(run: Run, data: Data) -> str:
 def publish(run: Run, plan: Experiment) -> list[Path]:
     """Draw the figures, and make the table of results an artifact."""
     rows = table(run.workspace, run.run_id, plan.entrants)
-    create_table_artifact(rows, key="results", description=plan.title, _sync=True)
+    create_table_artifact(rows, key="results", description=plan.title)
     return draw(run.workspace, run.run_id, plan.title, plan.figures)

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.special import expit
 
 from tardy_core.arrays import Flags, Floats, Ints, sums
 from tardy_core.batch import Batch
@@ -23,12 +22,6 @@ class Prediction(NamedTuple):
     """For each job, the log-odds that it is tardy."""
     tardy_count: Ints
     """For each instance, the regressor's number of tardy jobs, rounded."""
-
-    @property
-    def probability(self) -> Floats:
-        """For each job, the probability that it is tardy."""
-        probability: Floats = expit(self.logit)
-        return probability
 
 
 class Accuracy(NamedTuple):

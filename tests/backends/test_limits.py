@@ -66,8 +66,8 @@ def test_with_no_time_the_schedule_is_valid_and_the_bound_true(method, backend):
 
 
 def test_a_repair_and_a_labeller_with_no_time_say_so():
-    options = Options(backend="cpsat")
-    assert repair(drawn(40), np.zeros(40), 0, Deadline(0), options).timed_out
+    for backend in ("cpsat", "tardy"):
+        assert repair(drawn(40), np.zeros(40), 0, Deadline(0), Options(backend=backend)).timed_out
     assert least_waiting(drawn(20), time_limit=1e-4, backend="highs").timed_out
 
 
