@@ -30,7 +30,7 @@ def gap_by_night_chart(rows: pa.Table) -> go.Figure:
     figure.update_yaxes(tickformat=".1~%", rangemode="tozero")
     figure.update_yaxes(title_text="mean gap", col=1)
     counts = [row["instances"] for row in nights]
-    subtitle = f"Lower is better. Each point is from at least {min(counts):,} unseen instances."
+    subtitle = f"Lower is better. Each night has its own unseen instances, {min(counts):,} or more a point."
     return titled(figure, f"Gap by night: {plain(nights[0]['method'])}", subtitle)
 
 
@@ -56,6 +56,7 @@ def _trace(
         text=[f"{row['instances']:,} instances; {row['outcome']}" for row in nights],
         name=name,
         mode=mode,
+        cliponaxis=False,
         line={"color": colour, "width": 2},
         marker={"symbol": symbol, "size": 8, "color": colour},
         hovertemplate="night %{x}: %{y:.1%}, %{text}",

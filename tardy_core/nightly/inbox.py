@@ -57,14 +57,20 @@ def take_in(run: Run) -> list[dict[str, Any]]:
             roll_splits(run, part)
             part.write(INBOX_FILES, [_row(run, inbox, each) for each in arrivals])
     rows: list[dict[str, Any]] = run.workspace.read(INBOX_FILES, [name]).to_pylist()
+    present = {_text(file.relative_to(inbox)): file for file in _tables(inbox, Reading())}
     for row in rows:
-        _move(inbox, row)
+        if row["moved_to"] and row["name"] in present:
+            _move(present[row["name"]], inbox / row["moved_to"], row)
     return rows
+
+
+def _tables(inbox: Path, reading: Reading) -> list[Path]:
+    return tables_in(inbox, reading, (inbox / TAKEN, inbox / REJECTED))
 
 
 def _arrivals(run: Run, inbox: Path) -> list[_Arrival]:
     reading = reading_of(inbox)
-    files = tables_in(inbox, reading, (inbox / TAKEN, inbox / REJECTED))
+    files = _tables(inbox, reading)
     unfinished = being_written(files)
     run.report("inbox", 0, len(files))
     arrivals = []
@@ -142,12 +148,9 @@ def _row(run: Run, inbox: Path, arrival: _Arrival) -> dict[str, Any]:
     }
 
 
-def _move(inbox: Path, row: dict[str, Any]) -> None:
+def _move(file: Path, target: Path, row: dict[str, Any]) -> None:
     """Move a file aside, unless it was moved already or has been written anew."""
-    file = inbox / row["name"]
-    if not row["moved_to"] or (target := inbox / row["moved_to"]).exists():
-        return
-    if file.is_file() and _sha256(file) == row["sha256"]:
+    if not target.exists() and _sha256(file) == row["sha256"]:
         target.parent.mkdir(parents=True, exist_ok=True)
         if row["reason"]:
             write_text(row["reason"] + "\n", target.with_name(f"{target.name}.reason.txt"))

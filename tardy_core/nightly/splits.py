@@ -3,6 +3,8 @@
 Tomorrow's order book is mostly today's, so a random split would test on what was trained on.
 """
 
+import numpy as np
+
 from tardy_core.pipeline.runs import Run, now
 from tardy_core.pipeline.settings import Split
 from tardy_core.warehouse import Part, Workspace
@@ -28,13 +30,13 @@ def current_splits(workspace: Workspace) -> dict[str, Split]:
 def rolled(splits: list[Split]) -> list[Split]:
     """The latest fifth is for testing and the fifth before it for validation.
 
-    Nothing moves back, as a model may have learnt from it.
+    Nothing moves back, as a model may have learnt from it; nor is anything older held out.
     """
     test = min(-(-len(splits) // 5), MOST_HELD_OUT)
     validation = min(len(splits) // 5, MOST_HELD_OUT)
     counts = (len(splits) - validation - test, validation, test)
-    by_time = [split for split, count in zip(_ORDER, counts, strict=True) for _ in range(count)]
-    return [min(pair, key=_ORDER.index) for pair in zip(splits, by_time, strict=True)]
+    places = np.minimum([_ORDER.index(split) for split in splits], np.repeat(range(3), counts))
+    return [_ORDER[place] for place in np.minimum.accumulate(places[::-1])[::-1]]
 
 
 def roll_splits(run: Run, part: Part) -> None:

@@ -1,0 +1,147 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from flows.nights import night_for
+from tardy_core.errors import TardyError
+from tardy_core.learning import methods
+from tardy_core.nightly import champion, data, health, incumbent
+from tardy_core.nightly.trial import trial
+from tardy_core.nightly.verdict import decide
+from tardy_core.nightly.watch import on_budget, turn
+from tardy_core.pipeline.generate import generate
+from tardy_core.pipeline.models import model_path
+from tardy_core.pipeline.runs import now, start_run
+from tardy_core.pipeline.train import train
+from tests.operations.support import TINY, command
+from tests.pipeline.support import rows
+
+NIGHT = night_for("smoke", 0, TINY)
+METHOD = NIGHT.method
+
+
+def holder(workspace):
+    return champion.title_of(workspace, METHOD).holder
+
+
+def untrained(run, seed=0):
+    ((sample,),) = rows(run.workspace, "SELECT DISTINCT sample FROM samples")
+    training = replace(NIGHT.training, steps=1, validations=1, learning_rate=1e-9, seed=seed)
+    return train(run, sample, training, hardware=NIGHT.hardware)
+
+
+def test_a_killed_night_shows_as_interrupted_and_resumes_with_no_repeated_work(first_night):
+    workspace, between, done = first_night
+    assert health.failed(between)
+    assert between["status"] == "interrupted"
+    stages = {line.split()[0] for line in done.stderr.splitlines() if "%" in line}
+    assert stages == {"train", "evaluate"}
+    assert rows(workspace, "SELECT status, attempts FROM runs") == [("finished", 2)]
+    once = "SELECT count(*), count(DISTINCT instance_id) FROM labels WHERE role = 'label'"
+    assert rows(workspace, once) == [(200, 200)]
+    assert rows(workspace, "SELECT outcome, promoted FROM verdicts") == [("first champion", True)]
+    assert len(list(workspace.root.glob("inbox/*.csv"))) == 10  # These wait for the next night.
+
+
+def test_the_trial_is_on_the_latest_and_unseen_instances(first_night):
+    workspace = first_night[0]
+    tried = "SELECT DISTINCT instance_id FROM evaluations"
+    latest = rows(workspace, f"SELECT name FROM instances SEMI JOIN ({tried}) USING (instance_id)")
+    assert {name for (name,) in latest} == {None, *(f"book-0-0{n}.csv" for n in range(1, 5))}
+    learnt = "SELECT instance_id FROM samples WHERE split != 'test'"
+    assert rows(workspace, f"{tried} INTERSECT {learnt}") == []
+    assert rows(workspace, "SELECT train FROM counts_by_size WHERE source = 'inbox'") == [(12,)]
+
+
+def test_drift_is_reported(first_night):
+    drifted = rows(first_night[0], "SELECT feature FROM drift WHERE drifted")
+    assert ("variation of weights",) in drifted  # The generator's weights are all 1.
+
+
+@pytest.mark.parametrize("outcome", ["better", "pinned", "champion changed"])
+def test_a_winner_is_promoted_only_if_the_title_is_free_to_move(crowned, outcome):
+    winner = holder(crowned)
+    ((fresh,),) = rows(crowned, "SELECT DISTINCT labelling FROM samples WHERE source != 'inbox'")
+    lenient = replace(NIGHT, trial=replace(NIGHT.trial, significance=0.2))
+    with start_run(crowned, data.NIGHTLY, outcome) as run:
+        champion.promote(crowned, loser := untrained(run))
+        evaluation = trial(run, NIGHT, fresh, loser, winner)
+        if outcome == "pinned":
+            champion.pin(crowned, loser)
+        if outcome == "champion changed":
+            champion.promote(crowned, untrained(run, seed=1))
+        decide(run, lenient, evaluation, loser, winner)
+    assert health.last_night(crowned)["outcome"] == outcome
+    assert (holder(crowned) == winner) == (outcome == "better")
+    assert rows(crowned, "SELECT model_id FROM champions") == [(holder(crowned),)]
+
+
+def test_models_promotes_rolls_back_and_pins_and_solve_follows(crowned, capsys, tmp_path):
+    def models(*arguments):
+        return command(capsys, "models", *arguments, "--workspace", crowned.root)
+
+    first = holder(crowned)
+    with start_run(crowned, "test", {}) as run:
+        second = untrained(run)
+    assert models("rollback") == (2, f"tardy: {METHOD} has no earlier champion to roll back to\n")
+    assert models("promote", "../..")[0] == 2
+    assert models("promote", second[6:12])[0] == models("pin")[0] == 0
+    assert "champion, pinned" in models()[1]
+    assert "past champion" in models("list")[1]
+    assert models("rollback")[0] == models("promote", first)[0] == 2
+    (table := tmp_path / "jobs.csv").write_text("duration,due\n4,5\n3,6\n")
+    solve = "solve", table, "--method", METHOD, "--workspace", crowned.root
+    assert second in command(capsys, *solve)[1]
+    assert models("unpin")[0] == models("rollback")[0] == 0
+    assert first in command(capsys, *solve)[1]
+    actions = [
+        action for (action,) in rows(crowned, "SELECT action FROM promotions ORDER BY number")
+    ]
+    assert actions == ["promoted", "promoted", "pinned", "unpinned", "rolled back"]
+    assert "ingest-" in models("show", first)[1]
+
+
+def test_the_shipped_weights_are_the_first_champion(workspace, crowned, monkeypatch, tmp_path):
+    (tmp_path / METHOD).symlink_to(model_path(crowned, holder(crowned)))
+    monkeypatch.setattr(methods, "SHIPPED", tmp_path)
+    with start_run(workspace, data.NIGHTLY, {}) as run:
+        outset = incumbent.outset(run, night_for("demo", 0))
+    assert outset.parent == outset.champion == holder(workspace)
+    assert outset.training.architecture == NIGHT.training.architecture
+    assert rows(workspace, "SELECT name FROM models JOIN champions USING (model_id)") == [
+        ("shipped",)
+    ]
+
+
+def test_retention_drops_only_what_older_nights_generated(crowned):
+    with start_run(crowned, "pipeline", {}) as run:
+        generate(run, replace(NIGHT.generation, seed=1))
+    with start_run(crowned, data.NIGHTLY, {}) as run:
+        generate(run, replace(NIGHT.generation, seed=2))
+        before = set(crowned.names())
+        (dropped,) = data.retain(run, NIGHT)
+    assert all(name.endswith(dropped) for name in before - set(crowned.names()))
+    traced = "SELECT source, kept, dataset_settings LIKE '%seed%' FROM lineage ORDER BY source"
+    assert rows(crowned, traced) == [("generated", False, True), ("inbox", True, False)]
+
+
+def test_nights_neither_overlap_nor_pile_up(crowned):
+    with turn(crowned, now()) as first, turn(crowned, now()) as second:
+        assert first is None
+        assert "another night is running" in second
+    with turn(crowned, now() - timedelta(days=1)) as missed:
+        assert "has run since" in missed
+
+
+def test_status_exits_1_after_a_night_that_ran_out_of_budget(crowned, capsys):
+    status, text = command(capsys, "status", "--workspace", crowned.root)
+    assert status == 0
+    assert holder(crowned) in text
+    assert "greedy" in text
+    hurried = replace(NIGHT, budget_minutes=1e-9)
+    with pytest.raises(TardyError), start_run(crowned, data.NIGHTLY, hurried) as run:
+        generate(on_budget(run, hurried), hurried.generation)
+    status, text = command(capsys, "status", "--workspace", crowned.root)
+    assert status == 1
+    assert "ran out in the stage generate" in text
