@@ -4,7 +4,8 @@ sources, formats/ -> table -> orders -> jobs -> plan -> report, output, chart
 bytes                text     integers  instance
 """
 
-from tardy_core.planning.explaining import Insistence, explain, insist
+from tardy_core.planning.explaining import explain
+from tardy_core.planning.insisting import Insistence, insist
 from tardy_core.planning.jobs import Jobs, read_jobs
 from tardy_core.planning.plan import Plan, make_plan
 from tardy_core.planning.reading import Reading, Upload

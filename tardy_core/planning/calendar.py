@@ -28,7 +28,7 @@ _EXAMPLE = '"Mon-Fri 08:00-16:00 break 12:00-12:30; Sat 08:00-12:00; holidays 20
 
 @dataclass(frozen=True)
 class Calendar:
-    """A week's shifts, as (weekday, opening, closing) in minutes; a night shift closes past 24 h."""
+    """A week's shifts, as (weekday, opening, closing) in minutes, which may run past midnight."""
 
     shifts: tuple[tuple[int, int, int], ...]
     holidays: tuple[tuple[date, date], ...]

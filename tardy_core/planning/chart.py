@@ -33,9 +33,7 @@ def chart(plan: Plan) -> go.Figure:
         cut = rows.select(pl.col("start", "end").clip(first, last))
         return rows.with_columns(clock.axis(edge).alias(edge.name) for edge in cut)
 
-    bands = _bands(plan).filter(
-        pl.col("end") > first, pl.col("start") < bars["end"].clip(upper_bound=last).max()
-    )
+    bands = _bands(plan).filter(pl.col("end") > first, pl.col("start") < last)
     bands = bands.filter((pl.col("kind") == "downtime") | (pl.len() <= _MOST_PAUSES))
     return gantt(on_axis(bars), headline(plan), _LOOKS, on_axis(bands))
 

@@ -56,23 +56,24 @@ def code_of(text: pl.Series) -> tuple[Dates, Fraction] | None:
 
 
 def read_moments(
-    columns: Mapping[str, Column], mark: Mark | None, style: Dates | None
+    columns: Mapping[str, Column], mark: Mark | None, style: Dates | None, today: date
 ) -> tuple[dict[str, pl.DataFrame], tuple[str, ...]]:
     """Each cell's `wall` time in seconds, `nanosecond`, UTC `offset`, `zone` and `timed` flag.
 
-    If no due date or release has a date, times of day fall on the day of "start", or else today.
+    If no due date or release has a date, times of day fall on the day of "start", or else `today`.
     """
     split = {key: _split(column) for key, column in columns.items()}
     order = style if style in _ORDERS else _day_order(list(columns.values()), list(split.values()))
-    today, notes = None, ()
+    day: date | None = None
+    notes: tuple[str, ...] = ()
     own = pl.concat([split[key]["day"] for key in ("due", "release") if key in split]).drop_nulls()
     if set(own.unique().head(2)) == {""}:
         start = _with_dates(split["start"], order, None)["day"][0] if "start" in split else None
-        today = start or date.today()
-        notes = (f"Times of day were taken to be on {today}; --start sets the day.",)
+        day = start or today
+        notes = (f"Times of day were taken to be on {day}; --start sets the day.",)
     moments = {}
     for key, column in columns.items():
-        read = _with_dates(split[key], order, today)
+        read = _with_dates(split[key], order, day)
         if read["day"].null_count() > column.text.null_count():
             coded = _decode(read_decimals(column, mark), style if style in CODES else "serial")
             read = pl.select(

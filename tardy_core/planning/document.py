@@ -1,16 +1,18 @@
 """The plan as JSON, with every number exact."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from decimal import Decimal
+from functools import partial
 
 import polars as pl
 
-from tardy_core.planning.clocks import DateClock
-from tardy_core.planning.explaining import Insistence
+from tardy_core.planning.clocks import Clock, DateClock
 from tardy_core.planning.formats.frames import as_text
+from tardy_core.planning.insisting import Insistence
 from tardy_core.planning.plan import Plan
-from tardy_core.planning.tabulating import renamed, results, typed_table
+from tardy_core.planning.tabulating import TIMES, results, typed_table
 
 
 def to_json(plan: Plan, insistence: Insistence | None = None) -> str:
@@ -38,35 +40,34 @@ def _members(values: dict[str, object]) -> str:
 
 
 def _jobs(plan: Plan) -> str:
-    orders, clock = plan.jobs.orders, plan.jobs.orders.clock
-    added = results(plan, clock.text).with_columns(job=plan.rows["name"])
+    """Polars would put decimals in quotes, so the times are spliced into its JSON as text."""
+    added = results(plan, partial(_times, plan.jobs.orders.clock)).with_columns(
+        job=plan.rows["name"]
+    )
     if plan.why is not None:
         why = plan.rows.select("job").join(plan.why, on="job", how="left", maintain_order="left")
         added = added.with_columns(why["windows"], promise_is_earliest=why["earliest"])
-    given = typed_table(plan, added).drop(added.columns)
-    name = orders.headers.get("job", "")
-    given = given.drop(
-        renamed(orders.table.cells.columns, added.columns).get(name, name), strict=False
-    )
-    times = [name for name in ("start", "end", "promise") if name in added.columns]
-    if isinstance(clock, DateClock):
-        spelled = [pl.format('"{}"', pl.col(name).str.replace(" ", "T")) for name in times]
-    else:
-        spelled = [
-            pl.format('"{}"', name) if clock.hours_and_minutes else pl.col(name) for name in times
-        ]
-    rest = added.drop("job", *times).hstack([_plain(column) for column in given])
+    times = [name for name in TIMES if name in added.columns]
+    rest = added.drop("job", *times).hstack(list(_passed_on(plan, added)))
     line = pl.concat_str(
         pl.struct("job").struct.json_encode().str.strip_suffix("}"),
-        *(
-            pl.format(f'"{name}":{{}}', time.fill_null("null"))
-            for name, time in zip(times, spelled, strict=True)
-        ),
-        pl.lit(rest.to_struct().struct.json_encode().str.strip_prefix("{")),
+        *(pl.format(f'"{name}":{{}}', name) for name in times),
+        rest.to_struct().struct.json_encode().str.strip_prefix("{"),
         separator=",",
     )
     return str(added.select(line.str.join(",\n")).item())
 
 
-def _plain(column: pl.Series) -> pl.Series:
-    return as_text(column) if column.dtype in (pl.Binary, pl.Object) else column
+def _times(clock: Clock, ticks: pl.Series) -> pl.Series:
+    text = clock.text(ticks)
+    if isinstance(clock, DateClock) or clock.hours_and_minutes:
+        text = '"' + text.str.replace(" ", "T") + '"'
+    return text.fill_null("null")
+
+
+def _passed_on(plan: Plan, added: pl.DataFrame) -> Iterator[pl.Series]:
+    """The input's columns, but for the names, which `job` has."""
+    orders = plan.jobs.orders
+    for header, column in zip(orders.table.cells.columns, typed_table(plan, added), strict=False):
+        if header != orders.headers.get("job"):
+            yield as_text(column) if column.dtype in (pl.Binary, pl.Object) else column

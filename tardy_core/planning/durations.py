@@ -17,7 +17,7 @@ _SPELLED = "".join(
 )
 _ON_A_CLOCK = r"(?:(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?(?:h|hrs?|hours|std)\.?)?)?"
 _PART_UNITS = (*NAMES, HOUR, MINUTE, SECOND)
-_MAX_SECONDS = 10**12
+MAX_SECONDS = 10**12
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def read_lengths(column: Column, mark: Mark | None) -> Lengths:
 def in_seconds(amounts: pl.DataFrame, unit: Fraction, column: Column) -> pl.DataFrame:
     """Amounts of a unit in seconds. 0.33333 hours are a spreadsheet's way to say 20 minutes."""
     size = amounts["value"].cast(pl.Float64).abs() * (float(unit) / ONE)
-    column.refuse(size > _MAX_SECONDS, "that is more than 30,000 years")
+    column.refuse(size > MAX_SECONDS, "that is more than 30,000 years")
     seconds = VALUE * unit.numerator // unit.denominator
     if unit < MINUTE:
         return amounts.select(seconds, NOISY)

@@ -24,7 +24,7 @@ def gantt(
     looks: Mapping[str, Look] | None = None,
     bands: pl.DataFrame | None = None,
 ) -> go.Figure:
-    """Draw `bars` (lane, start, end, kind, label) over `bands` (start, end, kind), which cross all lanes.
+    """Draw `bars` (lane, start, end, kind, label) over `bands` (start, end, kind).
 
     Lanes and kinds come in the order of their first bar. Times are numbers or date-times.
     """
@@ -76,7 +76,7 @@ def gantt(
 
 def page(figure: go.Figure) -> bytes:
     """The figure as one self-contained HTML file."""
-    config = {"displaylogo": False, "responsive": True, "scrollZoom": False}
+    config = {"displaylogo": False, "responsive": True, "showSendToCloud": False}
     return str(figure.to_html(include_plotlyjs=True, config=config)).encode()
 
 

@@ -6,6 +6,7 @@ working hours, so that it takes up room there, and no job can pause across it.
 """
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cached_property
 
@@ -63,7 +64,7 @@ class Jobs:
         return self.orders.weight_scale.to_number(objective + int(self.pinned_late["weight"].sum()))
 
     def timed(self, windows: Ints, start: Ints) -> pl.DataFrame:
-        """These windows with `start` and `end` on the clock, and `tardy`, given each job's start."""
+        """These windows with `start` and `end` on the clock and `tardy`, given the jobs' starts."""
         rows = self.windows[windows]
         begin, duration = start[rows["job"].to_numpy()], rows["duration"].to_numpy()
         instant, at_once = pl.col("duration") == 0, pl.coalesce("pin", "release")
@@ -81,10 +82,13 @@ class Jobs:
         return pl.Series(self.working.ending(work) if self.working else work)
 
 
-def read_jobs(source: Source, reading: Reading | None = None) -> Jobs:
-    """Read a file, an upload or a frame; raise `InputError` at the first thing that is unclear."""
+def read_jobs(source: Source, reading: Reading | None = None, now: datetime | None = None) -> Jobs:
+    """Read a file, an upload or a frame; raise `InputError` at the first thing that is unclear.
+
+    `now` stands in for the present, where the table leaves open when the machine is free.
+    """
     reading = reading or Reading()
-    orders = read_orders(source, reading)
+    orders = read_orders(source, reading, now or datetime.now(UTC))
     working = _working_time(orders, Calendar.parse(reading.calendar)) if reading.calendar else None
     _check_pins(orders, working)
     rows = _grouped(orders, reading.alternatives)

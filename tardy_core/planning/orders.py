@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from fractions import Fraction
 
 import polars as pl
@@ -30,8 +31,10 @@ class Orders:
     headers: dict[str, str]
     """The header that each role was read from."""
     rows: pl.DataFrame
-    """`name`, `release`, `duration`, `due`, `weight`, `required`, `pin`, and `own_release`, which is
-    the release before `--start` was applied."""
+    """`name`, `release`, `duration`, `due`, `weight`, `required`, `pin` and `own_release`.
+
+    The last is the release before `--start` was applied.
+    """
     downtime: tuple[Ints, Ints]
     clock: Clock
     weight_scale: Scale
@@ -47,7 +50,7 @@ class Orders:
         return self.table.column(self.headers[role])
 
 
-def read_orders(source: Source, reading: Reading) -> Orders:
+def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
     """Read the table and the downtime, or refuse the first cell that cannot be read."""
     table = read_table(source, reading, lambda row: JOBS.score(row, reading.columns))
     check_limit(table.source, table.cells.height, MAX_JOBS, "rows")
@@ -59,7 +62,7 @@ def read_orders(source: Source, reading: Reading) -> Orders:
     ]
     mark = reading.decimal or decimal_mark(numeric, table)
     timings = _timings(table, columns, mark, reading)
-    times = read_times(timings, reading)
+    times = read_times(timings, reading, now)
     names = _names(table, headers.get("job"))
     release, release_notes = _releases(times, len(names))
     weight, weight_scale, weight_notes = _weights(table, columns.get("weight"), mark, reading)

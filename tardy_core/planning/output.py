@@ -67,8 +67,8 @@ def _xlsx(plan: Plan, file: io.BytesIO) -> None:
         table.write_excel(
             workbook,
             sheet,
-            dtype_formats={pl.Datetime: "yyyy-mm-dd hh:mm", (pl.Int64, pl.Float64): "General"},
-            column_widths=130,
+            dtype_formats={pl.Datetime: "yyyy-mm-dd hh:mm:ss", (pl.Int64, pl.Float64): "General"},
+            column_widths=140,
             freeze_panes=(1, 0),
         )
 

@@ -41,7 +41,7 @@ def worst_periods(
 
 @kernel
 def _sweep(values: Ints, order: Ints, moments: Ints, leaves: Ints, duration: Ints) -> Ints:
-    """Visit the releases in order. One with no duration is a question; any other leaves the work."""
+    """Visit the releases in order: one of no duration is a question; others leave the work."""
     size = len(values)
     tree = np.zeros((2 * size, 8), np.int64)
     tree[:, _BEST] = tree[:, _PEAK] = _NEVER

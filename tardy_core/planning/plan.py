@@ -57,7 +57,7 @@ class Plan:
 
     @cached_property
     def rows(self) -> pl.DataFrame:
-        """For each job, the window that it runs in, `start` and `end` in ticks, `tardy` and `outcome`."""
+        """The window that each job runs in, `start` and `end` in ticks, `tardy` and `outcome`."""
         rows = self.jobs.timed(self.result.window[: len(self.jobs)], self.result.start)
         possible = np.zeros(len(self.jobs.instance), np.bool_)
         possible[self.jobs.instance.windows.job[has_room(self.jobs)]] = True

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from pathlib import Path
 from typing import Literal, NamedTuple, Self, get_args
 
@@ -30,12 +31,12 @@ class Reading:
     weights: Mapping[str, str | int | float] = field(default_factory=dict)
     """The weight that each word stands for."""
     unit: str | None = None
-    start: str | int | float | None = None
+    start: str | int | float | datetime | date | None = None
     zone: str | None = None
     calendar: str | None = None
     downtime: str | Path | Upload | None = None
     alternatives: bool = False
-    pins: Mapping[str, str | int | float] = field(default_factory=dict)
+    pins: Mapping[str, str | int | float | datetime | date] = field(default_factory=dict)
     """The fixed start of each named job."""
     required: Sequence[str] = ()
     """Jobs that must be on time, besides those that the table marks."""

@@ -1,10 +1,14 @@
 """Why a late job cannot use a window, given the on-time jobs in the windows that they use."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from time import monotonic
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from tardy_core.arrays import Flags, Ints
 from tardy_core.errors import UndecidedError
@@ -28,71 +32,84 @@ UNPROVEN = "unproven"
 
 _NAMES = 2_000_000
 """How many competitors may be listed in all."""
-_SMALL = 30
+_FEW = 30
+"""A set of competitors up to this size is cut down to a minimal one."""
 
 
-def find_reasons(jobs: Jobs, result: Result, deadline: float) -> pl.DataFrame:
-    """For each window of a late job: `cause`, period (`first`, `last`), `work` and `competitors`.
+class _OnTime(NamedTuple):
+    """The on-time jobs that use the machine, in the order that they run."""
 
-    `work` is the competitors' in all; their list may be cut short, which `more` tells.
+    job: Ints
+    release: Ints
+    duration: Ints
+    due: Ints
+    start: Ints
+    end: Ints
+
+    def take(self, chosen: Flags | Ints) -> "_OnTime":
+        return _OnTime(*(column[chosen] for column in self))
+
+    def running(self, first: ArrayLike, last: ArrayLike) -> tuple[Ints, Ints]:
+        """The positions, from and up to, of the jobs that run in each period."""
+        low = np.searchsorted(self.end, np.atleast_1d(first), side="right")
+        return low, np.searchsorted(self.start, np.atleast_1d(last), side="left")
+
+
+def find_reasons(jobs: Jobs, result: Result, time_limit: float) -> pl.DataFrame:
+    """For each `window` of a late job: `cause`, period (`first`, `last`), `work`, `competitors`.
+
+    In an overloaded period `work` is the competitors' in all. `more` says that their list is cut.
     """
     windows = jobs.instance.windows
-    on_time = np.flatnonzero(~result.tardy & (windows.duration[result.window] > 0))
-    on_time = on_time[np.argsort(result.start[on_time])]
-    ran = Windows(*(column[result.window[on_time]] for column in windows))
-    start = result.start[on_time]
-    rows = np.flatnonzero(result.tardy[windows.job])
-    late = Windows(*(column[rows] for column in windows))
-
-    first, last, excess = worst_periods(*ran[1:], late.release, late.due)
-    cause = np.select(
+    used = Windows(*(column[result.window] for column in windows))
+    order = np.argsort(result.start)
+    ran = _OnTime(*used, result.start, result.start + used.duration)
+    ran = ran.take(order[(~result.tardy & (used.duration > 0))[order]])
+    reasons = _by_counting(jobs, np.flatnonzero(result.tardy[windows.job]), ran)
+    most = max(_NAMES // max(len(reasons), 1), 10)
+    fixed = ran.take(jobs.fixed[ran.job])
+    reasons = pl.concat(
         [
-            late.release + late.duration > late.due,
-            ~has_room(jobs)[rows],
-            excess + late.duration > 0,
-        ],
-        [TOO_SHORT, BLOCKED, OVERLOADED],
-        UNPROVEN,
+            _with_competitors(reasons.filter(cause=BLOCKED), fixed, most),
+            _with_competitors(reasons.filter(pl.col("cause") != BLOCKED), ran, most),
+        ]
     )
-    overloaded = cause == OVERLOADED
-    reasons = pl.DataFrame(
+    unproven = reasons.filter(cause=UNPROVEN)["window"]
+    found = _by_search(unproven, windows, ran, most, monotonic() + time_limit)
+    searched = pl.DataFrame(list(found), reasons.drop("work").schema, orient="row")
+    return reasons.update(searched, on="window").sort("window")
+
+
+def _by_counting(jobs: Jobs, rows: Ints, ran: _OnTime) -> pl.DataFrame:
+    _, release, duration, due = (column[rows] for column in jobs.instance.windows)
+    first, last, excess = worst_periods(ran.release, ran.duration, ran.due, release, due)
+    tests = [release + duration > due, ~has_room(jobs)[rows], excess + duration > 0]
+    cause = np.select(tests, [TOO_SHORT, BLOCKED, OVERLOADED], UNPROVEN)
+    return pl.DataFrame(
         {
             "window": rows,
             "cause": cause,
-            "first": np.where(overloaded, first, late.release),
-            "last": np.where(overloaded, last, late.due),
-            "work": np.where(overloaded, excess + last - first, 0),
+            "first": np.where(cause == OVERLOADED, first, release),
+            "last": np.where(cause == OVERLOADED, last, due),
+            "work": np.where(cause == OVERLOADED, excess + last - first, 0),
         }
     )
-    immovable = jobs.fixed[on_time]
-    reasons = pl.concat(
-        [
-            _with_competitors(reasons.filter(cause != BLOCKED), ran, start),
-            _with_competitors(
-                reasons.filter(cause == BLOCKED), _some(ran, immovable), start[immovable]
-            ),
-        ]
-    ).sort("window")
-    unproven = reasons.filter(cause=UNPROVEN)["window"]
-    return reasons.update(_fragmented(unproven, windows, ran, start, deadline), on="window")
 
 
-def _some(windows: Windows, chosen: Flags | Ints) -> Windows:
-    return Windows(*(column[chosen] for column in windows))
-
-
-def _with_competitors(reasons: pl.DataFrame, ran: Windows, start: Ints) -> pl.DataFrame:
+def _with_competitors(reasons: pl.DataFrame, ran: _OnTime, most: int) -> pl.DataFrame:
     """The jobs that run in each period; in an overloaded one, only those that must."""
-    low = np.searchsorted(start + ran.duration, reasons["first"], side="right")
-    high = np.searchsorted(start, reasons["last"], side="left")
+    low, high = ran.running(reasons["first"], reasons["last"])
     high = np.where(reasons["cause"] == TOO_SHORT, low, high)
-    shown = np.minimum(high, low + max(_NAMES // max(len(reasons), 1), 10))
-    jobs = pl.DataFrame(ran._asdict()).with_row_index("position").cast(pl.Int64)
+    positions = pl.int_ranges(pl.Series(low), pl.Series(np.minimum(high, low + most)))
     must = (pl.col("release") >= pl.col("first")) & (pl.col("due") <= pl.col("last"))
     listed = (
-        reasons.with_columns(position=pl.int_ranges(pl.Series(low), pl.Series(shown)))
+        reasons.with_columns(position=positions)
         .explode("position")
-        .join(jobs, on="position", maintain_order="left")
+        .join(
+            pl.DataFrame(ran._asdict()).with_row_index("position"),
+            "position",
+            maintain_order="left",
+        )
         .filter(must | (pl.col("cause") != OVERLOADED))
         .group_by("window")
         .agg(competitors="job", listed=pl.col("duration").sum())
@@ -101,56 +118,48 @@ def _with_competitors(reasons: pl.DataFrame, ran: Windows, start: Ints) -> pl.Da
     return (
         reasons.join(listed, on="window", how="left", maintain_order="left")
         .with_columns(
-            pl.col("competitors").fill_null([]), more=more.otherwise(pl.Series(shown < high))
+            pl.col("competitors").fill_null([]), more=more.otherwise(pl.Series(high > low + most))
         )
         .drop("listed")
     )
 
 
-def _fragmented(
-    rows: pl.Series, windows: Windows, ran: Windows, start: Ints, deadline: float
-) -> pl.DataFrame:
+def _by_search(
+    rows: pl.Series, windows: Windows, ran: _OnTime, most: int, deadline: float
+) -> Iterator[tuple[object, ...]]:
     """The reasons that an exact test gives for these windows, as far as the time goes."""
-    found, end = [], start + ran.duration
     with suppress(KeyboardInterrupt):
-        for row in rows:
-            if monotonic() > deadline:
-                break
-            late = _some(windows, np.array([row]))
-            low, high = (
-                np.searchsorted(end, late.release[0], "right"),
-                np.searchsorted(start, late.due[0]),
-            )
+        for row in takewhile(lambda _: monotonic() < deadline, rows):
+            _, release, duration, due = (int(column[row]) for column in windows)
             with suppress(UndecidedError):
-                if (near := _in_the_way(late, ran, int(low), int(high), deadline)) is not None:
-                    first, last = (
-                        np.r_[near.release, late.release].min(),
-                        np.r_[near.due, late.due].max(),
+                if near := _in_the_way(release, duration, due, ran, deadline):
+                    first, last = near.release.min(initial=release), near.due.max(initial=due)
+                    yield (
+                        row,
+                        FRAGMENTED,
+                        first,
+                        last,
+                        near.job[:most].tolist(),
+                        len(near.job) > most,
                     )
-                    listed = near.job[: max(_NAMES // len(rows), 10)].tolist()
-                    more = len(listed) < len(near.job)
-                    found.append((row, FRAGMENTED, first, last, near.duration.sum(), listed, more))
-    schema = {"window": pl.Int64, "cause": pl.String, "first": pl.Int64, "last": pl.Int64}
-    schema |= {"work": pl.Int64, "competitors": pl.List(pl.Int64), "more": pl.Boolean}
-    return pl.DataFrame(found, schema, orient="row")
 
 
 def _in_the_way(
-    late: Windows, ran: Windows, low: int, high: int, deadline: float
-) -> Windows | None:
-    """Jobs around positions `low:high` that cannot all be on time with `late`; minimal, if few."""
+    release: int, duration: int, due: int, ran: _OnTime, deadline: float
+) -> _OnTime | None:
+    """Jobs that cannot all be on time with this one, sought in ever wider circles around it."""
 
     def clash(positions: Ints) -> bool:
-        _, release, duration, due = map(
-            np.concatenate, zip(_some(ran, positions), late, strict=True)
-        )
-        return starts_by(release, duration, due, deadline) is None
+        near = ran.take(positions)
+        columns = np.r_[near.release, release], np.r_[near.duration, duration], np.r_[near.due, due]
+        return starts_by(*columns, deadline) is None
 
+    (low,), (high,) = ran.running(release, due)
     while not clash(near := np.arange(low, high)):
         if len(near) == len(ran.job):
             return None
         low, high = max(low - len(near) - 1, 0), min(high + len(near) + 1, len(ran.job))
-    for position in near if len(near) <= _SMALL else ():
+    for position in near if len(near) <= _FEW else ():
         if clash(fewer := near[near != position]):
             near = fewer
-    return _some(ran, near)
+    return ran.take(near)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tardy_core.planning.explaining import Insistence
+from tardy_core.planning.insisting import Insistence
 from tardy_core.planning.plan import CROWDED_OUT, IMPOSSIBLE, ON_TIME, PINNED_LATE, Plan
 from tardy_core.planning.table import printable
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from tardy_core.errors import InputError
 from tardy_core.planning.table import Table
@@ -23,27 +24,22 @@ class Roles:
 
     def score(self, headers: list[str], chosen: Mapping[str, str] | None = None) -> int:
         """How many of the roles these headers could fill."""
-        keys = {_key(header) for header in headers} - {""}
-        usual = {role: re.split("[ |]", names) for role, names in self.headers.items()}
-        usual |= {role: [_key(header)] for role, header in (chosen or {}).items()}
-        return sum(not keys.isdisjoint(names) for names in usual.values())
+        roles = self._role_of | {_key(header): role for role, header in (chosen or {}).items()}
+        keys = (_key(header) for header in headers)
+        return len({roles[key] for key in keys if key and key in roles})
+
+    @cached_property
+    def _role_of(self) -> dict[str, str]:
+        return {
+            key: role for role, usual in self.headers.items() for key in re.split("[ |]", usual)
+        }
 
     def assign(self, table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
         """The header of each role that has one: the one `chosen`, or else the likeliest."""
         headers = table.cells.columns
-        listed = f"the columns are: {', '.join(headers)}"
-        found = {}
-        for role, wanted in chosen.items():
-            if role not in self.headers:
-                raise InputError(
-                    f'there is no role "{role}"; choose from {", ".join(self.headers)}'
-                )
-            same = [header for header in headers if words(header) == words(wanted)]
-            if matches := same or [header for header in headers if _key(header) == _key(wanted)]:
-                found[role] = wanted if wanted in matches else matches[0]
-            elif wanted:
-                raise InputError(f'{table.source} has no column "{wanted}"; {listed}')
-        free = [header for header in headers if header not in found.values()]
+        found = {role: self._named(table, role, name) for role, name in chosen.items() if name}
+        earlier_plan = {"start", "end"} if "tardy" in headers else set()
+        free = [header for header in headers if header not in {*found.values(), *earlier_plan}]
         for role in (role for role in self.headers if role not in chosen):
             match _likeliest(self.headers[role], free):
                 case [header]:
@@ -51,15 +47,24 @@ class Roles:
                 case [_, *_] as several:
                     raise InputError(
                         f"{table.source}: {role} could be {' or '.join(several)}; "
-                        f"choose with --column {role}=NAME; {listed}"
+                        f"choose with --column {role}=NAME; {table.listing}"
                     )
         if missing := [role for role in self.needed if role not in found]:
             options = " ".join(f"--column {role}=NAME" for role in missing)
             raise InputError(
                 f"{table.source}: no column is known to be {' or '.join(missing)}; "
-                f"say which with {options}; {listed}"
+                f"say which with {options}; {table.listing}"
             )
         return {role: found[role] for role in self.headers if role in found}
+
+    def _named(self, table: Table, role: str, name: str) -> str:
+        if role not in self.headers:
+            raise InputError(f'there is no role "{role}"; choose from {", ".join(self.headers)}')
+        for form in (str, words, _key):
+            for header in table.cells.columns:
+                if form(header) == form(name):
+                    return header
+        raise InputError(f'{table.source} has no column "{name}"; {table.listing}')
 
 
 def _likeliest(usual: str, headers: Sequence[str]) -> list[str]:

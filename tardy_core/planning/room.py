@@ -23,7 +23,7 @@ def has_room(jobs: Jobs) -> Flags:
 
 
 def _first_at_least(values: Ints, first: Ints, needed: Ints) -> Ints:
-    """For each need, the position from `first` on of a value that meets it, as the last one does."""
+    """For each need, the next position from `first` whose value meets it; the last meets all."""
     widest = [values]  # At level k, the largest of the 2^k values from each position on.
     while (step := 2 ** (len(widest) - 1)) < len(values):
         widest.append(np.maximum(widest[-1], np.r_[widest[-1][step:], values[-1:].repeat(step)]))

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-import chardet
 import polars as pl
 
 from tardy_core.errors import InputError
@@ -40,12 +39,13 @@ def read_file(path: Path) -> Upload:
 def read_text(upload: Upload, encoding: str | None = None) -> str:
     """The content as text, in the encoding given or else the one that it appears to have."""
     name, data = upload
-    found = (
-        encoding
-        or chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
-    )
+    if data.isascii() and b"\0" not in data[:2]:  # Spares a short run the loading of chardet.
+        return data.decode()
+    import chardet
+
+    guess = chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
     try:
-        return data.decode(found or "utf-8").removeprefix("\ufeff")
+        return data.decode(encoding or guess or "utf-8").removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:
         raise InputError(
             f"{name} cannot be read as text ({error}); give CSV, xlsx, Parquet or JSON, "

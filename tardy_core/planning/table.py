@@ -8,15 +8,14 @@ from typing import Self
 import polars as pl
 
 from tardy_core.errors import InputError
+from tardy_core.planning import layout
 from tardy_core.planning.formats.frames import as_text, from_pandas
 from tardy_core.planning.formats.grid import TOP_ROWS, TYPED_NUMBER, Grid, Score, find_header
 from tardy_core.planning.limits import check_shape
 from tardy_core.planning.reading import Mark, Reading, Upload
 from tardy_core.planning.sources import Source, read_content, read_file
-from tardy_core.planning.units import unit_named
 
 _NOTHING = r"(?i)^(?:[-–—]+|n/?a|nan|nat|none|null)$"
-_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt(summe)?)\W*")
 _CONTROL = r"[\x00-\x1f\x7f-\x9f]+"
 
 
@@ -42,11 +41,11 @@ class Column:
         """Raise for the first cell that is `wrong`, if any is."""
         if not wrong.any():
             return
-        first, *others = wrong.arg_true()
+        first, others = wrong.arg_true()[0], int(wrong.sum()) - 1
         place = "" if self.rows is None else f"{self.source}, row {self.rows[first]}: "
         value = self.text[first]
         shown = "empty" if value is None else f'"{value[:60]}"'
-        more = f" ({len(others):,} more like it)" if others else ""
+        more = f" ({others:,} more like it)" if others else ""
         raise InputError(re.sub(_CONTROL, " ", f"{place}{self.name} is {shown}; {advice}{more}"))
 
 
@@ -61,6 +60,11 @@ class Table:
     separator: str | None = None
     usual_mark: Mark | None = "point"
     notes: tuple[str, ...] = ()
+
+    @property
+    def listing(self) -> str:
+        """The columns' names, for a message."""
+        return re.sub(_CONTROL, " ", f"the columns are: {', '.join(self.cells.columns)[:2000]}")
 
     def column(self, name: str) -> Column:
         """One column, ready to be read as numbers, times or words."""
@@ -83,7 +87,7 @@ def read_table(source: Source, reading: Reading, score: Score = len) -> Table:
         name = "the frame"
         content = source if isinstance(source, pl.DataFrame) else from_pandas(source)
     if isinstance(content, Grid):
-        return _without_total(_under_header(name, content, score))
+        return _under_header(name, content, score)
     check_shape(name, *content.shape)
     rows = pl.int_range(1, content.height + 1, eager=True)
     filled = content.select(pl.any_horizontal(False, pl.all().is_not_null())).to_series()
@@ -105,60 +109,24 @@ def _under_header(name: str, grid: Grid, score: Score) -> Table:
     if not width:
         raise InputError(f"{name} is empty")
     header, body = grid.cells.row(top), grid.cells[top + 1 :]
-    filled = body.select(pl.all().str.contains(r"[^\s\x00\x1a]").fill_null(False))
-    rows = pl.int_range(body.height, eager=True) + grid.first_row + top + 1
-    remark = (filled.sum_horizontal() == 1) & body.to_series().str.contains("^(?:# |```)")
-    keep = (filled.max_horizontal() & ~remark.fill_null(False)).arg_true()
-    units: tuple[str | None, ...] = (None,) * len(header)
-    if len(keep) and all(map(_is_unit, body.row(keep[0]))):
+    keep, notes = layout.rows_with_data(body), grid.notes
+    units: layout.Row = (None,) * len(header)
+    if len(keep) and layout.is_units(body.row(keep[0])):
         units, keep = body.row(keep[0]), keep[1:]
-    columns: dict[str, pl.Series] = {}
-    for position, (title, unit) in enumerate(zip(header, units, strict=True)):
-        used = filled.to_series(position)[keep]
-        if title is None and grid.separator:
-            Column(
-                "a cell past the last column", body.to_series(position)[keep], name, rows[keep]
-            ).refuse(used, f'put quotes around a value that holds "{grid.separator}"')
-        if (title or "").strip() or used.any():
-            columns[_title(title, unit, position, columns)] = body.to_series(position)[keep]
-    return Table(
-        name, pl.DataFrame(columns), rows[keep], False, grid.separator, grid.usual_mark, grid.notes
-    )
-
-
-def _is_unit(cell: str | None) -> bool:
-    """Whether a cell could stand in a row of units, or of dashes, under the header."""
-    text = (cell or "").strip()
-    pattern = r"(?i)[\W_]*|[(\[]\D*[)\]]|[dmyhs]{2,4}\W[dmyhs\W]+|[a-z]{3}|date|yes/no|y/n"
-    return bool(unit_named(text) or re.fullmatch(pattern, text))
-
-
-def _title(title: str | None, unit: str | None, position: int, taken: dict[str, pl.Series]) -> str:
-    title = " ".join((title or "").split()) or f"column {position + 1}"
-    if unit := (unit or "").strip("()[]-: "):
-        title = f"{title} ({unit})"
-    while title.casefold() in map(str.casefold, taken):
-        title = f"{title} ({position + 1})"
-    return title
-
-
-def _without_total(table: Table) -> Table:
-    """Drop a last row that is called a total and looks like one, as a job may be so named."""
-    if table.cells.height < 2:
-        return table
-    above, last = table.cells[:-1], table.cells.row(-1)
-    if not any(_TOTAL.fullmatch((cell or "").strip()) for cell in last):
-        return table
-    if not any(_sums_up(column, cell) for column, cell in zip(above, last, strict=True)):
-        return table
-    note = f"Row {table.rows[-1]} is a total, and was left out."
-    return replace(table, cells=above, rows=table.rows[:-1], notes=(*table.notes, note))
-
-
-def _sums_up(column: pl.Series, cell: str | None) -> bool:
-    """Whether the cell is the sum of the column, or is empty under a full one."""
-    if not (cell or "").strip():
-        return _trimmed(column).null_count() == 0
-    values = _trimmed(pl.concat([column, pl.Series([cell])])).str.replace(",", ".")
-    numbers = values.cast(pl.Float64, strict=False).to_numpy()
-    return bool(numbers[-1] and abs(numbers[:-1].sum() / numbers[-1] - 1) < 1e-9)
+    rows = keep.cast(pl.Int64) + grid.first_row + top + 1
+    if layout.ends_in_total(body[keep]):
+        keep, rows, notes = (
+            keep[:-1],
+            rows[:-1],
+            (*notes, f"Row {rows[-1]} is a total, and was left out."),
+        )
+    columns = []
+    for given, title, cells in zip(header, layout.titles(header, units), body[keep], strict=True):
+        if given is None and grid.separator:
+            stray = Column("a cell past the last column", _trimmed(cells), name, rows)
+            stray.refuse(
+                stray.text.is_not_null(), f'put quotes around a value with "{grid.separator}"'
+            )
+        if (given or "").strip() or _trimmed(cells).count():
+            columns.append(cells.alias(title))
+    return Table(name, pl.DataFrame(columns), rows, False, grid.separator, grid.usual_mark, notes)

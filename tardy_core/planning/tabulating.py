@@ -6,7 +6,7 @@ import polars as pl
 
 from tardy_core.planning.plan import Plan
 
-_TIMES = ("start", "end", "promise")
+TIMES = ("start", "end", "promise")
 
 
 def results(plan: Plan, shown: Callable[[pl.Series], pl.Series]) -> pl.DataFrame:
@@ -15,7 +15,7 @@ def results(plan: Plan, shown: Callable[[pl.Series], pl.Series]) -> pl.DataFrame
     if plan.why is not None:
         why = plan.why.select("job", "promise", "reason")
         added = added.join(why, on="job", how="left", maintain_order="left")
-    times = [shown(added[name]).alias(name) for name in _TIMES if name in added.columns]
+    times = [shown(added[name]).alias(name) for name in TIMES if name in added.columns]
     added = added.with_columns(*times, job=plan.rows["name"])
     return added.drop("job") if "job" in plan.jobs.orders.headers else added
 
@@ -44,20 +44,19 @@ def typed_table(plan: Plan, added: pl.DataFrame) -> pl.DataFrame:
     if orders.table.typed:
         return table
     keep = {orders.headers.get("job"), *added.columns}
-    return table.with_columns(_restored(column) for column in table if column.name not in keep)
+    return pl.DataFrame(column if column.name in keep else _restored(column) for column in table)
 
 
 def _restored(text: pl.Series) -> pl.Series:
+    """The column in the first type from which its text can be had back."""
     text = text.replace("", None)
-    if text.str.contains(r"^-?(?:0|[1-9]\d{0,14})$").all():
-        return text.cast(pl.Int64) if text.count() else text
-    numbers = text.cast(pl.Float64, strict=False)
-    if (
-        numbers.cast(pl.String).str.strip_suffix(".0").eq_missing(text).all()
-        and numbers.is_finite().all()
-    ):
-        return numbers
-    if text.str.contains(r"^\d{4}-\d\d-\d\d$").all():
-        dates = text.str.to_date("%Y-%m-%d", strict=False)
-        return dates if dates.count() == text.count() else text
+    if text.str.contains(r"^-?[\d.: -]+$").all() and text.count():
+        for typed in (
+            text.cast(pl.Int64, strict=False),
+            text.cast(pl.Float64, strict=False),
+            text.str.to_date("%Y-%m-%d", strict=False),
+            text.str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False),
+        ):
+            if typed.cast(pl.String).str.replace(r"\.0+$", "").eq_missing(text).all():
+                return typed
     return text

@@ -12,7 +12,7 @@ from tardy_core.errors import InputError
 from tardy_core.instance import MAX_SPAN
 from tardy_core.planning import dates
 from tardy_core.planning.clocks import Clock, DateClock, NumberClock
-from tardy_core.planning.durations import read_durations, read_lengths
+from tardy_core.planning.durations import MAX_SECONDS, read_durations, read_lengths
 from tardy_core.planning.numbers import NOISY, ONE, Scale, nearest
 from tardy_core.planning.reading import Dates, Mark, Reading
 from tardy_core.planning.table import Column
@@ -53,14 +53,14 @@ class Times(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def read_times(timings: Timings, reading: Reading) -> Times:
+def read_times(timings: Timings, reading: Reading, now: datetime) -> Times:
     """Read the times as dates if any is one, and otherwise as numbers."""
     if reading.dates in dates.CODES or any(
         column.text.str.contains(_DATE).any() for column in timings.moments.values()
     ):
-        return _as_dates(timings, reading)
+        return _as_dates(timings, reading, now)
     if reading.dates != "none" and (code := _code_for_dates(timings, reading)):
-        times = _as_dates(timings, replace(reading, dates=code))
+        times = _as_dates(timings, replace(reading, dates=code), now)
         return times._replace(notes=(f"Numbers were read as dates (--dates {code}).", *times.notes))
     if not (reading.calendar or reading.zone):
         return _as_numbers(timings, reading)
@@ -70,7 +70,7 @@ def read_times(timings: Timings, reading: Reading) -> Times:
         "a calendar or a zone needs dates; for numbers that stand for dates, give --dates "
         + " or ".join(dates.CODES),
     )
-    return _as_dates(timings, reading)
+    return _as_dates(timings, reading, now)
 
 
 def _code_for_dates(timings: Timings, reading: Reading) -> Dates | None:
@@ -121,8 +121,10 @@ def _as_numbers(timings: Timings, reading: Reading) -> Times:
     return Times(NumberClock(scale), ticks, 0, notes)
 
 
-def _as_dates(timings: Timings, reading: Reading) -> Times:
-    moments, notes = dates.read_moments(timings.moments, timings.mark, reading.dates)
+def _as_dates(timings: Timings, reading: Reading, now: datetime) -> Times:
+    moments, notes = dates.read_moments(
+        timings.moments, timings.mark, reading.dates, now.astimezone().date()
+    )
     name = reading.zone or timings.zone
     zone = Zone.named(name) if name else Zone.shown_by(pl.concat(moments.values()))
     amounts = {}
@@ -138,8 +140,8 @@ def _as_dates(timings: Timings, reading: Reading) -> Times:
     ticks = _to_ticks(scale, amounts, timings)
     if scale.ticks == 1 and all((each % 60 == 0).all() for each in ticks.values()):
         scale, ticks = Scale(Fraction(1, 60)), {key: each // 60 for key, each in ticks.items()}
-    now = datetime.now(UTC) if zone.is_aware else datetime.now().replace(tzinfo=UTC)
-    next_minute = -(-int(now.timestamp()) // 60) * 60
+    present = now if zone.is_aware else now.astimezone().replace(tzinfo=UTC)
+    next_minute = -(-int(present.timestamp()) // 60) * 60
     return Times(DateClock(scale, zone), ticks, int(next_minute * scale.ticks), notes)
 
 
@@ -154,7 +156,10 @@ def _seconds(column: Column, mark: Mark | None, reading: Reading) -> pl.DataFram
             lengths.in_days | (lengths.bare["value"].is_not_null() & ((unit or SECOND) >= DAY)),
             "beside a calendar a day could be 24 hours or one shift; give hours",
         )
-    return lengths.seconds(unit)
+    seconds = lengths.seconds(unit)
+    total = seconds["value"].cast(pl.Float64).cum_sum() / ONE
+    column.refuse(total > MAX_SECONDS, "by then the work adds up to more than 30,000 years")
+    return seconds
 
 
 def _to_ticks(

@@ -66,7 +66,7 @@ class Zone:
         return pl.Series(self.offsets[latest]) + utc * 0
 
     def to_utc(self, wall: pl.Series, twice: Literal["earliest", "null"] = "earliest") -> pl.Series:
-        """Wall times in UTC; null for those that clocks skip, and as said for those shown `twice`."""
+        """Wall times in UTC: null if clocks skip them, and as said if they are shown `twice`."""
         if self.name is None:
             return wall - self.offset_at(wall)
         local = _datetimes(wall).dt.replace_time_zone(

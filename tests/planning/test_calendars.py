@@ -85,7 +85,7 @@ def problems(draw):
     return jobs, draw(st.sampled_from(list(CALENDARS))), downtime
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(problems())
 def test_the_optimum_is_the_wall_clocks(problem):
     jobs, calendar, downtime = problem

@@ -12,7 +12,7 @@ HOUR = 3_600_000
 
 def test_the_chart_shows_windows_lateness_downtime_and_pauses():
     plan = plan_of(
-        "job,release,duration,due\n<b>,2027-03-01 14:00,3h,2027-03-01 16:00\nB,2027-03-01,1h,2027-03-01\n",
+        "job,r,p,d\n<b>,2027-03-01 14:00,3h,2027-03-01 16:00\nB,2027-03-01,1h,2027-03-01\n",
         calendar="8-16",
         downtime=Upload("down.csv", b"start,end\n2027-03-01 10:00,2027-03-01 11:00\n"),
     )

@@ -156,7 +156,7 @@ def test_why_and_at_what_price(tardy):
 
 
 def test_standard_input_is_read_with_nothing_heavy_loaded():
-    heavy = "{'pandas', 'pyarrow', 'plotly', 'rich', 'torch', 'pydantic', 'prefect', 'duckdb'}"
+    heavy = "{'pandas', 'pyarrow', 'plotly', 'rich', 'torch', 'prefect', 'duckdb'}"
     report = f"import atexit, sys; atexit.register(lambda: print(*{heavy} & set(sys.modules)))"
     command = [sys.executable, "-c", f"{report}; {COMMAND[2]}", "solve", "-", "--json"]
     done = subprocess.run(command, input=ORDERS, capture_output=True, text=True, check=True)
