@@ -13,7 +13,7 @@ from tardy_core.methods import METHODS
 from tardy_core.options import DEFAULT_TIME_LIMIT
 
 if TYPE_CHECKING:
-    from tardy_core.planning import Jobs, Plan
+    from tardy_core.planning import Insistence, Jobs, Plan
 
 
 def _option(panel: str, text: str, metavar: str | None = None, *names: str) -> Any:
@@ -91,7 +91,7 @@ def solve(
     """Schedule a table of jobs so that as few as can be, by weight, are late."""
     from tardy_cli.files import check_outputs, read_source
     from tardy_core import planning
-    from tardy_core.planning import document, limits, report
+    from tardy_core.planning import document, limits
 
     reading = planning.Reading(
         columns={role.lower(): name for role, name in _pairs("--column", column).items()},
@@ -127,18 +127,28 @@ def solve(
     plan = planning.explain(plan, time_limit) if explain else plan
     insistence = None if insist is None else planning.insist(plan, insist, solver)
     _write_files(plan, output, gantt)
-    if json:
-        sys.stdout.buffer.write(document.to_json(plan, insistence).encode())
-        return
+    printed = (
+        document.to_json(plan, insistence) if json else _in_words(plan, insistence, output, gantt)
+    )
+    sys.stdout.buffer.write(printed.encode(errors="replace"))
+
+
+def _in_words(
+    plan: "Plan", insistence: "Insistence | None", output: Path | None, gantt: Path | None
+) -> str:
+    from tardy_core.planning import report
+
     parts = [
         report.summary(plan),
         f"The schedule is in {output}." if output else report.timetable(plan),
-        explain and report.explanations(plan),
-        insistence and report.price(insistence),
-        gantt and f"The chart is in {gantt}.",
     ]
-    text = "\n\n".join(filter(None, parts))
-    sys.stdout.buffer.write(f"{text}\n".encode(sys.stdout.encoding, "backslashreplace"))
+    if plan.why is not None:
+        parts.append(report.explanations(plan))
+    if insistence:
+        parts.append(report.price(insistence))
+    if gantt:
+        parts.append(f"The chart is in {gantt}.")
+    return "\n\n".join(parts) + "\n"
 
 
 def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The plan as JSON, with every number exact."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from decimal import Decimal
 from functools import partial
@@ -30,7 +30,7 @@ def to_json(plan: Plan, insistence: Insistence | None = None) -> str:
     return f'{{{_members(head)}, "jobs": [\n{_jobs(plan)}\n]}}\n'
 
 
-def _members(values: dict[str, object]) -> str:
+def _members(values: Mapping[str, object]) -> str:
     def encoded(value: object) -> str:
         if isinstance(value, dict):
             return f"{{{_members(value)}}}"
@@ -61,7 +61,9 @@ def _jobs(plan: Plan) -> str:
 def _times(clock: Clock, ticks: pl.Series) -> pl.Series:
     text = clock.text(ticks)
     if isinstance(clock, DateClock) or clock.hours_and_minutes:
-        text = '"' + text.str.replace(" ", "T") + '"'
+        text = (
+            '"' + text.str.replace(r" (\d\d:\d\d)([-+]|$)", " $1:00$2").str.replace(" ", "T") + '"'
+        )
     return text.fill_null("null")
 
 

@@ -27,7 +27,7 @@ _SENTENCES = {
     OVERLOADED: "from {first} to {last} there is {length}, of which {work} must go to {names}; "
     "it needs {duration}",
     FRAGMENTED: "from {first} to {last} no order of it and {names} has them all on time",
-    UNPROVEN: "the search found no room from {first} to {last}, where the machine has {names}",
+    UNPROVEN: "the search found no room from {first} to {last}, when the on-time jobs are {names}",
     PINNED_LATE: "it is pinned to a start from which it ends after {last}",
 }
 _DUE_FIRST = "it is due at {last}, but cannot start before {first}"
@@ -90,5 +90,5 @@ def _in_words(jobs: Jobs, reasons: pl.DataFrame) -> pl.DataFrame:
         pl.when(rows["due"] <= rows["release"], cause=TOO_SHORT).then(pl.format(_DUE_FIRST)),
         *(pl.when(cause=cause).then(pl.format(words)) for cause, words in _SENTENCES.items()),
     )
-    names = names.str.replace("^ and others$", "other jobs").replace("", "nothing else")
+    names = names.str.replace("^ and others$", "others").replace("", "none")
     return parts.with_columns(names=names).with_columns(text=text)

@@ -34,7 +34,7 @@ def titles(header: Row, units: Row) -> list[str]:
         title = " ".join((given or "").split()) or f"column {number}"
         if unit := (unit or "").strip("()[]-: "):
             title = f"{title} ({unit})"
-        while title.casefold() in names:
+        while title.casefold() in names or re.fullmatch(r"\*|\^.*\$", title):  # Polars' patterns.
             title = f"{title} ({number})"
         names[title.casefold()] = title
     return list(names.values())

@@ -21,12 +21,10 @@ VALUE, NOISY = pl.col("value"), pl.col("noisy")
 _TEXT = pl.col("text")
 
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_NUMBER = r"^[-+]?(?:\d*{decimals}(?:[eE][-+]?\d+)?|[1-9]\d{{0,2}}{groups}{decimals})$"
 _WRITTEN: dict[Mark, str] = {
-    mark: rf"^[-+]?(?:\d*{decimals}(?:[eE][-+]?\d+)?|[1-9]\d{{0,2}}{groups}{decimals})$"
-    for mark, groups, decimals in (
-        ("point", r"(?:,\d\d)*(?:[, '’]\d{3})+", r"(?:\.\d*)?"),
-        ("comma", r"(?:[. '’]\d{3})+", r"(?:,\d*)?"),
-    )
+    "point": _NUMBER.format(groups=r"(?:,\d\d)*(?:[, '’]\d{3})+", decimals=r"(?:\.\d*)?"),
+    "comma": _NUMBER.format(groups=r"(?:[. '’]\d{3})+", decimals=r"(?:,\d*)?"),
 }
 _TOLERANCE = pl.when(NOISY).then(VALUE.abs() // (2 * 10**15) + 5 * 10**8).otherwise(0)
 _CLOCK_FRACTIONS = 3**3 * 7
@@ -44,10 +42,10 @@ def decimal_mark(columns: Sequence[Column], table: Table) -> Mark | None:
     if not text.str.contains(r"[.,]\d{3}(?:\D|$)").any():
         return None
     numbers = text.str.extract(r"^[^\d:/]*?(\d[\d.,]*(?:e0)?)[^\d:/]*$").drop_nulls()
-    fits = {mark: numbers.str.contains(pattern) for mark, pattern in _WRITTEN.items()}
-    point, comma = ((fits[a] & ~fits[b]).any() for a, b in (("point", "comma"), ("comma", "point")))
-    if point or comma:
-        return None if point and comma else "point" if point else "comma"
+    point, comma = (numbers.str.contains(pattern) for pattern in _WRITTEN.values())
+    shown: dict[Mark, bool] = {"point": (point & ~comma).any(), "comma": (comma & ~point).any()}
+    if marks := [mark for mark in shown if shown[mark]]:
+        return marks[0] if len(marks) == 1 else None
     if table.separator == ",":
         return "point"
     other = "." if table.usual_mark == "comma" else ","

@@ -117,21 +117,25 @@ def _timings(
     if reading.pins:
         moments["pins"] = Column.of_option("--pin", list(reading.pins.values()))
     if reading.downtime is not None:
-        periods = read_table(reading.downtime, Reading(), DOWNTIME.score)
-        headers = DOWNTIME.assign(periods, {})
-        if "start" not in headers or len(headers) < 2:
-            listed = ", ".join(periods.cells.columns)
-            raise InputError(f"{periods.source} needs the columns start and end; it has: {listed}")
-        moments["down_start"] = periods.column(headers["start"])
-        if "end" in headers:
-            moments["down_end"] = periods.column(headers["end"])
-        else:
-            lengths["down_duration"] = periods.column(headers["duration"])
+        down_moments, down_lengths = _downtime_columns(reading.downtime)
+        moments, lengths = moments | down_moments, lengths | down_lengths
     kinds = (
         table.cells.schema[columns[role].name] for role in ("due", "release") if role in columns
     )
     zone = next(filter(None, (getattr(kind, "time_zone", None) for kind in kinds)), None)
     return Timings(moments, lengths, mark, zone)
+
+
+def _downtime_columns(source: Source) -> tuple[dict[str, Column], dict[str, Column]]:
+    """The columns of moments, and of lengths."""
+    table = read_table(source, Reading(), DOWNTIME.score)
+    columns = {role: table.column(header) for role, header in DOWNTIME.assign(table, {}).items()}
+    match columns:
+        case {"start": start, "end": end}:
+            return {"down_start": start, "down_end": end}, {}
+        case {"start": start, "duration": duration}:
+            return {"down_start": start}, {"down_duration": duration}
+    raise InputError(f"{table.source} needs the columns start and end; {table.listing}")
 
 
 def _releases(times: Times, size: int) -> tuple[pl.Series, tuple[str, ...]]:
@@ -153,7 +157,7 @@ def _weights(
         if reading.weights:
             raise InputError(
                 f"{table.source}: no column is known to hold the words of --weights; say which "
-                f"with --column weight=NAME; the columns are: {', '.join(table.cells.columns)}"
+                f"with --column weight=NAME; {table.listing}"
             )
         return pl.lit(None, pl.Int64), Scale(Fraction(1)), ()
     weights, scale = read_weights(column, mark, reading.weights)

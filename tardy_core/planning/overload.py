@@ -33,7 +33,7 @@ def worst_periods(
     values[: len(ends)] = np.cumsum(work) - (ends - origin)
     moments = np.r_[late_release, release] - origin
     order = np.argsort(moments, kind="stable")
-    leaves = np.searchsorted(ends, np.r_[late_due, due])
+    leaves = np.searchsorted(ends, np.concatenate([late_due, due]))
     found = _sweep(values, order, moments, leaves, np.r_[np.zeros_like(late_due), duration])
     excess, start, leaf = found[: len(late_due)].T
     return start + origin, ends[leaf], excess

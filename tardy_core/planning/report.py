@@ -68,10 +68,8 @@ def timetable(plan: Plan) -> str:
     }
     padded = []
     for header, cells in columns.items():
-        text = pl.concat([pl.Series([header]), cells.fill_null("")])
-        padded.append(
-            pl.lit(text.str.pad_end(text.str.len_chars().clip(upper_bound=_WIDEST).max()))
-        )
+        text = pl.lit(pl.concat([pl.Series([header]), cells.fill_null("")]))
+        padded.append(text.str.pad_end(text.str.len_chars().max().clip(upper_bound=_WIDEST)))
     return _joined(
         pl.select(pl.concat_str(padded, separator="  ").str.strip_chars_end()).to_series()
     )

@@ -131,6 +131,11 @@ def test_no_job_pauses_across_downtime_outside_working_hours():
     assert runs(plan) == {"A": ("2027-03-08 08:00", "2027-03-08 11:00")}
 
 
+def test_downtime_may_be_given_by_its_length():
+    downtime = Upload("down.csv", b"Start,Duration\n2027-03-05 16:00,30 min\n")
+    assert runs(plan_of(FRIDAY, downtime=downtime))["A"][0] == "2027-03-05 16:30"
+
+
 def test_a_break_in_a_night_shift_falls_after_midnight():
     shifts = Calendar.parse("Fri 22:00-06:00 break 02:00-02:30").shifts
     assert shifts == ((4, 22 * 60, 26 * 60), (4, 26 * 60 + 30, 30 * 60))

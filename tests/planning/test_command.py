@@ -52,6 +52,12 @@ def test_json_is_exact_and_in_the_inputs_order(tardy):
     ]
 
 
+def test_json_has_iso_dates_and_passes_any_column_on(tardy):
+    job = tardy("r,p,d,*,End\n2027-03-01 08:00+01:00,1h,2027-03-02,a,b\n", "--json").json["jobs"][0]
+    assert (job["start"], job["end"]) == ("2027-03-01T08:00:00+01:00", "2027-03-01T09:00:00+01:00")
+    assert (job["* (4)"], job["End (input)"]) == ("a", "b")
+
+
 def test_one_nanosecond_decides(tardy):
     epoch = 1_800_000_000 * 10**9
     table = f"r,p,d\n{epoch},5,{epoch + 10}\n{epoch},6,{epoch + 10}\n"

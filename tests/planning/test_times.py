@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from tardy_core import InputError
-from tests.planning.tables import jobs_of, plan_of, read, runs
+from tardy_core.planning import read_jobs
+from tests.planning.tables import jobs_of, plan_of, read, runs, upload
 
 
 def dated(due, duration="1h", release="2027-03-01 00:00"):
@@ -125,6 +126,12 @@ def test_with_no_release_the_machine_is_free_now_and_the_notes_say_so():
     assert (
         read("duration,due\n1h,2099-01-01\n", start="2027-03-01 08:00")[0][1] == "2027-03-01 08:00"
     )
+
+
+def test_now_can_be_another_moment():
+    then = datetime(2027, 3, 1, 7, 59, 30, tzinfo=UTC)
+    orders = read_jobs(upload("p,d\n1h,2027-03-02T00:00Z\n"), now=then).orders
+    assert "from now, 2027-03-01 08:00+00:00" in orders.notes[0]
 
 
 def test_start_holds_back_earlier_releases():

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from itertools import islice
 
 import polars as pl
@@ -27,7 +28,8 @@ def read_delimited(name: str, text: str, score: Score) -> Grid:
         return find_header(islice(rows, TOP_ROWS), score)[0]
 
     separator = max(_SEPARATORS, key=header_rank)
-    lines = io.StringIO(text, newline="")
+    unpadded = re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', text)
+    lines = io.StringIO(unpadded, newline="")
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     chunks, height, width = [], 0, 0
     try:

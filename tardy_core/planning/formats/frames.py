@@ -23,7 +23,8 @@ def read_parquet(name: str, data: bytes) -> pl.DataFrame:
         check_shape(name, footer.num_rows, footer.num_columns)
         unpacked = sum(footer.row_group(i).total_byte_size for i in range(footer.num_row_groups))
         check_limit(name, unpacked / 2**20, MAX_UNPACKED_MEGABYTES, "MB unpacked")
-        return pl.read_parquet(data)
+        frame = pl.read_parquet(data)
+        return _with_dates(frame) if b"pandas" in (footer.metadata or {}) else frame
     except (OSError, pa.ArrowException, pl.exceptions.PolarsError) as error:
         raise InputError(f"{name} cannot be read as Parquet: {error}") from None
 
@@ -35,7 +36,17 @@ def from_pandas(frame: "pd.DataFrame") -> pl.DataFrame:
     if flat.columns.has_duplicates:
         raise InputError(f"the frame repeats a column's name: {', '.join(flat.columns)}")
     mixed = {name: "string" for name, kind in flat.dtypes.items() if kind == "object"}
-    return pl.from_pandas(flat.astype(mixed))
+    return _with_dates(pl.from_pandas(flat.astype(mixed)))
+
+
+def _with_dates(frame: pl.DataFrame) -> pl.DataFrame:
+    """pandas has no type for dates, and holds a column of them as midnights."""
+    plain = (column for column in frame if _is_wall_time(column.dtype))
+    return frame.with_columns(c.dt.date() for c in plain if (c == c.dt.truncate("1d")).all())
+
+
+def _is_wall_time(kind: pl.DataType) -> bool:
+    return isinstance(kind, pl.Datetime) and kind.time_zone is None
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -46,10 +57,7 @@ def as_text(column: pl.Series) -> pl.Series:
     if isinstance(kind, pl.Duration):
         return column.to_physical().cast(pl.String) + f" {kind.time_unit}"
     if isinstance(kind, pl.Datetime):
-        if kind.time_zone:
-            return column.dt.to_string("%Y-%m-%d %H:%M:%S%.f%:z")
-        only_dates = (column == column.dt.truncate("1d")).all()  # pandas has no type for dates.
-        return column.dt.to_string("%Y-%m-%d" if only_dates else "%Y-%m-%d %H:%M:%S%.f")
+        return column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if kind.time_zone else ""))
     if kind.is_nested() or kind in (pl.Binary, pl.Object):
         cells = [None if cell is None else str(cell) for cell in column.to_list()]
         return pl.Series(column.name, cells, pl.String)
