@@ -2,9 +2,9 @@
 
     python -m benchmarks.nights WORKSPACE
 
-The first night has an empty inbox. Before each later one, order books of the family `shop` are
-dropped in it as CSV files. After each, the champion solves one fixed set of further order books
-that never enter the workspace, so that the nights can be compared. Budgets are in steps.
+The first night trains from scratch, with an empty inbox. Before each later one, order books of the
+family `shop` are dropped in it as CSV files. After each, the champion solves one fixed set of order
+books that never enter the workspace, so that the nights can be compared. Budgets are in steps.
 """
 
 import argparse
@@ -79,7 +79,7 @@ def main() -> None:
         for night in range(given.nights + 1):
             if night:
                 drop(order_books(given.books, night, given.weighted), workspace, night)
-            nightly("demo", changes=changes, workspace=workspace.root)
+            nightly("demo", changes=changes | {"from_scratch": not night}, workspace=workspace.root)
             gap = mean_gap(probe, optima.objective, method, champion_path(workspace.root, method))
             cells = (night + 1, night * given.books, last_night(workspace)["outcome"], gap, greedy)
             print(f"| {' | '.join(map(str, cells))} |", flush=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from dash import Dash, Input, Output, State, dcc, html
 from dash.exceptions import PreventUpdate
 
-from dashboards.overview import Card, Chart, overview
+from dashboards.overview import CONFIG, Card, Chart, overview
 from tardy_core.pipeline.runs import key
 from tardy_core.warehouse import Workspace
 
@@ -47,8 +47,6 @@ def _card(card: Card) -> html.Section:
 
 
 def _chart(chart: Chart) -> html.Section:
-    graph = dcc.Graph(
-        figure=chart.figure, config={"displaylogo": False}, responsive=True, className="figure"
-    )
+    graph = dcc.Graph(figure=chart.figure, config=CONFIG, responsive=True, className="figure")
     sql = html.Details([html.Summary("SQL"), html.Pre(chart.sql)])
     return html.Section([graph, sql], className="chart")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from plotly.offline import get_plotlyjs
 
-from dashboards.overview import Card, Chart, overview
+from dashboards.overview import CONFIG, Card, Chart, overview
 from tardy_core.errors import TardyError
 from tardy_core.files import write_text
 from tardy_core.warehouse import Workspace
@@ -41,7 +41,7 @@ def _card(card: Card) -> str:
 
 
 def _chart(chart: Chart) -> str:
-    figure = chart.figure.to_html({"displaylogo": False}, include_plotlyjs=False, full_html=False)
+    figure = chart.figure.to_html(CONFIG, include_plotlyjs=False, full_html=False)
     return (
         f'<section class="chart"><div class="figure">{figure}</div>'
         f"<details><summary>SQL</summary><pre>{escape(chart.sql)}</pre></details></section>"

@@ -1,9 +1,11 @@
 """The lasting Prefect server of `tardy up`, with its records in the workspace."""
 
+import logging
 import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from flows.engine import local_engine
@@ -51,10 +53,26 @@ def _own_server(workspace: Workspace, listener: socket.socket) -> Iterator[None]
         PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS="10",
         PREFECT_SERVER_LOGGING_LEVEL="ERROR",
     )
+    from prefect.logging.handlers import APILogWorker
     from prefect.server.api.server import create_app
 
-    with serving(create_app(final=True), listener):
-        yield
+    app = create_app(final=True)
+    _log_to(home / "server.log")
+    with serving(app, listener):
+        try:
+            yield
+        finally:
+            APILogWorker.drain_all()
+
+
+def _log_to(file: Path) -> None:
+    """The server's services log a traceback whenever SQLite is busy, and then try again."""
+    handler = RotatingFileHandler(file, maxBytes=2**22, backupCount=1)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(name)s: %(message)s"))
+    for logger in map(
+        logging.getLogger, ("docket", "prefect.server", "sqlalchemy", "uvicorn.error")
+    ):
+        logger.handlers, logger.propagate = [handler], False
 
 
 def _close_abandoned_runs(pool: str) -> None:

@@ -28,18 +28,16 @@ async def _work(pool: str, ready: Callable[[], None]) -> None:
     working.add_done_callback(lambda _: stop.set())
     ready()
     await stop.wait()
-    children = psutil.Process().children(recursive=True)
     working.cancel()
-    await asyncio.to_thread(_end, children)
+    while not working.done():  # It waits for its runs, and may have been starting one.
+        await asyncio.to_thread(_end_children)
+        await asyncio.wait([working], timeout=1)
     with suppress(asyncio.CancelledError):
         await working
 
 
 def _end_children() -> None:
-    _end(psutil.Process().children(recursive=True))
-
-
-def _end(processes: list[psutil.Process]) -> None:
+    processes = psutil.Process().children(recursive=True)
     for number in (signal.SIGTERM, signal.SIGKILL):
         for process in processes:
             with suppress(psutil.NoSuchProcess):

@@ -9,6 +9,7 @@ from tardy_core.learning.card import read_card
 from tardy_core.pipeline.models import model_path
 from tardy_core.pipeline.runs import now
 from tardy_core.warehouse import Workspace
+from tardy_core.warehouse.database import open_workspace
 from tardy_core.warehouse.tables.nights import PROMOTIONS
 
 Action = Literal["promoted", "rolled back", "pinned", "unpinned"]
@@ -55,7 +56,7 @@ def title_of(workspace: Workspace, method: str) -> Title:
 
 def champion_path(path: Path, method: str) -> Path | None:
     """The folder that `solve` takes as its `model`, or None if the method has no champion here."""
-    workspace = Workspace.open(path)
+    workspace = open_workspace(path)
     holder = title_of(workspace, method).holder
     return model_path(workspace, holder) if holder else None
 

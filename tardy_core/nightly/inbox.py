@@ -1,6 +1,6 @@
 """Taking in the job tables in `WORKSPACE/inbox`. Files are moved aside, and never deleted."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from hashlib import file_digest
 from pathlib import Path
@@ -17,7 +17,6 @@ from tardy_core.nightly.splits import INBOX, roll_splits
 from tardy_core.options import DEFAULT_TIME_LIMIT
 from tardy_core.pipeline.generate import ingest
 from tardy_core.pipeline.runs import Run, now
-from tardy_core.planning.clocks import DateClock
 from tardy_core.planning.jobs import Jobs, read_jobs
 from tardy_core.planning.plan import make_plan
 from tardy_core.planning.reading import Reading
@@ -87,24 +86,12 @@ def _read(file: Path, reading: Reading) -> _Arrival:
     except OSError as error:
         return _Arrival(file, reason=f"it cannot be read: {error.strerror}")
     try:
-        instance = _learnable(_jobs_then(file, reading, written))
+        instance = _learnable(read_jobs(file, reading, now=written))
         arrival = _Arrival(file, "taken", None, written, digest, instance)
     except Exception as error:  # No file, however odd, may stop the others.
         reason = str(error) if isinstance(error, TardyError) else repr(error)
         arrival = _Arrival(file, "rejected", reason, written, digest)
     return arrival if stamp(file) == before else _Arrival(file)
-
-
-def _jobs_then(file: Path, reading: Reading, written: datetime) -> Jobs:
-    """A dated table with no releases starts when it was written, and not tonight."""
-    jobs = read_jobs(file, reading)
-    clock = jobs.orders.clock
-    if reading.start or "release" in jobs.orders.headers or not isinstance(clock, DateClock):
-        return jobs
-    local = (
-        written.astimezone() if clock.zone.is_aware else written.astimezone().replace(tzinfo=None)
-    )
-    return read_jobs(file, replace(reading, start=local.isoformat(" ", "minutes")))
 
 
 def _learnable(jobs: Jobs) -> Instance:
