@@ -30,7 +30,7 @@ def gap_by_night_chart(rows: pa.Table) -> go.Figure:
     figure.update_yaxes(tickformat=".1~%", rangemode="tozero")
     figure.update_yaxes(title_text="mean gap", col=1)
     counts = [row["instances"] for row in nights]
-    subtitle = f"Lower is better. Each night has its own unseen instances, {min(counts):,} or more a point."
+    subtitle = f"Lower is better. Each night has new unseen instances, {min(counts):,} or more."
     return titled(figure, f"Gap by night: {plain(nights[0]['method'])}", subtitle)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from prefect import flow
 from prefect.runtime import flow_run
-from prefect.states import Cancelled, State
+from prefect.states import Completed, State
 from pydantic import Field
 
 from flows import stages
@@ -25,6 +25,8 @@ from tardy_core.nightly import data, drift, inbox, incumbent, trial, verdict
 from tardy_core.nightly.settings import Night
 from tardy_core.nightly.watch import on_budget, turn
 from tardy_core.pipeline.runs import Run
+
+SKIPPED = "Skipped"
 
 take_in = stages.stage(inbox.take_in)
 balance = stages.stage(data.balance)
@@ -59,7 +61,7 @@ def nightly(
     """Take in the inbox, train a challenger from the champion, and promote it if it is better."""
     with turn(workspace_at(workspace), flow_run.scheduled_start_time) as obstacle:
         if obstacle:
-            return Cancelled(name="Skipped", message=obstacle)
+            return Completed(name=SKIPPED, message=obstacle)
         night = _settings(profile, seed, changes, workspace)
         with recorded(workspace, data.NIGHTLY, night, scheduler) as run:
             if not run.workspace.has(verdict.verdict_name(run)):

@@ -11,7 +11,7 @@ import yaml
 from tzlocal import get_localzone_name
 
 from flows.profiles import Profile
-from tardy_core.errors import InputError, TardyError
+from tardy_core.errors import InputError
 from tardy_core.files import write_text
 
 POOL = "tardy"
@@ -63,7 +63,7 @@ def register(project: Project, home: Path) -> None:
     done = subprocess.run(command, cwd=home, capture_output=True, text=True, check=False)
     if done.returncode:
         last = "\n".join((done.stderr.strip() or done.stdout).splitlines()[-5:])
-        raise TardyError(f"the deployments could not be registered:\n{last}")
+        raise InputError(f"the deployments could not be registered:\n{last}")
 
 
 def _create_pools(names: set[str]) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -42,4 +43,14 @@ def _end_children() -> None:
         for process in processes:
             with suppress(psutil.NoSuchProcess):
                 process.send_signal(number)
-        _, processes = psutil.wait_procs(processes, GRACE_SECONDS)
+        deadline = time.monotonic() + GRACE_SECONDS
+        while (processes := list(filter(_lives, processes))) and time.monotonic() < deadline:
+            time.sleep(0.1)
+
+
+def _lives(process: psutil.Process) -> bool:
+    """Waiting for it would take its exit status from the worker."""
+    try:
+        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False

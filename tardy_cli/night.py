@@ -32,10 +32,10 @@ def night(
     night_for(profile, seed, changes)  # Bad settings are refused before anything starts.
     opened = open_workspace(workspace, create=True)
     with local_engine(opened):
-        from flows.nightly import nightly
+        from flows.nightly import SKIPPED, nightly
 
         state = nightly(profile, seed, False, changes, opened.root, return_state=True)
-        if state.is_cancelled():
+        if state.name == SKIPPED:
             raise TardyError(state.message)
         print(f"Night {state.result()} finished.")
     print(*health.story(health.last_night(opened) or {}), sep="\n")

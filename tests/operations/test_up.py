@@ -120,7 +120,8 @@ def test_the_schedule_fires_a_night_whose_rows_show_in_duckdb(up):
     with duckdb.connect(up.workspace.database, read_only=True) as user:
         tonight = """
             SELECT parent = champion, flow, verdicts.run_id
-            FROM verdicts JOIN models ON challenger = model_id JOIN runs ON runs.run_id = models.run_id
+            FROM verdicts JOIN models ON challenger = model_id
+            JOIN runs ON runs.run_id = models.run_id
             WHERE champion IS NOT NULL
         """
         ((from_champion, trained_by, run_id),) = user.sql(tonight).fetchall()
@@ -190,6 +191,21 @@ def test_a_second_one_names_the_taken_port_or_the_first(up):
         second = tardy("up", *ANY_PORTS[:3], port, "--workspace", up.workspace.root)
     assert (second.returncode, f"port {port} is taken" in second.stderr) == (1, True)
     assert "running already" in tardy("up", *ANY_PORTS, "--workspace", up.workspace.root).stderr
+
+
+@pytest.mark.slow
+def test_plain_prefect_deploy_and_a_second_tardy_up_use_a_given_server(up, tmp_path):
+    given = environment() | {"PREFECT_API_URL": f"{up.ui}/api", "PREFECT_HOME": str(tmp_path)}
+    shutil.copy(PACKAGED, tmp_path)
+    deploy = [sys.executable, "-m", "prefect", "--no-prompt", "deploy", "--all"]
+    subprocess.run(deploy, cwd=tmp_path, env=given | {"DO_NOT_TRACK": "1"}, check=True)
+    assert deployment(up.api, "nightly/nightly")["schedules"][0]["schedule"]["cron"] == "0 2 * * *"
+    command = [Path(sys.executable).with_name("tardy"), "up", *ANY_PORTS]
+    with subprocess.Popen(command, cwd=tmp_path, env=given, stdout=subprocess.PIPE) as second:
+        first_line = second.stdout.readline().decode()
+        second.terminate()
+    assert up.ui in first_line
+    assert second.returncode == 0
 
 
 def test_it_listens_on_loopback_and_ctrl_c_during_a_run_leaves_no_process(up):
