@@ -25,6 +25,7 @@ def gap_chart(rows: pa.Table, trained: tuple[int, int] | None = None) -> go.Figu
         figure.add_trace(curve.line("mean_gap", ".1%"), 1, 1)
         figure.add_trace(_band(curve), 1, 2)
         figure.add_trace(curve.line("median_gap", ".1%", in_legend=False), 1, 2)
+    figure.add_traces(_time_outs(drawn, "mean_gap"))
     figure.update_annotations(font_size=14)
     if trained:
         figure.add_vrect(
@@ -46,16 +47,7 @@ def time_chart(rows: pa.Table) -> go.Figure:
     """Rows of `time_by_size`, on a log scale."""
     drawn = curves(rows)
     figure = go.Figure([curve.line("mean_seconds", ".3~g") for curve in drawn])
-    if cut := [row for curve in drawn for row in curve.rows if row["time_outs"]]:
-        figure.add_scatter(
-            x=[row["size"] for row in cut],
-            y=[row["mean_seconds"] for row in cut],
-            text=[f"{row['time_outs']} of {row['instances']} timed out" for row in cut],
-            name="some timed out: the true mean is higher",
-            mode="markers",
-            marker={"symbol": "circle-open", "size": 17, "color": MUTED},
-            hoverinfo="text",
-        )
+    figure.add_traces(_time_outs(drawn, "mean_seconds"))
     figure.update_xaxes(title_text=_SIZE)
     figure.update_yaxes(
         title_text="mean time", type="log", dtick=1, tickformat="~s", ticksuffix="s"
@@ -63,6 +55,21 @@ def time_chart(rows: pa.Table) -> go.Figure:
     counts = _span([count for curve in drawn for count in curve["instances"]])
     subtitle = f"Each point is from {counts} instances.{_speed_ups(drawn)}"
     return titled(figure, "Solve time against the ILP", subtitle)
+
+
+def _time_outs(drawn: list[Curve], column: str) -> list[go.Scatter]:
+    """A ring around each point that the time limit had a part in, if there is one."""
+    cut = [row for curve in drawn for row in curve.rows if row["time_outs"]]
+    rings = go.Scatter(
+        x=[row["size"] for row in cut],
+        y=[row[column] for row in cut],
+        text=[f"{row['time_outs']} of {row['instances']} timed out" for row in cut],
+        name="some solves timed out",
+        mode="markers",
+        marker={"symbol": "circle-open", "size": 17, "color": MUTED},
+        hoverinfo="text",
+    )
+    return [rings] if cut else []
 
 
 def _band(curve: Curve) -> go.Scatter:

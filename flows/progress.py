@@ -36,6 +36,6 @@ class Reporter:
 def _show(line: str, last: bool) -> None:
     """A terminal gets one line a stage, written over; a log gets them all."""
     if sys.stderr.isatty():
-        print(f"\r\x1b[K{line}", end="\n" if last else "", file=sys.stderr, flush=True)
+        print(f"\x1b[K{line}", end="\n" if last else "\r", file=sys.stderr, flush=True)
     else:
         print(line, file=sys.stderr, flush=True)
