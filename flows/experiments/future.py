@@ -15,8 +15,8 @@ def calibration(scale: Scale) -> Experiment:
 
 
 def cosine(scale: Scale) -> Experiment:
-    much = scale.net(100)
-    little = much.capped("little", scale.amount(500))
+    much = scale.net(50)
+    little = replace(much.capped("little", scale.amount(500)), training=scale.short_training)
     nets = [
         net.trained(f"{loss}, {amount} data", loss=loss)
         for amount, net in (("all", much), ("little", little))
@@ -36,9 +36,11 @@ def balanced(scale: Scale) -> Experiment:
     """Spare instances are drawn, so that each size fills its cap with proven labels."""
     sizes = (10, 25, 50, 100, 200, 350, 500)
     data, cap = scale.data(dict.fromkeys(sizes, 2_700)), scale.amount(1_800)
-    training = replace(scale.training, batch_size=8)
+    training = replace(scale.short_training, batch_size=16)
     nets = [Net(f"balanced-{top}", data, Resampling(cap, top), training) for top in (500, 100)]
-    return contest("Balanced data, to 500 jobs", [*nets, scale.net(100)], scale.test(sizes))
+    test = scale.test((25, 100, 250, 500))
+    experiment = contest("Balanced data, to 500 jobs", [*nets, scale.net(100)], test)
+    return replace(experiment, per_size=scale.tests // 2)
 
 
 def labels(scale: Scale) -> Experiment:
@@ -47,7 +49,7 @@ def labels(scale: Scale) -> Experiment:
 
     def net(name: str, labeller: Labeller) -> Net:
         labelled = data._replace(labelling=Labelling(labeller))
-        return Net(name, labelled, Resampling(NO_CAP), scale.training)
+        return Net(name, labelled, Resampling(NO_CAP), scale.short_training)
 
     own = net("solver's label", "auto")
     ilps = [net("first ILP's", "ilp"), net("second ILP's", "ilp-waiting")]
@@ -62,13 +64,14 @@ def targets(scale: Scale) -> Experiment:
         lstm(scale, "lstm").shaped("lstm, fraction", target="fraction"),
         lstm(scale, "lstm, count"),
     ]
-    return contest("Both networks with both regression targets", nets, scale.test())
+    experiment = contest("Both networks with both regression targets", nets, scale.test())
+    return replace(experiment, per_size=scale.tests // 2)
 
 
 def decoder(scale: Scale) -> Experiment:
     encoder = replace(scale.net(50), name="encoder only")
     nets = [encoder, encoder.shaped("with decoder", kind="transformer-decoder")]
-    return contest("A Transformer decoder", nets, scale.test())
+    return replace(contest("A Transformer decoder", nets, scale.test()), per_size=scale.tests // 4)
 
 
 def repair_time(scale: Scale) -> Experiment:

@@ -1,7 +1,7 @@
 """How much data and training the experiments get."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from flows.experiments.design import Data, Net
@@ -35,6 +35,11 @@ class Scale:
     patience: float
     """Seconds for a test instance's label, and for each entrant that is timed."""
     family: ThesisFamily = "thesis"
+
+    @property
+    def short_training(self) -> Training:
+        """A third of the steps, for small data sets."""
+        return replace(self.training, steps=max(self.training.steps // 3, 1))
 
     def amount(self, full: int) -> int:
         """This scale's part of a number of instances."""
