@@ -1,4 +1,4 @@
-"""The decorator for compiled kernels: cached on disk, and run without the GIL."""
+"""The decorators for compiled kernels: cached on disk, and run without the GIL."""
 
 import hashlib
 import re
@@ -10,39 +10,64 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 from numba.core import config, event, types
+from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
 from numba.misc.appdirs import user_cache_dir
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 _ROOT = Path(__file__).parent.parent
-_CACHE = Path(config.CACHE_DIR or user_cache_dir("tardy", appauthor=False)) / "kernels"  # type: ignore[attr-defined]
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile `function` at its first call, and keep the result in the user's cache.
+    """Compile `function` at its first call, and keep the result in the user's cache."""
+    return _compiled(function, counts_references=True)
 
-    Numba's cache does not notice a change to a callee in another file, so each module's kernels
-    are filed under a digest of all the source that it imports.
-    """
-    usual, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder(function.__module__))  # type: ignore[attr-defined]
-    try:
-        compiled: Any = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-    finally:
-        config.CACHE_DIR = usual  # type: ignore[attr-defined]
+
+def leaf(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel that makes and returns no arrays, and so need not count references to them."""
+    return _compiled(function, counts_references=False)
+
+
+def intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba's `intrinsic`, whose callers do not pass the function's first argument."""
+    return numba.extending.intrinsic(typer)
+
+
+def _compiled(function: Callable[P, R], counts_references: bool) -> Callable[P, R]:
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": counts_references}
+    compiled: Any = numba.njit(**options)(function)
+    compiled._cache = _Cache(function)
     # Left alone, Numba compiles a callee again for each constant that is passed to it.
     typed = compiled.get_call_template
     compiled.get_call_template = lambda args, kws: typed(tuple(map(types.unliteral, args)), kws)
     return cast(Callable[P, R], compiled)
 
 
-def cache_folder(module: str) -> Path:
-    """Where this version of a module keeps what it has compiled."""
-    return _CACHE / _digest(module)
+class _Cache(FunctionCache):
+    """Numba's cache, made to notice changes in other files, and to load quickly."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        settings: Any = config
+        usual = settings.CACHE_DIR
+        base = Path(usual or user_cache_dir("tardy", appauthor=False))
+        settings.CACHE_DIR = str(base / "kernels" / _digest(function.__module__))
+        try:
+            super().__init__(function)
+        finally:
+            settings.CACHE_DIR = usual
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Compiled code needs the runtime, but not the compiler, which is slow to import."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 @cache
 def _digest(module: str) -> str:
+    """Changes with the source of the module, and of all that it imports from the library."""
     source = _ROOT.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
     imported = re.findall(rb"^from (tardy_core\.\S+) import", source, re.MULTILINE)
     digests = "".join(_digest(name.decode()) for name in imported)

@@ -1,16 +1,17 @@
 """The work on one node, which the tree does lightly on many and the root does ever harder."""
 
+from math import sqrt
 from typing import NamedTuple
+
+import numpy as np
 
 from tardy_core.arrays import Floats
 from tardy_core.search.activity import Activity
 from tardy_core.search.labels import search_labels
 from tardy_core.search.lagrange import Relaxation, descend, reduced, relax
 from tardy_core.search.meter import Meter
-from tardy_core.search.nodes import Node, tighten
+from tardy_core.search.nodes import Node, Preemptive, tighten
 from tardy_core.search.rounding import rounded
-
-O = dict(s=0, w=32, g=0.5, first=1e6, grow=1.5, tree=0.5, sl=0.5, size=30, sub=3e6, ds=0.5)
 
 
 class Branch(NamedTuple):
@@ -18,6 +19,11 @@ class Branch(NamedTuple):
 
     node: Node
     correction: Floats
+
+    @classmethod
+    def of(cls, root: Node) -> "Branch":
+        """The branch of a node whose multipliers have not been corrected yet."""
+        return cls(root, np.zeros(len(root.forced)))
 
 
 class Effort(NamedTuple):
@@ -28,36 +34,35 @@ class Effort(NamedTuple):
     resolution: int
 
 
-def explore(
-    activity: Activity, branch: Branch, effort: Effort, meter: Meter
-) -> tuple[Branch, Floats]:
-    """Bound and narrow a branch while that pays, then look in it for better sequences.
+def lavishness(work: int) -> float:
+    """How much finer a grid, or wider a pass, a round of this much work can afford on one node."""
+    return sqrt(max(work / 10_000_000, 1))
 
-    Returns what is left of it, and each job's share in its preemptive solution.
-    """
-    problem, value, (node, correction) = activity.problem, activity.value, branch
-    while True:
-        node, (share, cost) = tighten(problem, node, value, meter)
-        if node.bound <= value:
-            return Branch(node, correction), share
-        relaxation, multipliers = _best_start(
-            activity, Branch(node, correction), cost, effort, meter
-        )
+
+def explore(
+    activity: Activity, branch: Branch, solution: Preemptive, effort: Effort, meter: Meter
+) -> tuple[Branch, Preemptive]:
+    """Narrow a tightened branch by its Lagrangian bound while that pays, then search its labels."""
+    problem, value = activity.problem, activity.value
+    while (node := branch.node).bound > value:
+        relaxation, multipliers = _best_start(activity, branch, solution.cost, effort, meter)
         relaxation = descend(problem, node, value, relaxation, multipliers, effort.steps, meter)
-        smaller, correction = reduced(node, value, relaxation, meter), multipliers - cost
-        if smaller.bound <= value:
-            return Branch(smaller, correction), share
-        if len(smaller.occurrences) >= 0.8 * len(node.occurrences):
-            break
-        node = smaller
-    found, cut = search_labels(problem, node, value, relaxation, effort.width, meter)
+        smaller, correction = reduced(node, value, relaxation, meter), multipliers - solution.cost
+        if smaller.bound > value and len(smaller.occurrences) >= 0.8 * len(node.occurrences):
+            found, cut = search_labels(problem, node, value, relaxation, effort.width, meter)
+            activity.offer(found)
+            return Branch(smaller._replace(bound=min(smaller.bound, cut)), correction), solution
+        if smaller.bound > value:
+            smaller, solution = tighten(problem, smaller, value, meter)
+        branch = Branch(smaller, correction)
+    return branch, solution
+
+
+def rounded_off(activity: Activity, branch: Branch, share: Floats, meter: Meter) -> Branch:
+    """Offer the sequence nearest to `share`, and close the branch if its forced jobs clash."""
+    found, possible = rounded(activity.problem, branch.node, share, meter)
     activity.offer(found)
-    bound = min(smaller.bound, cut)
-    if bound > activity.value:
-        found, possible = rounded(problem, smaller, share, meter)
-        activity.offer(found)
-        bound = bound if possible else value
-    return Branch(smaller._replace(bound=bound), correction), share
+    return branch if possible else Branch(branch.node._replace(bound=0), branch.correction)
 
 
 def _best_start(

@@ -7,7 +7,7 @@ import numpy as np
 
 from tardy_core.arrays import Ints
 from tardy_core.errors import UndecidedError
-from tardy_core.jit import kernel
+from tardy_core.jit import kernel, leaf
 from tardy_core.search.meter import ENDLESS, WORK, Deadline, Meter, out_of_time
 from tardy_core.search.ordering import pop, push, ranked, resort
 
@@ -81,7 +81,7 @@ def preemptive_miss(release: Ints, duration: Ints, due: Ints, by_release: Ints) 
     return NO_MISS
 
 
-@kernel
+@leaf
 def _critical(
     release: Ints, duration: Ints, due: Ints, order: Ints, late: int
 ) -> tuple[int, int, int]:

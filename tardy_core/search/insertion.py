@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tardy_core.arrays import Ints
-from tardy_core.jit import kernel
+from tardy_core.jit import kernel, leaf
 from tardy_core.search.feasibility import FEASIBLE, NO_MISS, carlier
 from tardy_core.search.meter import WORK, Meter, out_of_time
 from tardy_core.search.ordering import ranked
@@ -49,7 +49,7 @@ def new_draft(problem: Problem, sequence: Ints) -> Draft:
     return draft
 
 
-@kernel
+@leaf
 def retime(problem: Problem, draft: Draft, size: int, first: int, stop: int) -> None:
     """Bring `free` and `latest` up to date after a change to positions `first` up to `stop`."""
     sequence, free, latest = draft.sequence, draft.free, draft.latest
@@ -70,7 +70,7 @@ def retime(problem: Problem, draft: Draft, size: int, first: int, stop: int) -> 
         latest[position] = time
 
 
-@kernel
+@leaf
 def account(problem: Problem, draft: Draft, window: int, on_time: bool) -> None:
     """Record that a window has joined the sequence, or left it."""
     draft.used[problem.job[window]] = window if on_time else -1
@@ -160,7 +160,7 @@ def _reorder(
     return verdict == FEASIBLE
 
 
-@kernel
+@leaf
 def _open_position(draft: Draft, size: int, position: int) -> None:
     for moved in range(size, position - 1, -1):
         draft.sequence[moved + 1] = draft.sequence[moved]
@@ -168,7 +168,7 @@ def _open_position(draft: Draft, size: int, position: int) -> None:
         draft.latest[moved + 1] = draft.latest[moved]
 
 
-@kernel
+@leaf
 def _remember(problem: Problem, draft: Draft, refused: int, closes: int) -> None:
     """Note the period up to `closes` that has the least room for the refused window."""
     work, opens, least = 0, 0, 2**62
@@ -200,4 +200,4 @@ def greedy_order(problem: Problem) -> Ints:
     order, sparseness = ranked(narrowness), np.empty(len(narrowness))
     for position, window in enumerate(order):
         sparseness[position] = -problem.weight[problem.job[window]] / problem.duration[window]
-    return order[ranked(sparseness)]
+    return np.asarray(order[ranked(sparseness)])

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tardy_core.arrays import Floats, Ints
-from tardy_core.jit import kernel
-from tardy_core.search.meter import WORK, Meter, out_of_time
+from tardy_core.jit import kernel, leaf
+from tardy_core.search.meter import WORK, Meter
 from tardy_core.search.nodes import Node
 from tardy_core.search.occurrences import Occurrences, count_by_job, remaining
 from tardy_core.search.paths import (
@@ -46,7 +46,7 @@ class Relaxation(NamedTuple):
     bound: int
 
 
-@kernel
+@leaf
 def _grid(occurrences: Occurrences, resolution: int) -> int:
     """The grid that loses nothing, or about `resolution` cells to a job if that is coarser."""
     exact, work, extent, horizon = 0, 0.0, 0.0, 0
@@ -109,43 +109,37 @@ def descend(
     steps: int,
     meter: Meter,
 ) -> Relaxation:
-    """Improve the multipliers by the volume algorithm, hoping to bring the bound down to `value`.
+    """Improve the multipliers by subgradient steps, hoping to bring the bound down to `value`.
 
-    It steps against the running mean of each job's uses, and stops after a
-    third of its steps without gain. Barahona and Anbil, Mathematical Programming 87 (2000).
+    Each step lowers the multipliers of jobs that recent paths took more than once, and raises those
+    of jobs that they left out. Long jobs move faster, and jobs whose uses swing move slower.
     """
     jobs, scale = len(multipliers), relaxation.scale
     counts, ceiling, pace = count_by_job(node.occurrences, jobs), np.zeros(jobs), np.zeros(jobs)
     for each in node.occurrences:
         job = each["job"]
         ceiling[job] = np.inf if node.forced[job] else problem.weight[job]
-        pace[job] = each["duration"] if counts[job] > 1 or node.forced[job] else 0
-    mean, uses, trial = np.zeros(jobs), np.zeros(jobs), multipliers.copy()
-    best, boldness, failures = relaxation.bound, 0.3, 0
+        pace[job] = each["duration"] ** 0.5 if counts[job] > 1 or node.forced[job] else 0
+    uses, trend, swing, trial = np.zeros(jobs), np.zeros(jobs), np.ones(jobs), multipliers.copy()
+    best = relaxation.bound
+    stride = 1.5 * (min(best / scale, node.bound + 1) - value) / (pace.sum() + 1e-9)
     for step in range(steps):
-        if best < (value + 1) * scale or 3 * failures > steps or out_of_time(meter):
+        if best < (value + 1) * scale or relaxation.bound == NO_BOUND:
             break
-        if relaxation.bound < NO_BOUND:
-            count_uses(relaxation.cells, relaxation.profit, relaxation.sweep, uses)
-            for job in range(jobs):
-                mean[job] += max(0.1, 1 / (step + 1)) * (uses[job] - mean[job])
-        norm = 1e-9
+        count_uses(relaxation.cells, relaxation.profit, relaxation.sweep, uses)
         for job in range(jobs):
-            stuck = multipliers[job] >= ceiling[job] if mean[job] < 1 else multipliers[job] <= 0
-            trial[job] = 0 if stuck else (mean[job] - 1) * pace[job]
-            norm += trial[job] * (mean[job] - 1)
-        stride = boldness * (min(best / scale, node.bound + 1) - value) / norm
-        for job in range(jobs):
-            trial[job] = min(max(multipliers[job] - stride * trial[job], 0), ceiling[job])
+            excess = uses[job] - 1
+            trend[job] += max(0.06, 1 / (step + 1)) * (excess - trend[job])
+            swing[job] += 0.1 * (excess**2 + 0.05 - swing[job])
+            move = stride * pace[job] * (0.7 * trend[job] + 0.3 * excess) / swing[job]
+            trial[job] = min(max(trial[job] - move, 0), ceiling[job])
+        stride *= 0.05 ** (1 / steps)
         relaxation = _resweep(problem, relaxation, counts, trial, meter)
         if relaxation.bound < best:
-            best, boldness, failures = relaxation.bound, min(boldness * 1.3, 2), 0
+            best = relaxation.bound
             for job in range(jobs):
                 multipliers[job] = trial[job]
-        else:
-            failures += 1
-            boldness *= 0.66 if failures % 4 == 0 else 1
-    if failures:
+    if relaxation.bound > best:
         relaxation = _resweep(problem, relaxation, counts, multipliers, meter)
     return relaxation
 

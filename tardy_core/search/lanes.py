@@ -7,7 +7,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+from tardy_core.jit import intrinsic
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.IntType(32), LANES)
@@ -31,7 +33,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def load(typing_context: Any, array: Any, position: Any) -> Any:
     """The values from `position` on."""
 
@@ -41,7 +43,7 @@ def load(typing_context: Any, array: Any, position: Any) -> Any:
     return _LANES(array, types.int64), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def store(typing_context: Any, array: Any, position: Any, values: Any) -> Any:
     """Write the values from `position` on."""
 
@@ -51,7 +53,7 @@ def store(typing_context: Any, array: Any, position: Any, values: Any) -> Any:
     return types.void(array, types.int64, _LANES), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def spread(typing_context: Any, value: Any) -> Any:
     """One value in every lane."""
 
@@ -62,13 +64,13 @@ def spread(typing_context: Any, value: Any) -> Any:
     return _LANES(types.int32), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def added(typing_context: Any, first: Any, second: Any) -> Any:
     """The sum in each lane."""
     return _LANES(_LANES, _LANES), lambda context, builder, signature, pair: builder.add(*pair)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def larger(typing_context: Any, first: Any, second: Any) -> Any:
     """The larger value in each lane."""
 

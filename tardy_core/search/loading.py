@@ -6,12 +6,12 @@ from math import inf
 import numpy as np
 
 from tardy_core.instance import Instance
-from tardy_core.jit import cache_folder
 from tardy_core.options import Options
+from tardy_core.search.labels import search_labels
 from tardy_core.search.lagrange import RESOLUTION, descend, reduced, relax
-from tardy_core.search.meter import Deadline
+from tardy_core.search.meter import Deadline, out_of_time, spent
 from tardy_core.search.methods import auto, edd, greedy
-from tardy_core.search.nodes import root_node, split
+from tardy_core.search.nodes import root_node, split, tighten
 from tardy_core.search.preemptive import preemptive_bound, preemptive_prices
 from tardy_core.search.problem import prepare
 from tardy_core.search.rounding import rounded
@@ -21,26 +21,20 @@ from tardy_core.search.slices import slice_of
 
 @cache
 def load() -> None:
-    """Compile every kernel if that has never been done, and load those that all solves need."""
-    if not (done := cache_folder(__name__) / "compiled").exists():
-        _compile_all()
-        done.parent.mkdir(parents=True, exist_ok=True)
-        done.touch()
-    instance = Instance([0], [1], [1])
-    start, used = auto(instance, Options(inf))[:2]
-    completed(instance.windows, instance.weight, start, used)
-
-
-def _compile_all() -> None:
-    """Call each kernel that Python calls; the others are compiled as their callees."""
+    """Call each kernel that the solver calls from Python; the others come with their callers."""
     instance = Instance([0, 0], [2, 2], [3, 3], [1, 0], required=[True, False])
     for method in (auto, greedy, edd):
-        method(instance, Options(inf, initial=instance.release))
+        answer = method(instance, Options(inf, initial=instance.release))
+    completed(instance.windows, instance.weight, answer.start, answer.window)
     problem = prepare(instance.windows, instance.weight, instance.required)
     meter, halves = Deadline(inf).meter(), np.full(2, 0.5)
     preemptive_bound(problem, meter)
     node = root_node(problem, preemptive_prices(problem, meter), 0, meter)
     relaxation = relax(problem, node, 0, halves, RESOLUTION, meter)
     reduced(node, 0, descend(problem, node, 0, relaxation, halves, 1, meter), meter)
+    search_labels(problem, node, 0, relaxation, 1, meter)
+    tighten(problem, node, 0, meter)
     split(node, halves)
+    spent(meter, 0)
+    out_of_time(meter)
     slice_of(problem, rounded(problem, node, halves, meter)[0], 0, 1, halves, meter)

@@ -13,10 +13,9 @@ from typing import Any
 import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
 
 from tardy_core.arrays import Ints
-from tardy_core.jit import kernel
+from tardy_core.jit import intrinsic, leaf
 
 Meter = Ints
 WORK, NEXT_LOOK, DEADLINE = range(3)
@@ -29,7 +28,7 @@ _CLOCK = "PyTime_PerfCounterRaw" if _WRITES_RESULT else "_PyTime_GetPerfCounter"
 binding.add_symbol(_CLOCK, ctypes.cast(getattr(ctypes.pythonapi, _CLOCK), ctypes.c_void_p).value)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def now(typing_context: Any) -> Any:
     """`time.perf_counter_ns()`, for kernels."""
 
@@ -73,7 +72,7 @@ class Deadline:
             meter[DEADLINE] = 0
 
 
-@kernel
+@leaf
 def out_of_time(meter: Meter) -> bool:
     """Whether the deadline has passed. The clock is read only now and then."""
     if meter[WORK] < meter[NEXT_LOOK]:
@@ -84,7 +83,7 @@ def out_of_time(meter: Meter) -> bool:
     return False
 
 
-@kernel
+@leaf
 def spent(meter: Meter, until: int) -> bool:
     """Whether the work has reached `until`, or the deadline has passed."""
     return meter[WORK] >= until or out_of_time(meter)

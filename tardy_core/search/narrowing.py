@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tardy_core.arrays import Flags
-from tardy_core.jit import kernel
+from tardy_core.arrays import Flags, Ints
+from tardy_core.jit import kernel, leaf
 from tardy_core.search.meter import WORK, Meter, out_of_time
 from tardy_core.search.occurrences import Occurrences, count_by_job, mirrored, remaining
 from tardy_core.search.problem import Problem
@@ -34,9 +34,9 @@ def narrow(
             return occurrences, True
 
 
-@kernel
+@leaf
 def _precede_own(problem: Problem, occurrences: Occurrences) -> None:
-    """A job that runs under an earlier deadline precedes one that is due then and released later."""
+    """A job under an earlier deadline precedes one that is due then and released later."""
     deadline, last_release, last_start = -1, 0, 0
     for index in range(len(occurrences) - 1, -1, -1):
         each = occurrences[index]
@@ -55,6 +55,7 @@ def _wait_for_forced(occurrences: Occurrences, forced: Flags) -> None:
     left = count_by_job(occurrences, len(forced))
     head, length = np.full(len(forced), 2**61), np.full(len(forced), 2**61)
     finished, oldest, count, free = np.empty(len(forced), np.int64), 0, 0, -(2**62)
+    busy_from = end = 0  # The last busy period, when the finished jobs run by `head`.
     for each in occurrences:
         job = each["job"]
         each["earliest"] = max(each["earliest"], free)
@@ -70,15 +71,16 @@ def _wait_for_forced(occurrences: Occurrences, forced: Flags) -> None:
         while position > oldest and head[finished[position - 1]] > head[job]:
             finished[position] = finished[position - 1]
             position -= 1
-        finished[position], count, end = job, count + 1, -(2**62)
-        oldest = max(oldest, count - MAX_COMPARED)
-        for position in range(oldest, count):
-            if head[finished[position]] >= end and count - position > 64:
-                oldest = (
-                    position  # Leaving out the jobs before a long-past pause only weakens this.
-                )
-            end = max(end, head[finished[position]]) + length[finished[position]]
-        free = max(free, end)
+        finished[position], count = job, count + 1
+        if head[job] >= busy_from and count > 1:
+            busy_from = head[job] if head[job] > end else busy_from
+            end = max(end, head[job]) + length[job]
+        else:
+            end = -(2**62)
+            for done in finished[oldest:count]:
+                busy_from = head[done] if head[done] > end else busy_from
+                end = max(end, head[done]) + length[done]
+        free, oldest = max(free, end), max(count - MAX_COMPARED, 0)
 
 
 @kernel
@@ -93,27 +95,38 @@ def _follow_dominance(
     counts, choices = count_by_job(occurrences, len(forced)), np.zeros(len(forced), np.int64)
     for job in problem.job:
         choices[job] += 1
+    count = len(problem.job)
+    merits = np.empty((4, count), np.int64)
+    kept, gone = np.empty(count, np.bool_), np.empty(count, np.bool_)
+    for window, job in enumerate(problem.job):
+        duration = problem.duration[window]
+        merits[0, window], merits[1, window] = problem.weight[job], -duration
+        merits[2, window] = -problem.release[window] - duration
+        merits[3, window] = problem.due[window] - duration
+        kept[window] = choices[job] == 1 and forced[job] and not problem.required[job]
+        gone[window] = choices[job] == 1 and not counts[job]
     dropped = np.zeros(len(forced), np.bool_)
     for window, job in enumerate(problem.job):
-        if choices[job] > 1 or forced[job] or not counts[job]:
-            continue
-        meter[WORK] += 2 * len(problem.job)
-        for rival, other in enumerate(problem.job):
-            if choices[other] == 1 and forced[other]:
-                forced[job] |= _dominates(problem, window, rival)
-            elif choices[other] == 1 and not counts[other]:
-                dropped[job] |= _dominates(problem, rival, window)
+        if choices[job] == 1 and counts[job] and not forced[job]:
+            meter[WORK] += count
+            forced[job], dropped[job] = _compare(merits, window, kept, gone)
     for each in occurrences:
         if dropped[each["job"]]:
             each["latest"] = each["earliest"] - 1
 
 
-@kernel
-def _dominates(problem: Problem, strong: int, weak: int) -> bool:
-    shorter = problem.duration[weak] - problem.duration[strong]
-    sooner = problem.release[weak] - problem.release[strong] + shorter
-    later = problem.due[strong] - problem.due[weak] + shorter
-    heavier = problem.weight[problem.job[strong]] - problem.weight[problem.job[weak]]
-    if min(shorter, sooner, later, heavier) < 0 or problem.required[problem.job[weak]]:
-        return False
-    return bool(max(shorter, sooner, later, heavier) > 0 or strong < weak)
+@leaf
+def _compare(merits: Ints, window: int, kept: Flags, gone: Flags) -> tuple[bool, bool]:
+    """Whether the window dominates one that is `kept`, and whether one that is `gone` dominates it.
+
+    Of two that are alike in every merit, the first dominates.
+    """
+    above = below = 0
+    for rival in range(len(kept)):
+        no_worse = no_better = True
+        for merit in range(4):
+            no_worse &= merits[merit, window] >= merits[merit, rival]
+            no_better &= merits[merit, window] <= merits[merit, rival]
+        above |= kept[rival] & no_worse & ((window < rival) | (not no_better))
+        below |= gone[rival] & no_better & ((rival < window) | (not no_worse))
+    return above > 0, below > 0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tardy_core.arrays import Flags, Floats, Ints
+from tardy_core.arrays import Flags, Floats
 from tardy_core.instance import Windows
 from tardy_core.jit import kernel
 from tardy_core.search.meter import WORK, Meter, out_of_time
@@ -130,8 +130,6 @@ def split(node: Node, share: Floats) -> tuple[Node, Node]:
         if each["job"] == job:
             (late if early_ones > 0 else early)[index]["latest"] = -1
             early_ones -= 1
-    first, second = (
-        Node(remaining(early), forced, node.bound),
-        Node(remaining(late), node.forced, node.bound),
-    )
+    first = Node(remaining(early), forced, node.bound)
+    second = Node(remaining(late), node.forced, node.bound)
     return (first, second) if share[job] >= 0.5 else (second, first)

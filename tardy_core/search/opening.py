@@ -1,5 +1,7 @@
 """The first, cheap attempt at a problem, which settles most small ones."""
 
+from typing import NamedTuple
+
 from tardy_core.arrays import Ints
 from tardy_core.jit import kernel
 from tardy_core.search.dispatch import dispatch
@@ -16,9 +18,17 @@ MAX_LABELLED = 200
 WIDTH = 128
 
 
+class Opening(NamedTuple):
+    """A first sequence, a bound on values, and the preemptive prices."""
+
+    best: Ints
+    bound: int
+    prices: Prices
+
+
 @kernel
-def opening(problem: Problem, kept: Ints, meter: Meter) -> tuple[Ints, int, Prices]:
-    """A sequence that holds the required jobs, as `kept` must; a bound on values; and the prices."""
+def opening(problem: Problem, kept: Ints, meter: Meter) -> Opening:
+    """Open from `kept`, a sequence that holds all the required jobs."""
     prices = preemptive_prices(problem, meter)
     bound = int(min(prices.bound, problem.weight.sum()))
     best = dispatch(problem, kept, prices.amount)
@@ -33,4 +43,4 @@ def opening(problem: Problem, kept: Ints, meter: Meter) -> tuple[Ints, int, Pric
             found, cut = search_labels(problem, node, value, relaxation, WIDTH, meter)
             best = found if len(found) else best
             bound = max(min(bound, cut), value_of(problem, best))
-    return best, bound, prices
+    return Opening(best, bound, prices)

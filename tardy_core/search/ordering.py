@@ -3,7 +3,7 @@
 import numpy as np
 
 from tardy_core.arrays import Floats, Ints
-from tardy_core.jit import kernel
+from tardy_core.jit import kernel, leaf
 
 
 @kernel
@@ -12,7 +12,7 @@ def ranked(keys: Ints | Floats) -> Ints:
     return np.argsort(keys, kind="mergesort")
 
 
-@kernel
+@leaf
 def resort(order: Ints, keys: Ints) -> None:
     """Sort `order` by key again, in linear time if few keys have changed."""
     for position in range(1, len(order)):
@@ -23,7 +23,7 @@ def resort(order: Ints, keys: Ints) -> None:
         order[position] = item
 
 
-@kernel
+@leaf
 def push(heap: Ints, size: int, keys: Ints, item: int) -> int:
     """Add an item to a heap of `size` items whose least key is first; return the new size."""
     position = size
@@ -34,7 +34,7 @@ def push(heap: Ints, size: int, keys: Ints, item: int) -> int:
     return size + 1
 
 
-@kernel
+@leaf
 def pop(heap: Ints, size: int, keys: Ints) -> int:
     """Remove `heap[0]`; return the new size."""
     size -= 1

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tardy_core.arrays import Floats, Ints
-from tardy_core.jit import kernel
+from tardy_core.jit import kernel, leaf
 from tardy_core.search.lanes import LANES, added, larger, load, spread, store
 from tardy_core.search.meter import WORK, Meter, out_of_time
 from tardy_core.search.occurrences import Occurrences
@@ -72,7 +72,7 @@ def mirrored_cells(cells: Cells) -> Cells:
     return Cells(cells.job[::-1].copy(), first, last, cells.length[::-1].copy(), floor)
 
 
-@kernel
+@leaf
 def size_of(cells: Cells) -> int:
     """About how many values a sweep handles."""
     size = cells.floor[-1] - cells.floor[0] + 1
@@ -98,7 +98,7 @@ def swept(cells: Cells, profit: Ints, sweep: Sweep, meter: Meter) -> Sweep:
     return sweep
 
 
-@kernel
+@leaf
 def _sweep_back(cells: Cells, profit: Ints, sweep: Sweep, meter: Meter) -> bool:
     best, log, used = sweep.best, sweep.log, 0
     best[cells.floor[-1]] = 0
@@ -126,7 +126,7 @@ def _sweep_back(cells: Cells, profit: Ints, sweep: Sweep, meter: Meter) -> bool:
     return True
 
 
-@kernel
+@leaf
 def _step(
     best: Values,
     log: Values,
@@ -149,7 +149,7 @@ def _step(
     store(best, last + 1, load(log, origin + last + 1))
 
 
-@kernel
+@leaf
 def count_uses(cells: Cells, profit: Ints, sweep: Sweep, uses: Floats) -> None:
     """Count how often the best path takes each job."""
     time = cells.floor[0]
@@ -164,7 +164,7 @@ def count_uses(cells: Cells, profit: Ints, sweep: Sweep, uses: Floats) -> None:
             uses[cells.job[index]] += 1
 
 
-@kernel
+@leaf
 def undo(cells: Cells, sweep: Sweep, index: int) -> None:
     """Take the next occurrence out of `sweep.best`."""
     changed = sweep.changed_from[index]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tardy_core.arrays import Floats, Ints
-from tardy_core.jit import kernel
+from tardy_core.jit import kernel, leaf
 from tardy_core.search.meter import WORK, Meter, out_of_time
 from tardy_core.search.ordering import ranked
 from tardy_core.search.problem import Problem
@@ -146,7 +146,7 @@ def _shed_overloads(
     return work[leaves : leaves + count]
 
 
-@kernel
+@leaf
 def _raise(tree: Floats, first: int, stop: int, price: float) -> None:
     """Note that the periods from `first` up to `stop` cost at least `price`."""
     first, stop = first + len(tree) // 2, stop + len(tree) // 2
@@ -158,7 +158,7 @@ def _raise(tree: Floats, first: int, stop: int, price: float) -> None:
         first, stop = (first + 1) >> 1, stop >> 1
 
 
-@kernel
+@leaf
 def _settle(tree: Floats) -> None:
     """Turn the notes into each period's price in the leaves, with the lowest in each parent."""
     for node in range(2, len(tree)):
@@ -167,7 +167,7 @@ def _settle(tree: Floats) -> None:
         tree[node] = min(tree[2 * node], tree[2 * node + 1])
 
 
-@kernel
+@leaf
 def _lowest(tree: Floats, first: int, stop: int) -> float:
     """The lowest price of the periods from `first` up to `stop`."""
     first, stop, lowest = first + len(tree) // 2, stop + len(tree) // 2, np.inf

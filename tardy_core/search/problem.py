@@ -7,8 +7,11 @@ import numpy as np
 
 from tardy_core.arrays import Flags, Ints
 from tardy_core.instance import Windows
-from tardy_core.jit import kernel
+from tardy_core.jit import kernel, leaf
 from tardy_core.search.ordering import ranked
+
+SMALLEST_PART = 24
+MOST_PARTS = 2000
 
 
 class Problem(NamedTuple):
@@ -64,13 +67,13 @@ def prepare(windows: Windows, weight: Ints, required: Flags) -> Problem:
     return Problem(job_of, release, duration, due, source, units, needed, unit, lost)
 
 
-@kernel
+@leaf
 def fits(windows: Windows, window: int) -> bool:
     """Whether the window is long enough for its job."""
     return bool(windows.release[window] + windows.duration[window] <= windows.due[window])
 
 
-@kernel
+@leaf
 def value_of(problem: Problem, sequence: Ints) -> int:
     """The weight of a sequence's jobs."""
     value = 0
@@ -97,7 +100,7 @@ def latest_starts(problem: Problem, sequence: Ints) -> Ints:
 
 @kernel
 def restricted(problem: Problem, chosen: Ints, opens: int, closes: int) -> Problem:
-    """The problem of the chosen windows alone, cut to a period. Its `source` points to `problem`."""
+    """The problem of the chosen windows, cut to a period. Its `source` points to `problem`."""
     owner, job = problem.job[chosen], np.empty(len(chosen), np.int64)
     weight, required, jobs = np.empty_like(job), np.empty(len(job), np.bool_), 0
     order, release, due = ranked(owner), problem.release[chosen], problem.due[chosen]
@@ -112,6 +115,17 @@ def restricted(problem: Problem, chosen: Ints, opens: int, closes: int) -> Probl
     for window, index in enumerate(part.source):
         part.source[window] = chosen[index]
     return part
+
+
+def boundaries(problem: Problem) -> list[int]:
+    """Windows that no job reaches across, from 0 to their number; tiny parts stay joined."""
+    last_due = np.zeros(len(problem.weight), np.int64)
+    np.maximum.at(last_due, problem.job, problem.due)
+    reach, count = np.maximum.accumulate(last_due[problem.job]), len(problem.job)
+    cuts = np.flatnonzero(problem.release[1:] >= reach[:-1]) + 1
+    least = max(SMALLEST_PART, count // MOST_PARTS)
+    cuts = cuts[(cuts >= least) & (cuts <= count - least)]
+    return [0, *cuts[np.unique(cuts // least, return_index=True)[1]].tolist(), count]
 
 
 def within(part: Problem, sequence: Ints) -> Ints:

@@ -42,14 +42,14 @@ def _sequence(problem: Problem, jobs: Ints, deadline: Deadline) -> Ints:
         meter = deadline.meter()
         verdict, order = sequence_all(part.release, part.duration, part.due, _NODES, meter)
         if verdict == FEASIBLE:
-            return part.source[order]
+            return part.source.take(order)
         if verdict == INFEASIBLE:
             raise ClashError(np.sort(problem.job[part.source[order]]))
     counted = part._replace(weight=np.ones_like(part.weight), required=np.zeros_like(part.required))
     solver = Solver(counted, chosen[:0], deadline)
     solver.finish()
     if solver.value == len(jobs):
-        return part.source[solver.best]
+        return part.source.take(solver.best)
     raise ClashError(jobs) if solver.bound < len(jobs) else UndecidedError()
 
 

@@ -2,9 +2,10 @@
 
 from tardy_core.arrays import Ints
 from tardy_core.search.activity import Activity
-from tardy_core.search.branches import Branch, Effort, explore, O
+from tardy_core.search.branches import Branch, Effort, explore, lavishness, rounded_off
 from tardy_core.search.lagrange import RESOLUTION
 from tardy_core.search.meter import Meter
+from tardy_core.search.nodes import Node, tighten
 from tardy_core.search.problem import Problem
 
 MAX_LABEL_WORDS = 5_000_000
@@ -15,23 +16,29 @@ class Root(Activity):
     """Spends half of its work on the multipliers, and half on one wide pass of labels."""
 
     def __init__(self, problem: Problem, best: Ints, branch: Branch) -> None:
-        super().__init__(problem, best)
+        super().__init__(problem, best, branch.node.bound)
         self.branch = branch
-
-    @property
-    def bound(self) -> int:
-        """The root's bound."""
-        return max(self.value, self.branch.node.bound)
 
     def run(self, work: int, meter: Meter) -> None:
         """Explore the root again, as hard as the work allows."""
-        occurrences = self.branch.node.occurrences
-        count, words = len(occurrences) + 1, 6 + len(self.problem.weight) // 200
-        cells = (occurrences["latest"] - occurrences["earliest"]).sum(dtype=float) / max(
-            occurrences["duration"].sum(dtype=float), 1
-        ) + 1
-        resolution = int(RESOLUTION * max(work / 1e7, 1) ** 0.5)
-        sweep = count * (30 + cells * min(resolution, occurrences["duration"].mean()) / 4)
-        steps = min(int(work * O["ds"] / sweep), MAX_STEPS)
-        width = min(work // (4 * words * count) + 8, MAX_LABEL_WORDS // words)
-        self.branch, _ = explore(self, self.branch, Effort(steps, width, resolution), meter)
+        node, solution = tighten(self.problem, self.branch.node, self.value, meter)
+        branch = Branch(node, self.branch.correction)
+        if node.bound > self.value:
+            branch, solution = explore(self, branch, solution, _effort(node, work), meter)
+        if branch.node.bound > self.value:
+            branch = rounded_off(self, branch, solution.share, meter)
+        self.branch = branch
+        self.limit(branch.node.bound)
+
+
+def _effort(node: Node, work: int) -> Effort:
+    """As fine a grid, as many steps and as wide a pass as this much work should pay for."""
+    occurrences, words = node.occurrences, 6 + len(node.forced) // 200
+    duration = occurrences["duration"].mean()
+    resolution = int(RESOLUTION * lavishness(work))
+    extent = (occurrences["latest"] - occurrences["earliest"]).mean() / duration + 1
+    sweep = len(occurrences) * (30 + extent * min(resolution, duration) / 4)
+    width = work // (4 * words * len(occurrences)) + 8
+    return Effort(
+        min(int(work / 2 / sweep), MAX_STEPS), min(width, MAX_LABEL_WORDS // words), resolution
+    )

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tardy_core.arrays import Floats, Ints
+from tardy_core.arrays import Flags, Floats, Ints
+from tardy_core.instance import Windows
 from tardy_core.jit import kernel
 from tardy_core.search.dispatch import dispatch
 from tardy_core.search.feasibility import FEASIBLE, INFEASIBLE, sequence_all
@@ -23,32 +24,33 @@ def rounded(problem: Problem, node: Node, share: Floats, meter: Meter) -> tuple[
     windows, choices = spans(problem, node.occurrences), np.zeros(len(share), np.int64)
     for window, job in enumerate(problem.job):
         choices[job] += fits(windows, window)
-    count = len(problem.job)
-    fixed, amount, reluctance, size, usable = (
-        np.empty(count, np.int64),
-        np.zeros(count, np.int64),
-        np.zeros(count),
-        0,
-        0,
-    )
+    fixed, size = np.empty(len(problem.job), np.int64), 0
     for window, job in enumerate(problem.job):
-        if fits(windows, window):
-            density = problem.weight[job] / problem.duration[window]
-            reluctance[window] = (
-                -1
-                - min(share[job], 1)
-                - node.forced[job]
-                - problem.required[job]
-                - 0.01 * density / (density + 1)
-            )
-            amount[window] = problem.duration[window] * (share[job] > 0.99)
-            fixed[size] = window
-            size, usable = size + (node.forced[job] and choices[job] == 1), usable + 1
+        fixed[size] = window
+        size += node.forced[job] and choices[job] == 1 and fits(windows, window)
     fixed = fixed[:size]
     release, duration, due = windows.release[fixed], windows.duration[fixed], windows.due[fixed]
     verdict, order = sequence_all(release, duration, due, 50 + size // 4, meter)
     if verdict != FEASIBLE:
         return fixed[:0], verdict != INFEASIBLE
-    sequence = dispatch(problem, fixed[order], amount)
-    sequence = insert_in_order(problem, sequence, ranked(reluctance)[:usable], meter)
+    order_by_share, amount = _preferences(problem, windows, node.forced, share)
+    sequence = insert_in_order(
+        problem, dispatch(problem, fixed[order], amount), order_by_share, meter
+    )
     return sequence if has_required(problem, sequence) else fixed[:0], True
+
+
+@kernel
+def _preferences(
+    problem: Problem, windows: Windows, forced: Flags, share: Floats
+) -> tuple[Ints, Ints]:
+    """The node's windows, most wanted first; and the duration of each whose job is taken whole."""
+    reluctance, amount, count = np.zeros(len(problem.job)), np.zeros_like(problem.duration), 0
+    for window, job in enumerate(problem.job):
+        if fits(windows, window):
+            density = problem.weight[job] / problem.duration[window]
+            wanted = 1.0 + min(share[job], 1) + forced[job] + problem.required[job]
+            reluctance[window] = -wanted - 0.01 * density / (density + 1)
+            amount[window] = problem.duration[window] * (share[job] > 0.99)
+            count += 1
+    return ranked(reluctance)[:count], amount

@@ -4,7 +4,7 @@ import numpy as np
 
 from tardy_core.arrays import Flags, Ints
 from tardy_core.instance import Windows
-from tardy_core.jit import kernel
+from tardy_core.jit import kernel, leaf
 from tardy_core.search.feasibility import earliest_starts
 from tardy_core.search.ordering import ranked
 from tardy_core.search.problem import Problem, fits
@@ -23,7 +23,7 @@ def placed(windows: Windows, problem: Problem, sequence: Ints) -> tuple[Ints, In
 
 @kernel
 def completed(windows: Windows, weight: Ints, start: Ints, used: Ints) -> tuple[Flags, int]:
-    """Fill in `start` and `used` for the jobs left out; return which are tardy, and their weight."""
+    """Fill in `start` and `used` for the jobs left out; return the tardy, and their weight."""
     _fill_gaps(windows, start, used)
     tardy, objective = np.empty(len(weight), np.bool_), 0
     for job, window in enumerate(used):
@@ -83,7 +83,7 @@ def _gaps(windows: Windows, start: Ints, used: Ints) -> tuple[Ints, Ints]:
     return opens[: count + 1], closes[: count + 1]
 
 
-@kernel
+@leaf
 def _resize(longest: Ints, gap: int, length: int) -> None:
     node = len(longest) // 2 + gap
     longest[node] = length
@@ -92,7 +92,7 @@ def _resize(longest: Ints, gap: int, length: int) -> None:
         longest[node] = max(longest[2 * node], longest[2 * node + 1])
 
 
-@kernel
+@leaf
 def _first_long_enough(longest: Ints, gap: int, length: int) -> int:
     leaves = len(longest) // 2
     node = leaves + gap

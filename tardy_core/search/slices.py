@@ -1,11 +1,11 @@
-"""Local search: solve a short stretch of the sequence again, exactly, with the tardy jobs near it."""
+"""Local search: solve a stretch of the sequence again, exactly, with the tardy jobs near it."""
 
 import numpy as np
 
 from tardy_core.arrays import Floats, Ints
 from tardy_core.jit import kernel
 from tardy_core.search.activity import Activity
-from tardy_core.search.branches import Branch, O
+from tardy_core.search.branches import Branch
 from tardy_core.search.meter import WORK, Meter, spent
 from tardy_core.search.nodes import root_node
 from tardy_core.search.opening import opening
@@ -21,6 +21,7 @@ from tardy_core.search.problem import (
 from tardy_core.search.tree import Tree
 
 SHORTEST, LONGEST = 12, 400
+WORK_ON_A_SLICE = 3_000_000
 
 
 class Slices(Activity):
@@ -30,19 +31,14 @@ class Slices(Activity):
         super().__init__(problem, best)
         self._random, self._length, self._position = (
             np.random.default_rng(seed),
-            float(O["size"]),
+            30.0,
             0,
         )
-        self._total = int(problem.weight.sum())
-
-    @property
-    def bound(self) -> int:
-        """It proves nothing."""
-        return self._total
 
     def run(self, work: int, meter: Meter) -> None:
         """Solve slices until the work is spent."""
-        while not spent(meter, work):
+        until = meter[WORK] + work
+        while not self.done and not spent(meter, until):
             length = int(self._length * self._random.uniform(0.7, 1.3))
             if self._position >= len(self.best):
                 self._position = -int(self._random.integers(length))
@@ -56,9 +52,8 @@ class Slices(Activity):
         part = slice_of(self.problem, self.best, first, stop, noise, meter)
         best, bound, prices = opening(part, within(part, self.best[first:stop]), meter)
         if (value := value_of(part, best)) < bound:
-            root = Branch(root_node(part, prices, value, meter), np.zeros(len(part.weight)))
-            tree = Tree(part, best, root)
-            tree.run(meter[WORK] + int(O["sub"]), meter)
+            tree = Tree(part, best, Branch.of(root_node(part, prices, value, meter)))
+            tree.run(WORK_ON_A_SLICE, meter)
             best, value, bound = tree.best, tree.value, tree.bound
         self.best = np.concatenate([self.best[:first], part.source[best], self.best[stop:]])
         self.value = value_of(self.problem, self.best)
@@ -70,10 +65,8 @@ def slice_of(
     problem: Problem, sequence: Ints, first: int, stop: int, noise: Floats, meter: Meter
 ) -> Problem:
     """The slice's jobs and the densest tardy ones, in the time that the rest can leave them."""
-    opens, closes = (
-        keep_on_time(problem, sequence[:first])[1][-1],
-        latest_starts(problem, sequence[stop:])[0],
-    )
+    opens = keep_on_time(problem, sequence[:first])[1][-1]
+    closes = latest_starts(problem, sequence[stop:])[0]
     place = np.full(len(problem.weight), -1)
     for position, window in enumerate(sequence):
         place[problem.job[window]] = position

@@ -1,17 +1,15 @@
 """The exact solver's course: the opening, then growing rounds until the bound is met."""
 
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import nullcontext
-
-import numpy as np
+from concurrent.futures import ThreadPoolExecutor
 
 from tardy_core.arrays import Ints
-from tardy_core.search.branches import O
-from tardy_core.search.meter import ENDLESS, Deadline
-from tardy_core.search.opening import opening
-from tardy_core.search.parts import Part, boundaries
-from tardy_core.search.preemptive import Prices
-from tardy_core.search.problem import Problem, restricted, value_of, within
+from tardy_core.search.crew import Crew
+from tardy_core.search.meter import Deadline
+from tardy_core.search.opening import Opening, opening
+from tardy_core.search.problem import Problem, value_of
+from tardy_core.search.rounds import search_for
+
+FIRST_WORK, MOST_WORK = 1_000_000, 100_000_000_000
 
 
 class Solver:
@@ -31,35 +29,11 @@ class Solver:
         """Search until the bound is met or the deadline passes."""
         if self.value >= self.bound or self.deadline.passed():
             return
-        parts = self._parts(seed)
-        work = O["first"]
-        with ThreadPoolExecutor(threads) if threads > 1 else nullcontext() as pool:
-            while self._take_stock(parts) and not self.deadline.passed():
-                for part in parts:
-                    if part.value < part.bound and not self.deadline.passed():
-                        part.run_round(int(work), self.deadline, pool)
-                work = min(work * O["grow"], 1e11)
-
-    def _parts(self, seed: int) -> list[Part]:
-        cuts = boundaries(self.problem)
-        if len(cuts) == 2:
-            whole = self.problem._replace(source=np.arange(cuts[1]), unit=1)
-            return [Part(whole, self.best, self.bound, self._prices, seed)]
-        parts = []
-        pieces = np.split(self.best, np.searchsorted(np.maximum.accumulate(self.best), cuts[1:-1]))
-        for first, stop, piece in zip(cuts, cuts[1:], pieces, strict=False):
-            if self.deadline.passed():
-                return []
-            part = restricted(self.problem, np.arange(first, stop), 0, ENDLESS)
-            parts.append(
-                Part(part, *opening(part, within(part, piece), self.deadline.meter()), seed)
-            )
-        return parts
-
-    def _take_stock(self, parts: list[Part]) -> bool:
-        """Join the parts' sequences and bounds; return whether a gap is left."""
-        if parts:
-            self.best = np.concatenate([part.problem.source[part.best] for part in parts])
-            self.value = sum(part.value * part.problem.unit for part in parts)
-            self.bound = min(self.bound, sum(part.bound * part.problem.unit for part in parts))
-        return self.value < self.bound
+        with ThreadPoolExecutor(threads) as pool:
+            crew = Crew(pool, self.deadline) if threads > 1 else None
+            start = Opening(self.best, self.bound, self._prices)
+            search, work = search_for(self.problem, start, seed, crew), FIRST_WORK
+            while self.value < self.bound and not self.deadline.passed():
+                search.run(work, self.deadline.meter())
+                self.best, self.value = search.best, search.value
+                self.bound, work = min(self.bound, search.bound), min(work * 3 // 2, MOST_WORK)

@@ -3,15 +3,34 @@
 import heapq
 from itertools import count
 
-from tardy_core.arrays import Ints
+from tardy_core.arrays import Floats, Ints
 from tardy_core.search.activity import Activity
-from tardy_core.search.branches import Branch, Effort, explore, O
+from tardy_core.search.branches import Branch, Effort, explore, lavishness, rounded_off
 from tardy_core.search.lagrange import RESOLUTION
 from tardy_core.search.meter import WORK, Meter, spent
-from tardy_core.search.nodes import split
+from tardy_core.search.nodes import split, tighten
 from tardy_core.search.problem import Problem
 
 MAX_BYTES = 300_000_000
+_WORK_IN_PYTHON = 40_000
+
+
+class Backoff:
+    """Takes a costly step less often while it fails, and more often when it succeeds."""
+
+    def __init__(self) -> None:
+        self._pause = self._left = 0.0
+
+    def due(self) -> bool:
+        """Whether to take the step this time."""
+        self._left -= 1
+        return self._left < 0
+
+    def record(self, succeeded: bool) -> None:
+        """Note how the step went."""
+        self._left = self._pause = (
+            self._pause / 2 if succeeded else min(self._pause * 1.1 + 0.2, 32)
+        )
 
 
 class Tree(Activity):
@@ -21,35 +40,43 @@ class Tree(Activity):
     """
 
     def __init__(self, problem: Problem, best: Ints, root: Branch) -> None:
-        super().__init__(problem, best)
+        super().__init__(problem, best, root.node.bound)
+        self.root_size = len(root.node.occurrences)
         self._dive, self._ages = [root], count()
         self._waiting: list[tuple[int, int, Branch]] = []
-        self._most_waiting = MAX_BYTES // (
-            root.node.occurrences.nbytes + root.correction.nbytes + 1000
-        )
-
-    @property
-    def bound(self) -> int:
-        """The highest bound of an open branch."""
-        highest = [*self._dive, *(entry[2] for entry in self._waiting[:1])]
-        return max([self.value, *(branch.node.bound for branch in highest)])
+        size = root.node.occurrences.nbytes + root.correction.nbytes + 1000
+        self._most_waiting = MAX_BYTES // size
+        self._relaxing, self._rounding = Backoff(), Backoff()
 
     def run(self, work: int, meter: Meter) -> None:
         """Explore branches until none is left or the work is spent."""
-        while self.bound > self.value and not spent(meter, work):
+        until, effort = meter[WORK] + work, Effort(0, int(32 * lavishness(work)), RESOLUTION)
+        while not self.done and not spent(meter, until):
             branch = self._dive.pop() if self._dive else heapq.heappop(self._waiting)[2]
             if branch.node.bound > self.value:
-                f = max(work / 1e7, 1) ** O["g"]
-                self._explore(branch, Effort(int(O["s"] * f), int(O["w"] * f), RESOLUTION), meter)
+                self._branch(*self._examine(branch, effort, meter))
+            highest = [*self._dive, *(entry[2] for entry in self._waiting[:1])]
+            self.limit(max((branch.node.bound for branch in highest), default=0))
 
-    def _explore(self, branch: Branch, effort: Effort, meter: Meter) -> None:
-        (node, correction), share = explore(self, branch, effort, meter)
-        meter[WORK] += 50_000
-        if node.bound <= self.value:
+    def _examine(self, branch: Branch, effort: Effort, meter: Meter) -> tuple[Branch, Floats]:
+        """Bound a branch preemptively, and take the costlier steps while they pay."""
+        meter[WORK] += _WORK_IN_PYTHON
+        node, solution = tighten(self.problem, branch.node, self.value, meter)
+        branch, whole = Branch(node, branch.correction), not (solution.share % 1).any()
+        if branch.node.bound > self.value and (self._relaxing.due() or whole):
+            branch, solution = explore(self, branch, solution, effort, meter)
+            self._relaxing.record(branch.node.bound <= self.value)
+        if branch.node.bound > (value := self.value) and (self._rounding.due() or whole):
+            branch = rounded_off(self, branch, solution.share, meter)
+            self._rounding.record(self.value > value or branch.node.bound <= value)
+        return branch, solution.share
+
+    def _branch(self, branch: Branch, share: Floats) -> None:
+        if branch.node.bound <= self.value:
             return
-        first, second = (Branch(child, correction) for child in split(node, share))
+        first, second = (Branch(child, branch.correction) for child in split(branch.node, share))
         if len(self._waiting) < self._most_waiting:
-            heapq.heappush(self._waiting, (-node.bound, -next(self._ages), second))
+            heapq.heappush(self._waiting, (-second.node.bound, -next(self._ages), second))
         else:
             self._dive.append(second)
         self._dive.append(first)

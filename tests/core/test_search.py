@@ -12,12 +12,13 @@ from tardy_core.generators import FAMILIES
 from tardy_core.search.branches import Branch, Effort, explore
 from tardy_core.search.feasibility import on_time_starts
 from tardy_core.search.meter import Deadline
-from tardy_core.search.nodes import root_node, split
-from tardy_core.search.parts import boundaries
+from tardy_core.search.nodes import root_node, split, tighten
+from tardy_core.search.opening import opening
 from tardy_core.search.preemptive import preemptive_prices
-from tardy_core.search.problem import has_required, keep_on_time, prepare, tardy_weight
+from tardy_core.search.problem import boundaries, has_required, keep_on_time, prepare, tardy_weight
 from tardy_core.search.required import required_sequence
 from tardy_core.search.root import Root
+from tardy_core.search.rounds import Portfolio
 from tardy_core.search.slices import Slices
 from tardy_core.search.tree import Tree
 from tests.brute import instances, optimum
@@ -33,7 +34,7 @@ def beginning(instance):
     kept = required_sequence(problem, Deadline(inf))
     value = problem.weight[problem.job[kept]].sum()
     node = root_node(problem, preemptive_prices(problem, meter()), value, meter())
-    return problem, kept, Branch(node, np.zeros(len(instance)))
+    return problem, kept, Branch.of(node)
 
 
 def objective_of(activity):
@@ -67,7 +68,7 @@ def solved():
 def test_each_exact_search_proves_the_optimum_alone(kind, solved):
     for instance, best in solved:
         activity = kind(*beginning(instance))
-        while activity.bound > activity.value:
+        while not activity.done:
             activity.run(10**7, meter())
         assert objective_of(activity) == best
 
@@ -79,9 +80,12 @@ def test_no_rule_loses_the_optimum_when_it_is_all_that_is_left_to_find(effort, s
         activity = Slices(problem, kept, 0)
         activity.value = problem.weight.sum() - (best - problem.lost) // problem.unit - 1
         node = root_node(problem, preemptive_prices(problem, meter()), activity.value, meter())
-        waiting = [Branch(node, np.zeros(len(instance)))]
+        waiting = [Branch.of(node)]
         while waiting:
-            (node, correction), share = explore(activity, waiting.pop(), effort, meter())
+            node, correction = waiting.pop()
+            node, solution = tighten(problem, node, activity.value, meter())
+            branch = Branch(node, correction)
+            (node, correction), (share, _) = explore(activity, branch, solution, effort, meter())
             if node.bound > activity.value:
                 waiting += [Branch(child, correction) for child in split(node, share)]
         assert objective_of(activity) == best
@@ -130,3 +134,18 @@ def test_the_preemptive_bound_is_the_linear_programs_optimum():
         room = [b - a for a, b in periods]
         best = -linprog(-problem.weight[problem.job], rows, room, bounds=(0, 1)).fun
         assert preemptive_prices(problem, meter()).bound == pytest.approx(best)
+
+
+def test_bounds_from_separate_overloads_hold():
+    for instance in FAMILIES["shop"].generate(400, 27, seed=6).batch[::9]:
+        problem = prepare(instance.windows, instance.weight, instance.required)
+        start = opening(problem, np.empty(0, np.int64), meter())
+        best = solve(instance, time_limit=300).objective
+        for overloads in Portfolio(problem, start, 0, None)._overloads():
+            while not overloads.done:
+                overloads.run(10**7, meter())
+            assert (
+                tardy_weight(problem, start.bound) <= tardy_weight(problem, overloads.bound) <= best
+            )
+            return
+    pytest.fail("no instance fell into separate overloads")

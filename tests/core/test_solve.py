@@ -1,5 +1,5 @@
-import _thread
 import pickle
+import signal
 import subprocess
 import sys
 from itertools import combinations
@@ -134,16 +134,20 @@ def test_bounds_hold_wherever_the_time_ends():
             assert result.lower_bound <= best <= result.objective
 
 
-def test_ctrl_c_gives_the_best_so_far():
+def test_ctrl_c_gives_the_best_so_far(request):
+    # A process started in the background ignores SIGINT.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     seen = []
 
     def interrupt(progress):
         seen.append(progress)
-        _thread.interrupt_main()
+        signal.raise_signal(signal.SIGINT)
 
-    result = solve(hard(), time_limit=600, progress=interrupt)
+    result = solve(hard(), time_limit=60, progress=interrupt)
     check(hard(), result)
     assert result.timed_out
+    assert len(seen) == 1
     assert seen[0].lower_bound <= result.lower_bound < result.objective <= seen[0].objective
 
 
@@ -225,3 +229,12 @@ def test_importing_the_library_loads_nothing_heavy():
     )
     heavy = {"torch", "prefect", "pandas", "polars", "pyarrow", "duckdb", "ortools", "plotly"}
     assert not heavy & set(loaded.stdout.split())
+
+
+@pytest.mark.parametrize("family", [name for name in FAMILIES if name != "correlated"])
+def test_time_running_backwards_gives_the_same_optimum(family):
+    for instance in FAMILIES[family].generate(70, 18, seed=11).batch:
+        mirror = Instance(-instance.due, instance.duration, -instance.release, instance.weight)
+        ahead, back = solve(instance, time_limit=2), solve(mirror, time_limit=2)
+        check(mirror, back)
+        assert max(ahead.lower_bound, back.lower_bound) <= min(ahead.objective, back.objective)
