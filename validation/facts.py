@@ -18,6 +18,7 @@ from tardy_core.warehouse.parquet import DamagedError, read_parquet
 from tardy_core.warehouse.reading import query
 
 _REPEATED = """
+SET memory_limit = '400MB'; SET threads = 2;  -- Past this, DuckDB spills into the workspace.
 SELECT instance_id, count(*) AS copies, count(DISTINCT split) AS splits
 FROM instances
 WHERE instance_id IN (SELECT instance_id FROM instances GROUP BY ALL HAVING count(*) > 1)
