@@ -28,7 +28,7 @@ def judged(*groups, seed=0):
         ([("generated", 10, 100, -0.01)], "not better"),
         ([("generated", 10, 29, 0.15)], "not enough evidence"),
         ([("generated", 10, 90, 0.05), ("generated", 20, 20, -0.03)], "worse at a size"),
-        ([("generated", 10, 2000, 0.0), ("inbox", 25, 30, 0.02)], "better"),
+        ([("generated", 10, 500, 0.0), ("inbox", 25, 30, 0.02)], "better"),
         ([("generated", 10, 100, 0.02), ("inbox", 25, 1, -0.05)], "better"),
     ],
 )
