@@ -11,6 +11,7 @@ from tardy_core import Progress, solving
 from tardy_core.errors import InputError
 from tardy_core.methods import METHODS
 from tardy_core.options import DEFAULT_TIME_LIMIT
+from tardy_core.search.loading import load
 
 if TYPE_CHECKING:
     from tardy_core.planning import Insistence, Jobs, Plan
@@ -113,6 +114,7 @@ def solve(
     jobs = planning.read_jobs(read_source(file), reading)
     if gantt:
         limits.check_chart(len(jobs))
+    load(sparingly=True)
     solver = partial(
         solving.solve,
         method=method,

@@ -1,6 +1,7 @@
 """The decorators for compiled kernels: cached on disk, and run without the GIL."""
 
 import hashlib
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -50,9 +51,7 @@ class _Cache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         settings: Any = config
-        usual = settings.CACHE_DIR
-        base = Path(usual or user_cache_dir("tardy", appauthor=False))
-        settings.CACHE_DIR = str(base / "kernels" / _digest(function.__module__))
+        usual, settings.CACHE_DIR = settings.CACHE_DIR, str(cache_folder(function.__module__))
         try:
             super().__init__(function)
         finally:
@@ -63,6 +62,12 @@ class _Cache(FunctionCache):
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
+
+
+def cache_folder(module: str) -> Path:
+    """Where this version of a module keeps what it has compiled."""
+    base = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("tardy", appauthor=False)
+    return Path(base) / "kernels" / _digest(module)
 
 
 @cache

@@ -44,7 +44,7 @@ def attempt(columns: Columns, first: int, stop: int, method: int, nanoseconds: i
     for index in range(first, stop):
         began, jobs = now(), slice(columns.offsets[index], columns.offsets[index + 1])
         weight = columns.weight[jobs]
-        if len(weight) > MAX_JOBS or not weight.all():
+        if len(weight) > MAX_JOBS or 0 in weight:
             continue
         own, none = np.arange(len(weight)), np.empty(0, np.int64)
         windows = Windows(own, columns.release[jobs], columns.duration[jobs], columns.due[jobs])

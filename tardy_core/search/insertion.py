@@ -8,7 +8,7 @@ from tardy_core.arrays import Ints
 from tardy_core.jit import kernel, leaf
 from tardy_core.search.feasibility import FEASIBLE, NO_MISS, carlier
 from tardy_core.search.meter import WORK, Meter, out_of_time
-from tardy_core.search.ordering import ranked
+from tardy_core.search.ordering import first_at_least, ranked
 from tardy_core.search.problem import Problem
 
 NEIGHBOURHOODS = (24, 1024)
@@ -107,7 +107,7 @@ def _insert(problem: Problem, draft: Draft, size: int, window: int, meter: Meter
     """Put the window where it fits as the sequence stands, or else reorder the jobs around it."""
     sequence, free, latest = draft.sequence, draft.free, draft.latest
     release, duration, due = problem.release[window], problem.duration[window], problem.due[window]
-    first = np.searchsorted(latest[: size + 1], release + duration)
+    first = first_at_least(latest[: size + 1], release + duration)
     position, best, most_slack = first, -1, -1
     while position <= size and free[position] + duration <= due:
         slack = min(latest[position], due) - max(free[position], release) - duration
@@ -200,4 +200,5 @@ def greedy_order(problem: Problem) -> Ints:
     order, sparseness = ranked(narrowness), np.empty(len(narrowness))
     for position, window in enumerate(order):
         sparseness[position] = -problem.weight[problem.job[window]] / problem.duration[window]
-    return np.asarray(order[ranked(sparseness)])
+    densest: Ints = order[ranked(sparseness)]
+    return densest

@@ -101,7 +101,7 @@ def collected(steps: Steps, step_count: int, labels: Ints, count: int) -> tuple[
         number[labels[label, STEP]] = 1
     for step in range(step_count - 1, 0, -1):
         number[steps[step, 0]] |= number[step]
-    alive, kept = np.zeros((max(len(steps), 3 * number.sum() + count), 2), np.int32), 1
+    alive, kept = np.zeros((max(len(steps), 3 * sum(number) + count), 2), np.int32), 1
     number[0] = 0
     for step in range(1, step_count):
         if number[step]:

@@ -6,6 +6,7 @@ is no later and worth no less. Only if too many are left are the least promising
 that cuts none has seen every sequence that reaches the target.
 """
 
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -73,13 +74,13 @@ def search_labels(
     if relaxation.bound == NO_BOUND:
         return np.empty(0, np.int64), node.bound
     scale, grid, cells, sweep, profit, rest, _ = relaxation
-    needed, highest_cut = int(np.ceil((value + 1) * scale)), 0
+    needed, highest_cut = ceil((value + 1) * scale), 0
     left = count_by_job(node.occurrences, len(profit))
     slot, words = _slots(node.occurrences, left.copy())
     labels, spare = new_list(2 * width, words), new_list(2 * width, words)
     taken, had = new_list(width, words), new_list(width, words)
     labels[0] = 0
-    labels[0, CREDIT], count = rest.sum(), 1
+    labels[0, CREDIT], count = sum(rest), 1
     steps: Steps = np.zeros((16 * width + 256, 2), np.int32)
     step_count = 1
     for index, each in enumerate(node.occurrences):

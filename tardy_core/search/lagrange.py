@@ -76,7 +76,7 @@ def relax(
         multipliers[job] = max(
             multipliers[job] if node.forced[job] else min(multipliers[job], weight), 0
         )
-    scale = 2.0 ** floor(log2(SCALED_TOTAL / (problem.weight.sum() + 1)))
+    scale = 2.0 ** floor(log2(SCALED_TOTAL / (sum(problem.weight) + 1)))
     profit, rest = np.zeros(jobs, np.int64), np.zeros(jobs, np.int64)
     empty = Relaxation(scale, grid, cells, new_sweep(cells, size_of(cells)), profit, rest, 0)
     meter[WORK] += 1000 + 20 * len(cells.job)
@@ -95,7 +95,7 @@ def _resweep(
             rest[job] = ceil(problem.weight[job] * old.scale) - profit[job]
     sweep = swept(old.cells, profit, old.sweep, meter)
     best = np.int64(sweep.best[old.cells.floor[0]])
-    bound = best + rest.sum() if best < TOO_LARGE else NO_BOUND
+    bound = best + sum(rest) if best < TOO_LARGE else NO_BOUND
     return Relaxation(old.scale, old.grid, old.cells, sweep, profit, rest, bound)
 
 
@@ -122,7 +122,7 @@ def descend(
         pace[job] = each["duration"] ** 0.5 if counts[job] > 1 or node.forced[job] else 0
     uses, trend, swing, trial = np.zeros(jobs), np.zeros(jobs), np.ones(jobs), multipliers.copy()
     best = relaxation.bound
-    stride = 1.5 * (min(best / scale, node.bound + 1) - value) / (pace.sum() + 1e-9)
+    stride = 1.5 * (min(best / scale, node.bound + 1) - value) / (sum(pace) + 1e-9)
     for step in range(steps):
         if best < (value + 1) * scale or relaxation.bound == NO_BOUND:
             break
@@ -159,5 +159,5 @@ def reduced(node: Node, value: int, relaxation: Relaxation, meter: Meter) -> Nod
     needed = ceil((value + 1) * scale)
     for job in range(len(forced)):
         forced[job] |= rest[job] > relaxation.bound - needed
-    drop_hopeless(occurrences, grid, cells, profit, sweep, needed - rest.sum(), meter)
+    drop_hopeless(occurrences, grid, cells, profit, sweep, needed - sum(rest), meter)
     return Node(remaining(occurrences), forced, bound)

@@ -1,11 +1,12 @@
-"""Gets the kernels ready before any clock starts, so that compiling never eats a time limit."""
+"""Gets the kernels ready before any clock starts, so that this never eats a time limit."""
 
-from functools import cache
 from math import inf
+from threading import Event
 
 import numpy as np
 
 from tardy_core.instance import Instance
+from tardy_core.jit import cache_folder
 from tardy_core.options import Options
 from tardy_core.search.labels import search_labels
 from tardy_core.search.lagrange import RESOLUTION, descend, reduced, relax
@@ -18,14 +19,33 @@ from tardy_core.search.rounding import rounded
 from tardy_core.search.schedules import completed
 from tardy_core.search.slices import slice_of
 
+_ready = Event()
 
-@cache
-def load() -> None:
+
+def load(sparingly: bool = False) -> None:
+    """Load the kernels, once a process, compiling them if that has never been done.
+
+    A process that solves one instance starts sooner if it loads `sparingly`: the kernels that
+    follow the opening are then left until they are needed.
+    """
+    if _ready.is_set():
+        return
+    instance = Instance([0], [1], [1])
+    completed(instance.windows, instance.weight, *auto(instance, Options(inf))[:2])
+    if not (compiled := cache_folder(__name__) / "compiled").exists():
+        _call_the_rest()
+        compiled.parent.mkdir(parents=True, exist_ok=True)
+        compiled.touch()
+    elif not sparingly:
+        _call_the_rest()
+    _ready.set()
+
+
+def _call_the_rest() -> None:
     """Call each kernel that the solver calls from Python; the others come with their callers."""
     instance = Instance([0, 0], [2, 2], [3, 3], [1, 0], required=[True, False])
     for method in (auto, greedy, edd):
-        answer = method(instance, Options(inf, initial=instance.release))
-    completed(instance.windows, instance.weight, answer.start, answer.window)
+        method(instance, Options(inf, initial=instance.release))
     problem = prepare(instance.windows, instance.weight, instance.required)
     meter, halves = Deadline(inf).meter(), np.full(2, 0.5)
     preemptive_bound(problem, meter)
@@ -35,6 +55,6 @@ def load() -> None:
     search_labels(problem, node, 0, relaxation, 1, meter)
     tighten(problem, node, 0, meter)
     split(node, halves)
+    slice_of(problem, rounded(problem, node, halves, meter)[0], 0, 1, halves, meter)
     spent(meter, 0)
     out_of_time(meter)
-    slice_of(problem, rounded(problem, node, halves, meter)[0], 0, 1, halves, meter)

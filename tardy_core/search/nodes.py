@@ -89,14 +89,14 @@ def tighten(problem: Problem, node: Node, value: int, meter: Meter) -> tuple[Nod
             return Node(occurrences, forced, value), solution
         inner = prepare(spans(problem, occurrences), problem.weight, forced)
         prices, target = preemptive_prices(inner, meter), value // inner.unit + 1
-        bound = min(bound, int(np.floor(min(prices.bound, inner.weight.sum()))) * inner.unit)
+        bound = min(bound, int(min(prices.bound, sum(inner.weight))) * inner.unit)
         if bound <= value:
             return Node(occurrences, forced, bound), solution
-        changes, unusable = -forced.sum(), np.zeros(len(problem.job), np.bool_)
+        changes, unusable = -sum(forced), np.zeros(len(problem.job), np.bool_)
         for window, usable in enumerate(_affordable(inner, prices, prices.bound - target, forced)):
             unusable[inner.source[window]] = not usable
             changes += not usable
-        if not changes + forced.sum() or out_of_time(meter):
+        if not changes + sum(forced) or out_of_time(meter):
             break
         for each in occurrences:
             if unusable[each["window"]]:

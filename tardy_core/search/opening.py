@@ -30,7 +30,7 @@ class Opening(NamedTuple):
 def opening(problem: Problem, kept: Ints, meter: Meter) -> Opening:
     """Open from `kept`, a sequence that holds all the required jobs."""
     prices = preemptive_prices(problem, meter)
-    bound = int(min(prices.bound, problem.weight.sum()))
+    bound = int(min(prices.bound, sum(problem.weight)))
     best = dispatch(problem, kept, prices.amount)
     if value_of(problem, best) < bound and len(problem.job) <= MAX_INSERTED:
         best = insert_in_order(problem, best, greedy_order(problem), meter)

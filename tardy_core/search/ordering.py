@@ -13,6 +13,16 @@ def ranked(keys: Ints | Floats) -> Ints:
 
 
 @leaf
+def first_at_least(rising: Ints, key: int) -> int:
+    """The first position whose value is `key` or more."""
+    low, high = 0, len(rising)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if rising[middle] < key else (low, middle)
+    return low
+
+
+@leaf
 def resort(order: Ints, keys: Ints) -> None:
     """Sort `order` by key again, in linear time if few keys have changed."""
     for position in range(1, len(order)):

@@ -56,13 +56,13 @@ def preemptive_prices(problem: Problem, meter: Meter) -> Prices:
         magnitude += problem.weight[job] + cost[window]
     # Each of the 3n terms is off by a few roundings, and each addition by one more.
     margin = (3 * count + 8) * 2.0**-52 * magnitude
-    return Prices(all_time + surplus.sum() + margin, cost, surplus, amount)
+    return Prices(all_time + sum(surplus) + margin, cost, surplus, amount)
 
 
 @kernel
 def preemptive_bound(problem: Problem, meter: Meter) -> int:
     """The bound alone, rounded down as values are whole."""
-    return int(min(preemptive_prices(problem, meter).bound, problem.weight.sum()))
+    return int(min(preemptive_prices(problem, meter).bound, sum(problem.weight)))
 
 
 @kernel

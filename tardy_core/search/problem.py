@@ -85,7 +85,7 @@ def value_of(problem: Problem, sequence: Ints) -> int:
 @kernel
 def tardy_weight(problem: Problem, value: int) -> int:
     """A value, or a bound on values, in the terms of the instance's objective."""
-    return int(problem.lost + (problem.weight.sum() - value) * problem.unit)
+    return int(problem.lost + (sum(problem.weight) - value) * problem.unit)
 
 
 @kernel
@@ -152,7 +152,7 @@ def keep_on_time(problem: Problem, order: Ints) -> tuple[Ints, Ints]:
 @kernel
 def has_required(problem: Problem, sequence: Ints) -> bool:
     """Whether every required job is in the sequence."""
-    missing = problem.required.sum()
+    missing = sum(problem.required)
     for window in sequence:
         missing -= problem.required[problem.job[window]]
     return not missing

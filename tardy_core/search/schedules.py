@@ -72,7 +72,7 @@ def _fill_gaps(windows: Windows, start: Ints, used: Ints) -> None:
 def _gaps(windows: Windows, start: Ints, used: Ints) -> tuple[Ints, Ints]:
     """When each idle period opens and closes; the last never closes."""
     opens, closes = np.empty(len(used) + 1, np.int64), np.empty(len(used) + 1, np.int64)
-    count, free = 0, windows.release.min() if len(used) else 0
+    count, free = 0, min(windows.release) if len(used) else 0
     for job in ranked(start):
         if used[job] >= 0 and windows.duration[used[job]]:
             if start[job] > free:

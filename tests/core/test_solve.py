@@ -222,12 +222,14 @@ def test_a_clash_survives_the_trip_from_a_worker_process():
     assert pickle.loads(pickle.dumps(ClashError([1, 4]))).jobs == (1, 4)
 
 
-def test_importing_the_library_loads_nothing_heavy():
-    code = "import sys, tardy_core; print(*sys.modules)"
+def test_solving_loads_nothing_heavy():
+    solve(Instance([], [], []))  # Compiling does import SciPy.
+    code = "import sys, tardy_core as t; t.solve(t.Instance([0], [1], [1])); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     heavy = {"torch", "prefect", "pandas", "polars", "pyarrow", "duckdb", "ortools", "plotly"}
+    assert "scipy.linalg" not in loaded.stdout.split()
     assert not heavy & set(loaded.stdout.split())
 
 
