@@ -78,7 +78,7 @@ def repair_time(scale: Scale) -> Experiment:
     net = scale.net(100)
     limited = [
         replace(net.entrant, name=f"{limit:g} s", backend=backend, time_limit=limit)
-        for backend, limits in (("tardy", (1,)), ("cpsat", (0.03, 0.1, 0.3, 1)))
+        for backend, limits in (("tardy", (1,)), ("cpsat", (0.01, 0.02, 0.04, 1)))
         for limit in limits
     ]
     return Experiment(
