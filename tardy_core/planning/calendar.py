@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from tardy_core.arrays import Ints, offsets_of
+from tardy_core.arrays import Flags, Ints, offsets_of
 from tardy_core.errors import InputError
 from tardy_core.planning.zones import Zone
 
@@ -16,11 +16,14 @@ _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "su
 _GROUPS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
 _MINUTES = 24 * 60
 _MAX_DAYS = 4_000_000
-_DATE, _TIME = r"\d{4}-\d\d-\d\d", r"(?:[01]?\d|2[0-3])(?::[0-5]\d)?|24(?::00)?"
+_NOON = 12 * 60
+_DATE = r"\d{4}-\d\d-\d\d"
+_TIME = r"(?:0?\d|1[0-2])(?::[0-5]\d)? ?[ap]\.?m|(?:[01]?\d|2[0-3])(?::[0-5]\d)?|24(?::00)?"
+_ON_A_DIAL = r"(?:[1-9]|1[0-2])(?::\d\d)?"
 _TOKEN = re.compile(
-    rf"(?P<holiday>(?P<first>{_DATE})(?:\.\.(?P<last>{_DATE}))?)"
-    rf"|(?P<hours>(?P<opens>{_TIME}) ?- ?(?P<closes>{_TIME})\b)"
-    r"|(?P<pause>breaks?|lunch)|(?P<filler>holidays?|except|and|[\s,;:&]+)"
+    rf"(?P<holiday>(?P<first>{_DATE})(?:(?:\.\.| ?- ?)(?P<last>{_DATE}))?)"
+    rf"|(?P<hours>(?P<opens>{_TIME})\.? ?- ?(?P<closes>{_TIME})\b(?:(?<=m)\.)?)"
+    r"|(?P<pause>breaks?|lunch|except)|(?P<filler>holidays?|and|[\s,;:&]+)"
     r"|(?P<days>[a-z]+(?: ?- ?[a-z]+)?)|(?P<other>\S+)"
 )
 _EXAMPLE = '"Mon-Fri 08:00-16:00 break 12:00-12:30; Sat 08:00-12:00; holidays 2027-12-24"'
@@ -38,19 +41,22 @@ class Calendar:
     def parse(cls, text: str) -> Self:
         """Read days, each followed by its hours and breaks, and holidays."""
         working, resting = np.zeros((2, 7, 2 * _MINUTES), np.bool_)
-        days, holidays, previous, marked = list(range(7)), [], None, working
-        for token in _TOKEN.finditer(text.lower().replace("–", "-")):
+        days, holidays, previous, pausing = list(range(7)), [], None, False
+        for token in _TOKEN.finditer(re.sub(r"–|\bto\b", "-", text.lower())):
             try:
                 match token.lastgroup:
                     case "filler":
                         continue
-                    case "days":
+                    case "days" if previous != "pause":
                         days = (days if previous == "days" else []) + _weekdays(token[0])
-                        marked = working
+                        pausing = False
                     case "pause":
-                        marked = resting
-                    case "hours":
-                        marked[days, slice(*_minutes(token["opens"], token["closes"]))] = True
+                        pausing = True
+                    case "hours" if previous != "holiday":
+                        hours = slice(*_minutes(token["opens"], token["closes"]))
+                        if pausing and previous == "hours":  # Another break, or the next shift.
+                            pausing = bool(_at_any_day(working)[days, hours].all())
+                        (resting if pausing else working)[days, hours] = True
                     case "holiday":
                         holidays.append(_days_off(token["first"], token["last"] or token["first"]))
                     case _:
@@ -60,7 +66,7 @@ class Calendar:
                     f'the calendar has "{token[0]}"; write it like {_EXAMPLE}'
                 ) from None
             previous = token.lastgroup
-        working &= ~(resting | np.roll(resting, _MINUTES, axis=1))
+        working &= ~_at_any_day(resting)
         if previous == "days" or not working.any():
             raise InputError(f'the calendar "{text}" lacks working hours; write it like {_EXAMPLE}')
         weekday, edge = np.nonzero(np.diff(working, prepend=False, append=False))
@@ -100,10 +106,26 @@ def _weekdays(text: str) -> list[int]:
 
 
 def _minutes(opening: str, closing: str) -> tuple[int, int]:
-    opens, closes = (
-        int(t.split(":")[0]) * 60 + int(t.partition(":")[2] or 0) for t in (opening, closing)
-    )
+    opens, closes = _minute(opening), _minute(closing)
+    if closing.endswith("m") and re.fullmatch(_ON_A_DIAL, opening):  # As in 9-5pm or 1-5pm.
+        opens = (closes - ((closes - opens) % _NOON or _NOON)) % _MINUTES
+    elif closes <= opens < _NOON + 60 and re.fullmatch(_ON_A_DIAL, closing):
+        raise InputError(
+            f'the calendar has "{opening}-{closing}", which could end in the afternoon or the next '
+            "morning; add am or pm, or write it like 09:00-17:00"
+        )
     return opens, closes if closes > opens else closes + _MINUTES
+
+
+def _minute(time: str) -> int:
+    hour, _, minute = time.rstrip(" .apm").partition(":")
+    since_midnight = int(hour) * 60 + int(minute or 0)
+    return since_midnight % _NOON + _NOON * ("p" in time) if "m" in time else since_midnight
+
+
+def _at_any_day(minutes: Flags) -> Flags:
+    """The marked times of day, on a shift's first day and on the one that it runs into."""
+    return minutes | np.roll(minutes, _MINUTES, axis=1)
 
 
 def _days_off(first: str, last: str) -> tuple[date, date]:

@@ -63,6 +63,8 @@ def read_moments(
     If no due date or release has a date, times of day fall on the day of "start", or else `today`.
     """
     split = {key: _split(column) for key, column in columns.items()}
+    if style not in _ORDERS:
+        _check_year_is_last(columns["due"], split["due"]["day"], today)
     order = style if style in _ORDERS else _day_order(list(columns.values()), list(split.values()))
     day: date | None = None
     notes: tuple[str, ...] = ()
@@ -115,6 +117,18 @@ def _split(column: Column) -> pl.DataFrame:
         ),
         zone="zone",
     )
+
+
+def _check_year_is_last(column: Column, days: pl.Series, today: date) -> None:
+    """Refuse dates like 27-03-15 if they all lie nearer the present with the year first."""
+    ends = days.str.extract_groups(r"^(\d\d)[-/.](?:0\d|1[0-2])[-/.]([0-2]\d|3[01])$").struct
+    first, last = ((end.cast(pl.Int64) - today.year % 100).abs() for end in ends.unnest())
+    if (first < last).all() and first.count() == days.count():
+        column.refuse(
+            first < last,
+            "the year could be first; write it in full, or if it is last, give --dates day-first "
+            "or --dates month-first",
+        )
 
 
 def _day_order(columns: Sequence[Column], moments: Sequence[pl.DataFrame]) -> Dates:

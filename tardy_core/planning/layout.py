@@ -1,6 +1,7 @@
 """What people put around a table's data: remarks, a row of units, a total."""
 
 import re
+from itertools import compress
 
 import polars as pl
 
@@ -40,11 +41,13 @@ def titles(header: Row, units: Row) -> list[str]:
     return list(names.values())
 
 
-def ends_in_total(body: pl.DataFrame) -> bool:
+def ends_in_total(body: pl.DataFrame, has_role: list[bool]) -> bool:
     """Whether the last row is called a total and looks like one, as a job may be so named."""
-    if body.height < 2 or not any(_TOTAL.fullmatch((cell or "").strip()) for cell in body.row(-1)):
+    if body.height < 2:
         return False
-    return any(_sums_up(column.str.strip_chars().fill_null("")) for column in body)
+    label = next(filter(None, ((cell or "").strip() for cell in body.row(-1))), "")
+    columns = (column.str.strip_chars().fill_null("") for column in compress(body, has_role))
+    return bool(_TOTAL.fullmatch(label)) and any(map(_sums_up, columns))
 
 
 def _sums_up(column: pl.Series) -> bool:

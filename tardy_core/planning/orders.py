@@ -20,7 +20,6 @@ from tardy_core.planning.sources import Source
 from tardy_core.planning.stakes import read_flags, read_weights
 from tardy_core.planning.table import Column, Table, read_table
 from tardy_core.planning.times import Times, Timings, read_times
-from tardy_core.planning.units import words
 
 
 @dataclass(frozen=True)
@@ -161,16 +160,15 @@ def _weights(
             )
         return pl.lit(None, pl.Int64), Scale(Fraction(1)), ()
     weights, scale = read_weights(column, mark, reading.weights)
-    notes = []
-    if weights.has_nulls():
-        notes.append(
-            f"{column.name} is empty in {weights.null_count():,} rows; a job with none weighs 1."
+    told = reading.weights or "weight" in reading.columns
+    if "prio" in column.name.lower() and weights.n_unique() > 1 and not told:
+        raise InputError(
+            f"{table.source}: {column.name} could be a rank or a weight; if 1 is the most urgent, "
+            "give each rank its weight, as in --weights 1=3,2=2,3=1, and if a higher number counts "
+            f'for more, give --column "weight={column.name}"'
         )
-    if words(column.name)[0].startswith("prio") and not reading.weights:
-        notes.append(
-            f"A higher {column.name} counts for more; --weights 1=3,2=2,3=1 turns that round."
-        )
-    return weights, scale, tuple(notes)
+    note = f"{column.name} is empty in {weights.null_count():,} rows; a job with none weighs 1."
+    return weights, scale, (note,) if weights.has_nulls() else ()
 
 
 def _pins(times: Times, names: pl.Series, reading: Reading) -> pl.Series:

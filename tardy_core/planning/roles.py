@@ -80,7 +80,8 @@ def _key(header: str) -> str:
     rest = [word for word in rest if word not in _FILLERS and word not in UNITS]
     if first in _FILLERS | _OWNERS and rest and rest[0] not in ("id", "no", "nr", "name", "number"):
         return "".join(rest)
-    return first + "".join(rest) + ("date" if first in _OWNERS and "date" in words(plain) else "")
+    dated = first in {*_OWNERS, "required"} and {"date", "by"} & set(words(plain))
+    return first + "".join(rest) + ("date" if dated else "")
 
 
 JOBS = Roles(
@@ -94,7 +95,7 @@ JOBS = Roles(
         "|bearbeitungszeit|dur run|runtime|machine|work|effort hours|hrs|minutes|mins|seconds|days"
         " length|time",
         "due": "due|duedate|duetime|d|dj|di|fällig|liefertermin|termin|échéance deadline"
-        " latestfinish|latestend|finish|needed|need|delivery|promised|promise",
+        " latestfinish|latestend|finish|needed|need|delivery|promised|promise requireddate",
         "weight": "weight|w|wj|wi priority|prio|priorität|importance|penalty|value|revenue|profit",
         "required": "required|mandatory|must|mustbeon|muston|mustfinish|pflicht",
         "pinned": "pinned|pin|pinnedstart|pinnedto|fixedstart|lockedstart",

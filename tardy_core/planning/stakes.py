@@ -24,6 +24,10 @@ def read_weights(
         known = _word(Column.of_option("--weights", list(words)).text)
         numbers = Column.of_option("--weights", list(words.values())).text
         meant = dict(zip(known, numbers.str.replace(r"^\d+\.\d+$", "${0}e0"), strict=True))
+        if known.str.contains(
+            r"^\d+$"
+        ).any():  # A rank that is left out must not pass for a weight.
+            column.refuse(~_word(column.text).is_in(known.implode()), "--weights gives it none")
         text = _word(column.text).replace_strict(meant, default=text, return_dtype=pl.String)
     amounts = read_decimals(replace(column, text=text), mark)
     column.refuse(
@@ -38,10 +42,12 @@ def read_weights(
 
 def read_flags(column: Column) -> pl.Series:
     """Which cells say yes; an empty one says no."""
-    word = _word(column.optional().text).str.replace(r"^([01])[.,]0+$", "$1")
+    word = _word(column.optional().text)
     column.refuse(~word.is_in(_YES + _NO), "write yes or no")
     return word.is_in(_YES).fill_null(False)
 
 
 def _word(text: pl.Series) -> pl.Series:
-    return text.str.to_lowercase().str.strip_chars_end(".!")
+    return (
+        text.str.to_lowercase().str.strip_chars_end(".!").str.replace(r"^(\d+)[.,]0+(?:e0)?$", "$1")
+    )

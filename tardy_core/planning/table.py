@@ -45,6 +45,8 @@ class Column:
         place = "" if self.rows is None else f"{self.source}, row {self.rows[first]}: "
         value = self.text[first]
         shown = "empty" if value is None else f'"{value[:60]}"'
+        if value and value.startswith("="):
+            advice += "; a formula has no result until a spreadsheet has saved the file"
         more = f" ({others:,} more like it)" if others else ""
         raise InputError(re.sub(_CONTROL, " ", f"{place}{self.name} is {shown}; {advice}{more}"))
 
@@ -114,7 +116,7 @@ def _under_header(name: str, grid: Grid, score: Score) -> Table:
     if len(keep) and layout.is_units(body.row(keep[0])):
         units, keep = body.row(keep[0]), keep[1:]
     rows = keep.cast(pl.Int64) + grid.first_row + top + 1
-    if layout.ends_in_total(body[keep]):
+    if layout.ends_in_total(body[keep], [score([given or ""]) > 0 for given in header]):
         keep, rows, notes = (
             keep[:-1],
             rows[:-1],

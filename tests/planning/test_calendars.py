@@ -181,3 +181,27 @@ def test_a_clash_names_the_downtime_and_no_bystander():
 def test_contradictions_are_refused(table, options, message):
     with pytest.raises(InputError, match=message):
         jobs_of(table, **options)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("Monday to Friday 9am to 5:30 PM", "Mon-Fri 09:00-17:30"),
+        ("9 a.m. - 5 p.m. lunch 12-1pm", "09:00-12:00, 13:00-17:00"),
+        ("9-5pm", "09:00-17:00"),
+        ("10pm-6am break 12am-12:30am, 3am-4am", "22:00-06:00 break 00:00-00:30 break 03:00-04:00"),
+        ("8-16 except 12-13", "8-12, 13-16"),
+        ("6-14 break 10-11, 14-22 break 18-19, 20-21", "6-10, 11-18, 19-20, 21-22"),
+        ("8-16 except 2027-03-01 to 2027-03-05", "8-16 holidays 2027-03-01..2027-03-05"),
+    ],
+)
+def test_ways_to_write_hours(written, meant):
+    assert Calendar.parse(written) == Calendar.parse(meant)
+
+
+@pytest.mark.parametrize(
+    "text", ["9-5", "8:30-4:30", "9am-17pm", "daily except Tue 8-16", "8-16; 2027-12-24 8-12"]
+)
+def test_hours_that_could_be_misread_are_refused(text):
+    with pytest.raises(InputError, match="the calendar has"):
+        Calendar.parse(text)

@@ -5,6 +5,7 @@ import json
 import zipfile
 from datetime import date, datetime, time, timedelta
 
+import openpyxl
 import polars as pl
 import pytest
 
@@ -82,8 +83,41 @@ def test_other_headers_are_mapped_and_the_rest_left_alone():
     assert orders.unused == ["Due", "Set-up", "Weight (kg)", "Order date"]
 
 
-def test_a_job_may_be_called_total():
-    assert read("job,p,d\nShell,1,5\nTotal,2,7\n")[-1] == ("Total", "0", "2", "7")
+@pytest.mark.parametrize("last", ["Total,2,7,x", "Total,2,7,", "B,1,7,Total"])
+def test_a_job_or_its_customer_may_be_called_total(last):
+    assert len(read(f"job,p,d,customer\nA,1,5,Shell\n{last}\n")) == 2
+
+
+@pytest.mark.parametrize("header", ["Required date", "Required by"])
+def test_a_required_date_is_a_due_date_and_no_flag(header):
+    assert jobs_of(f"p,{header}\n1,5\n").orders.headers["due"] == header
+    assert jobs_of(f"p,d,{header}\n1,5,6\n").orders.unused == [header]
+
+
+def test_priorities_count_only_as_they_are_said_to():
+    table = "p,d,Priority\n1,5,1.0\n1,5,2\n"
+    assert jobs_of(table, columns={"weight": "Priority"}).instance.weight.tolist() == [1, 2]
+    assert jobs_of(table, weights={"1": 5, "2": 3}).instance.weight.tolist() == [5, 3]
+    with pytest.raises(InputError, match="rank or a weight"):
+        jobs_of(table)
+    with pytest.raises(InputError, match='row 3: Priority is "2"; --weights gives it none'):
+        jobs_of(table, weights={"1": 5})
+
+
+def test_a_workbooks_names_keep_the_zeros_that_they_show():
+    rows = [[], [None, "job", "p", "d"], [None, (7, "000"), 1, 5], [None, 7, 1, 5]]
+    assert [row[0] for row in read(workbook({"Jobs": rows}))] == ["007", "7"]
+
+
+def test_a_formula_that_was_never_calculated_is_text():
+    assert read(workbook({"Jobs": [["job", "p", "d"], ["=1+1", 1, 5]]}))[0][0] == "=1+1"
+    book = openpyxl.Workbook()
+    for row in (rows := [["p", "d"], [1, 5], ["=A2", "=B2"]]):
+        book.active.append(row)
+    book.save(file := io.BytesIO())
+    for saved in (file.getvalue(), workbook({"Jobs": rows})):
+        with pytest.raises(InputError, match=r'row 3: d is "=B2".*formula'):
+            jobs_of(saved)
 
 
 def test_names_stay_as_written_and_rows_without_one_are_numbered():

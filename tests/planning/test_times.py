@@ -191,3 +191,11 @@ def test_weights_are_exact_and_may_be_money_or_words():
     assert plan_of(
         "p,d,priority\n2,1,HIGH\n2,1,low\n2,1,3\n2,1,\n", weights={"High": 5, "Low": "0.125"}
     ).objective == Decimal("9.125")
+
+
+def test_a_short_year_that_seems_to_be_first_is_not_taken_for_the_day():
+    now = datetime(2027, 1, 2, tzinfo=UTC)
+    with pytest.raises(InputError, match="year could be first"):
+        read_jobs(upload(dated("27-03-15")), now=now)
+    assert len(read_jobs(upload(dated("15-03-27")), now=now)) == 1
+    assert read(dated("27-03-15"), dates="day-first")[0][3] == "2015-03-28 00:00"

@@ -5,6 +5,8 @@ import re
 import warnings
 import zipfile
 import zlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import fastexcel
 import polars as pl
@@ -12,6 +14,9 @@ import polars as pl
 from tardy_core.errors import InputError
 from tardy_core.planning.formats.grid import TYPED_NUMBER, Grid, Score, cells_of, mark_typed, rank
 from tardy_core.planning.limits import MAX_UNPACKED_MEGABYTES, check_limit, check_shape
+
+if TYPE_CHECKING:
+    from openpyxl.cell.read_only import ReadOnlyCell
 
 _MOMENT = "%Y-%m-%d %H:%M:%S"
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
@@ -29,7 +34,9 @@ def read_workbook(name: str, data: bytes, wanted: str | None, score: Score) -> G
         sheet = _load(book, title, "string")
         cells = _with_errors(sheet, _with_stored_numbers(book, title, cells))
         cells = cells.select(_tidy_times(pl.col(column)) for column in cells.columns)
-        return Grid(_with_bare_dates(data, sheet, cells), usual_mark=None, notes=notes)
+        for restored in (_with_bare_dates, _with_leading_zeros, _with_formulas):
+            cells = restored(data, sheet, cells)
+        return Grid(cells, usual_mark=None, notes=notes)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{name} cannot be read as a workbook ({cause}); save it again") from None
@@ -111,7 +118,8 @@ def _with_bare_dates(data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFra
     midnight = cells.select(pl.all().str.contains(_MIDNIGHT).any()).row(0)
     timed = pl.all().str.contains(r"^\d{4}-\d\d-\d\d \d") & ~pl.all().str.contains(_MIDNIGHT)
     mixed = [a and b for a, b in zip(midnight, cells.select(timed.any()).row(0), strict=True)]
-    shown = _shown_with_time(data, sheet) if any(mixed) else None
+    formats = _described(data, sheet, _format).head(cells.height) if any(mixed) else ()
+    shown = [column.str.contains("(?i)h+:m") for column in formats]
     return cells.with_columns(
         pl.when(shown[position] if shown and mixed[position] else False)
         .then(column)
@@ -121,13 +129,58 @@ def _with_bare_dates(data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFra
     )
 
 
-def _shown_with_time(data: bytes, sheet: fastexcel.ExcelSheet) -> list[pl.Series]:
+def _with_leading_zeros(
+    data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame
+) -> pl.DataFrame:
+    """The order that is shown as 007 may be stored as 7, with the format 000."""
+    if not _has(data, "styles", rb'formatCode="00+"'):
+        return cells
+    formats = _described(data, sheet, _format)
+    return cells.with_columns(
+        pl.when(shown.str.contains("^00+$") & column.str.contains(r"^\d+$"))
+        .then(pl.col(column.name).str.zfill(shown.str.len_chars()))
+        .otherwise(column)
+        for column, shown in zip(cells, formats.head(cells.height), strict=True)
+    )
+
+
+def _with_formulas(data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame) -> pl.DataFrame:
+    """Programs save formulas with 0 or nothing for a result. Those are given as their text."""
+    if not (
+        _has(data, "workbook", b'fullCalcOnLoad="(?:1|true)"')
+        and _has(data, "worksheets/", b"</f>")
+        and not _has(data, "worksheets/", rb"</f><v>(?!0?<)")
+    ):
+        return cells
+    formulas = _described(data, sheet, _formula)
+    formulas.columns = cells.columns
+    taller = pl.concat([cells, cells.clear(formulas.height - cells.height)])
+    return pl.DataFrame(formula.fill_null(taller[formula.name]) for formula in formulas)
+
+
+def _format(cell: "ReadOnlyCell") -> str | None:
+    return str(cell.number_format)
+
+
+def _formula(cell: "ReadOnlyCell") -> str | None:
+    return str(getattr(cell.value, "text", cell.value)) if cell.data_type == "f" else None
+
+
+def _has(data: bytes, part: str, pattern: bytes) -> bool:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        names = (name for name in archive.namelist() if name.startswith(f"xl/{part}"))
+        return any(re.search(pattern, archive.read(name)) for name in names)
+
+
+def _described(
+    data: bytes, sheet: fastexcel.ExcelSheet, describe: Callable[["ReadOnlyCell"], str | None]
+) -> pl.DataFrame:
+    """A text for each cell of the sheet's columns, down to its last row."""
     from openpyxl import load_workbook
 
     left = sheet.available_columns()[0].absolute_index + 1
     with warnings.catch_warnings(action="ignore"):  # Of styles and extensions that it skips.
-        rows = load_workbook(io.BytesIO(data), read_only=True)[sheet.name].iter_rows(
-            min_row=1, max_row=sheet.height, min_col=left, max_col=left + sheet.width - 1
-        )
-        formats = [[cell.number_format for cell in row] for row in rows]
-    return [column.str.contains("(?i)h+:m") for column in cells_of(formats)]
+        page = load_workbook(io.BytesIO(data), read_only=True)[sheet.name]
+        page.reset_dimensions()
+        rows = page.iter_rows(min_row=1, min_col=left, max_col=left + sheet.width - 1)
+        return cells_of([describe(cell) for cell in row] for row in rows)
