@@ -28,7 +28,7 @@ from tardy_core.search.paths import (
 )
 from tardy_core.search.problem import Problem
 
-MAX_CELLS = 30_000_000
+MAX_CELLS = 40_000_000
 SCALED_TOTAL = 2**27
 NO_BOUND = 2**62
 RESOLUTION = 128
@@ -48,13 +48,19 @@ class Relaxation(NamedTuple):
 
 @leaf
 def _grid(occurrences: Occurrences, resolution: int) -> int:
-    """The grid that loses nothing, or about `resolution` cells to a job if that is coarser."""
-    exact, work, extent, horizon = 0, 0.0, 0.0, 0
-    for each in occurrences:
+    """The grid that loses nothing, or about `resolution` cells to a job if that is coarser.
+
+    It is coarser still if a sweep, in either direction, could handle more than `MAX_CELLS`.
+    """
+    exact, work, extent, horizon, lowest = 0, 0.0, 0.0, 0, 2**62
+    for index, each in enumerate(occurrences):
         exact = gcd(exact, each["duration"]) if exact != 1 else 1
         work += each["duration"]
-        extent += each["latest"] - each["earliest"] + 2.0 * each["duration"]
-        horizon = max(horizon, each["latest"] + each["duration"])
+        end, opposite = each["latest"] + each["duration"], occurrences[-1 - index]
+        horizon, lowest = max(horizon, end), min(lowest, opposite["earliest"])
+        extent += (
+            horizon - each["earliest"] + opposite["earliest"] - lowest + float(each["duration"])
+        )
     coarse = max(work / len(occurrences) / resolution, (extent + horizon) / MAX_CELLS)
     return exact * max(ceil(coarse / exact), 1)
 
@@ -95,7 +101,7 @@ def _resweep(
             rest[job] = ceil(problem.weight[job] * old.scale) - profit[job]
     sweep = swept(old.cells, profit, old.sweep, meter)
     best = np.int64(sweep.best[old.cells.floor[0]])
-    bound = best + sum(rest) if best < TOO_LARGE else NO_BOUND
+    bound = int(best + sum(rest)) if best < TOO_LARGE else NO_BOUND
     return Relaxation(old.scale, old.grid, old.cells, sweep, profit, rest, bound)
 
 

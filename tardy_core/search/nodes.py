@@ -16,7 +16,7 @@ from tardy_core.search.occurrences import (
     list_occurrences,
     remaining,
 )
-from tardy_core.search.preemptive import Prices, preemptive_prices
+from tardy_core.search.preemptive import Prices, preemptive_prices, whole_bound
 from tardy_core.search.problem import Problem, prepare
 
 MAX_OCCURRENCES = 500_000
@@ -51,7 +51,7 @@ def root_node(problem: Problem, prices: Prices, value: int, meter: Meter) -> Nod
     if count <= MAX_OCCURRENCES:
         occurrences = np.empty(count, OCCURRENCE)
         list_occurrences(problem, usable, occurrences, MAX_OCCURRENCES)
-    return Node(occurrences, forced, int(prices.bound) if count else value)
+    return Node(occurrences, forced, whole_bound(problem, prices) if count else value)
 
 
 @kernel
@@ -89,7 +89,7 @@ def tighten(problem: Problem, node: Node, value: int, meter: Meter) -> tuple[Nod
             return Node(occurrences, forced, value), solution
         inner = prepare(spans(problem, occurrences), problem.weight, forced)
         prices, target = preemptive_prices(inner, meter), value // inner.unit + 1
-        bound = min(bound, int(min(prices.bound, sum(inner.weight))) * inner.unit)
+        bound = min(bound, whole_bound(inner, prices) * inner.unit)
         if bound <= value:
             return Node(occurrences, forced, bound), solution
         changes, unusable = -sum(forced), np.zeros(len(problem.job), np.bool_)

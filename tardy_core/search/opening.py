@@ -10,7 +10,7 @@ from tardy_core.search.labels import search_labels
 from tardy_core.search.lagrange import RESOLUTION, relax
 from tardy_core.search.meter import Meter
 from tardy_core.search.nodes import root_node, tighten
-from tardy_core.search.preemptive import Prices, preemptive_prices
+from tardy_core.search.preemptive import Prices, preemptive_prices, whole_bound
 from tardy_core.search.problem import Problem, value_of
 
 MAX_INSERTED = 5000
@@ -30,7 +30,7 @@ class Opening(NamedTuple):
 def opening(problem: Problem, kept: Ints, meter: Meter) -> Opening:
     """Open from `kept`, a sequence that holds all the required jobs."""
     prices = preemptive_prices(problem, meter)
-    bound = int(min(prices.bound, sum(problem.weight)))
+    bound = whole_bound(problem, prices)
     best = dispatch(problem, kept, prices.amount)
     if value_of(problem, best) < bound and len(problem.job) <= MAX_INSERTED:
         best = insert_in_order(problem, best, greedy_order(problem), meter)

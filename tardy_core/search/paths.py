@@ -106,7 +106,6 @@ def _sweep_back(cells: Cells, profit: Ints, sweep: Sweep, meter: Meter) -> bool:
         first, last, length = cells.first[index], cells.last[index], cells.length[index]
         floor, old_floor = cells.floor[index], cells.floor[index + 1]
         idle = best[old_floor]
-        meter[WORK] += 30 + (last - first + length) // 4
         if idle >= TOO_LARGE or out_of_time(meter):
             best[cells.floor[0]] = TOO_LARGE
             break
@@ -117,6 +116,7 @@ def _sweep_back(cells: Cells, profit: Ints, sweep: Sweep, meter: Meter) -> bool:
         while changed - LANES >= floor and best[changed - LANES] < waited:
             changed -= LANES
         changed = max(changed - LANES, floor)
+        meter[WORK] += 30 + (last - changed + length) // 4
         origin = used - changed
         used = origin + last + length + 1
         if used + 2 * LANES > len(log):

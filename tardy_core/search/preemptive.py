@@ -60,9 +60,15 @@ def preemptive_prices(problem: Problem, meter: Meter) -> Prices:
 
 
 @kernel
+def whole_bound(problem: Problem, prices: Prices) -> int:
+    """The bound rounded down, as values are whole, and brought into their range."""
+    return int(max(min(prices.bound, sum(problem.weight)), 0))
+
+
+@kernel
 def preemptive_bound(problem: Problem, meter: Meter) -> int:
-    """The bound alone, rounded down as values are whole."""
-    return int(min(preemptive_prices(problem, meter).bound, sum(problem.weight)))
+    """The whole bound alone."""
+    return whole_bound(problem, preemptive_prices(problem, meter))
 
 
 @kernel

@@ -12,8 +12,6 @@ from tardy_core.search.meter import ENDLESS, Deadline
 from tardy_core.search.problem import Problem, prepare, restricted
 from tardy_core.search.solver import Solver
 
-_NODES = 5000
-
 
 def decide(instance: Instance, time_limit: float) -> None:
     """Raise `ClashError` if the required jobs cannot all be on time."""
@@ -39,8 +37,8 @@ def _sequence(problem: Problem, jobs: Ints, deadline: Deadline) -> Ints:
     chosen = np.flatnonzero(np.isin(problem.job, jobs))
     part = restricted(problem, chosen, 0, ENDLESS)
     if len(chosen) == len(jobs):
-        meter = deadline.meter()
-        verdict, order = sequence_all(part.release, part.duration, part.due, _NODES, meter)
+        meter, nodes = deadline.meter(), min(2_000_000 // (len(jobs) + 1) + 10, 5000)
+        verdict, order = sequence_all(part.release, part.duration, part.due, nodes, meter)
         if verdict == FEASIBLE:
             return part.source.take(order)
         if verdict == INFEASIBLE:

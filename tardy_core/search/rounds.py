@@ -18,6 +18,7 @@ from tardy_core.search.slices import Slices
 from tardy_core.search.tree import Tree
 
 _WORK_BEFORE_EXTRAS = 10_000_000
+_LEAST_WORK_A_WINDOW = 5000
 
 
 def search_for(problem: Problem, start: Opening, seed: int, crew: Crew | None) -> Activity:
@@ -43,6 +44,7 @@ class Portfolio(Activity):
 
     def run(self, work: int, meter: Meter) -> None:
         """One round: the first activity gets `work`, and the others share as much again."""
+        work = max(work, _LEAST_WORK_A_WINDOW * len(self.problem.job))
         activities = [each for each in self._activities(work, meter) if not each.done]
         if self.done:
             return
@@ -99,7 +101,7 @@ class Parts(Activity):
     def run(self, work: int, meter: Meter) -> None:
         """Give each open part a round, opening those that are new."""
         for index, (first, stop) in enumerate(self._spans):
-            if out_of_time(meter):
+            if out_of_time(meter) or (self._crew and self._crew.deadline.passed()):
                 break
             if index == len(self._parts):
                 part = restricted(self.problem, np.arange(first, stop), 0, ENDLESS)

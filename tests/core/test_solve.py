@@ -240,3 +240,11 @@ def test_time_running_backwards_gives_the_same_optimum(family):
         ahead, back = solve(instance, time_limit=2), solve(mirror, time_limit=2)
         check(mirror, back)
         assert max(ahead.lower_bound, back.lower_bound) <= min(ahead.objective, back.objective)
+
+
+def test_prices_too_large_for_an_integer_close_nothing():
+    long = 2**59 - 1000
+    columns = [1, 1, 20, 20], [2, 5, long, 1], [6, 7, 20 + long, 20 + long]
+    instance = Instance(*columns, weight=[3, 5, 1, 2**53 - 100], required=[0, 0, 1, 0])
+    result = solve(instance)
+    assert result.lower_bound == result.objective == optimum(instance)
