@@ -5,7 +5,8 @@ from pathlib import Path
 from dash import Dash, Input, Output, State, dcc, html
 from dash.exceptions import PreventUpdate
 
-from dashboards.overview import CONFIG, Card, Chart, overview
+from dashboards.overview import Card, Chart, overview
+from tardy_core.pages import CONFIG
 from tardy_core.pipeline.runs import key
 from tardy_core.warehouse import Workspace
 

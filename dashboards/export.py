@@ -6,9 +6,10 @@ from pathlib import Path
 
 from plotly.offline import get_plotlyjs
 
-from dashboards.overview import CONFIG, Card, Chart, overview
+from dashboards.overview import Card, Chart, overview
 from tardy_core.errors import TardyError
 from tardy_core.files import write_text
+from tardy_core.pages import CONFIG
 from tardy_core.warehouse import Workspace
 
 _PAGE = """<!doctype html>

@@ -11,8 +11,6 @@ from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.definitions import literal
 from tardy_core.warehouse.reading import query
 
-CONFIG = {"displaylogo": False, "showSendToCloud": False}
-
 _LATEST_EVALUATION = """
 SELECT evaluation, min(min_size) AS least, max(max_size) AS most, bool_or(method = 'ilp') AS timed
 FROM scores

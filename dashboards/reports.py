@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from dashboards.headline import gap_chart, time_chart
 from tardy_core.files import write_text
+from tardy_core.pages import page
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.reading import query
 
@@ -54,5 +55,5 @@ def write_chart(workspace: Workspace, run_id: str, name: str, figure: go.Figure)
     """Write `charts/RUN_ID/NAME.html`, a page that holds all that it needs."""
     path = workspace.root / "charts" / run_id / f"{name}.html"
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_text(figure.to_html(include_plotlyjs=True, config={"displaylogo": False}), path)
+    write_text(page(figure), path)
     return path

@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 import typer
 
 from flows.profiles import Profile, Stage
-from tardy_cli.options import DEFAULT_WORKSPACE, Workspace
+from tardy_cli.options import DEFAULT_WORKSPACE, Scheduler, Workspace
 from tardy_core.errors import InputError
 
 StageName = StrEnum("StageName", get_args(Stage))  # type: ignore[misc]
@@ -27,9 +27,7 @@ def run(
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="A TOML file of changes to the profile."),
     ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(help="A Dask scheduler's address, to run the shards there.")
-    ] = None,
+    scheduler: Scheduler = None,
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
     """Generate, label, validate, resample, train, evaluate and publish. A killed run resumes."""

@@ -187,7 +187,7 @@ def _write_files(plan: "Plan", output: Path | None, gantt: Path | None) -> None:
     if output:
         write_whole(output, encode(plan, output.suffix))
     if gantt:
+        from tardy_core.pages import page
         from tardy_core.planning.chart import chart
-        from tardy_core.planning.gantt import page
 
-        write_whole(gantt, page(chart(plan)))
+        write_whole(gantt, page(chart(plan)).encode())

@@ -1,4 +1,4 @@
-"""A Gantt chart of any schedule, as a Plotly figure and as a page that needs no network."""
+"""A Gantt chart of any schedule, as a Plotly figure."""
 
 import html
 from collections.abc import Mapping
@@ -72,12 +72,6 @@ def gantt(
             "automargin": True,
         },
     )
-
-
-def page(figure: go.Figure) -> bytes:
-    """The figure as one self-contained HTML file."""
-    config = {"displaylogo": False, "responsive": True, "showSendToCloud": False}
-    return str(figure.to_html(include_plotlyjs=True, config=config)).encode()
 
 
 def _extent(rows: pl.DataFrame) -> dict[str, object]:

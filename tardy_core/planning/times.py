@@ -16,7 +16,16 @@ from tardy_core.planning.durations import MAX_SECONDS, read_durations, read_leng
 from tardy_core.planning.numbers import NOISY, ONE, Scale, nearest
 from tardy_core.planning.reading import Dates, Mark, Reading
 from tardy_core.planning.table import Column
-from tardy_core.planning.units import DAY, HOUR, NAMES, SECOND, unit_in, unit_of_option, words
+from tardy_core.planning.units import (
+    DAY,
+    HOUR,
+    NAMES,
+    SECOND,
+    UNEVEN,
+    unit_in,
+    unit_of_option,
+    words,
+)
 from tardy_core.planning.zones import Zone
 
 _DATE = (
@@ -107,6 +116,9 @@ def _as_numbers(timings: Timings, reading: Reading) -> Times:
         for key, each in cells.items()
     }
     convert = len(set(units.values())) > 1 or any(each.any_spelled for each in cells.values())
+    for column in (each.column for each in cells.values()):
+        if (shown or convert) and UNEVEN & set(words(column.name)):
+            raise InputError(f"the unit of {column.name} has no fixed length; use weeks or less")
     amounts = {
         key: each.seconds(units[key]) if convert else each.bare for key, each in cells.items()
     }

@@ -22,6 +22,9 @@ NAMES = {
 
 UNITS = {name: unit for unit, names in NAMES.items() for name in names.split()}
 
+UNEVEN = {"month", "months", "quarter", "quarters", "year", "years", "shift", "shifts"}
+"""Units with no fixed length."""
+
 
 def words(header: str) -> list[str]:
     """The words of "Due date", "due_date" or "DueDate", in lower case."""

@@ -2,9 +2,10 @@ from datetime import datetime
 
 import polars as pl
 
+from tardy_core.pages import page
 from tardy_core.planning import Upload
 from tardy_core.planning.chart import chart
-from tardy_core.planning.gantt import gantt, page
+from tardy_core.planning.gantt import gantt
 from tests.planning.tables import plan_of
 
 HOUR = 3_600_000
@@ -26,7 +27,7 @@ def test_the_chart_shows_windows_lateness_downtime_and_pauses():
         (17 * HOUR,),
     )
     assert traces["downtime"].x == (HOUR,)
-    assert b"<script src=" not in page(figure)
+    assert "<script src=" not in page(figure)
 
 
 def test_any_bars_can_be_drawn():

@@ -199,3 +199,9 @@ def test_a_short_year_that_seems_to_be_first_is_not_taken_for_the_day():
         read_jobs(upload(dated("27-03-15")), now=now)
     assert len(read_jobs(upload(dated("15-03-27")), now=now)) == 1
     assert read(dated("27-03-15"), dates="day-first")[0][3] == "2015-03-28 00:00"
+
+
+def test_months_are_not_taken_for_another_columns_unit():
+    with pytest.raises(InputError, match="no fixed length"):
+        read_jobs(upload("Duration (months),Due (weeks)\n2,3\n"))
+    assert len(read_jobs(upload("Duration (months),Due (months)\n2,3\n"))) == 1
