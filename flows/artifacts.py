@@ -34,7 +34,7 @@ def show_table(key: str, summary: str, rows: Rows, columns: Sequence[str]) -> No
     get_run_logger().info(summary)
     parts = [summary, _table(rows[:ROWS_SHOWN], columns)] if rows else [summary]
     more = [f"And {len(rows) - ROWS_SHOWN:,} more."] if len(rows) > ROWS_SHOWN else []
-    create_markdown_artifact("\n\n".join(parts + more), key, description=summary, _sync=True)
+    create_markdown_artifact("\n\n".join(parts + more), key, description=summary)
 
 
 def show_files(key: str, files: Rows, columns: Sequence[str]) -> None:

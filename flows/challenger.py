@@ -2,9 +2,10 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from prefect import flow
+from prefect.client.schemas.objects import FlowRun
 from prefect.deployments import run_deployment
 from pydantic import Field
 
@@ -50,13 +51,13 @@ def train_on_gpu_pool(
     if not run.workspace.has(model_id):
         settings = {"training": asdict(training), "hardware": asdict(hardware)}
         origin = {"sample": sample, "name": name, "parent": parent, "max_seconds": max_seconds}
-        _await(run.workspace.root, settings | origin, 1.5 * max_seconds)
+        _await(run.workspace.root, {**settings, **origin}, 1.5 * max_seconds)
     return model_id
 
 
 def _await(workspace: Path, parameters: dict[str, object], seconds: float) -> None:
     parameters = {**parameters, "workspace": str(workspace)}
-    sent = run_deployment(DEPLOYMENT, parameters=parameters, timeout=seconds, _sync=True)
+    sent = cast(FlowRun, run_deployment(DEPLOYMENT, parameters=parameters, timeout=seconds))
     if not (sent.state and sent.state.is_completed()):
         raise TardyError(
             f"the training {sent.name} in the work pool {sent.work_pool_name} did not complete "

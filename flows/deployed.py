@@ -24,7 +24,7 @@ NOTIFY = "tardy_notify"
 async def notify(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> None:
     if not (slug := await Variable.aget(NOTIFY)):
         return
-    block = await Block.aload(str(slug))
+    block: object = await Block.aload(str(slug))
     if not isinstance(block, NotificationBlock):
         raise InputError(f"the variable {NOTIFY} is {slug!r}; name a notification block")
     subject = f"Tardy: {flow.name} {flow_run.name} {str(state.name).lower()}"

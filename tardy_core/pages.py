@@ -1,8 +1,10 @@
 """How Plotly figures are shown: with no link or button that leads off the machine."""
 
+from typing import Any
+
 import plotly.graph_objects as go
 
-CONFIG = {"displaylogo": False, "responsive": True, "showSendToCloud": False}
+CONFIG: Any = {"displaylogo": False, "responsive": True, "showSendToCloud": False}
 
 
 def page(figure: go.Figure) -> str:

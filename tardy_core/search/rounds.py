@@ -1,5 +1,6 @@
 """How a problem is searched: in parts where it falls apart, and each part by several activities."""
 
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import pairwise
 
@@ -76,15 +77,16 @@ class Portfolio(Activity):
             self._extras = [Slices(self.problem, self.best, self._seed), *self._overloads()]
         return [each for each in (self._root, self._tree, *self._extras) if each]
 
-    def _overloads(self) -> list[Activity]:
-        """The search of the jobs that cannot avoid priced time, if that falls into parts."""
-        problem = self.problem
-        unpriced = np.isin(problem.job, problem.job[self._prices.cost == 0])
-        core = restricted(problem, np.flatnonzero(~unpriced), 0, ENDLESS)
-        if len(cuts := boundaries(core)) <= 2:
-            return []
-        kept = within(core, self.best[~unpriced[self.best]])
-        return [Overloads(problem, self.best, Parts(core, kept, cuts, self._seed, None))]
+    def _overloads(self) -> Iterator[Activity]:
+        """Take the jobs that can avoid priced time as free: just the loosest, and then all."""
+        problem, unpriced = self.problem, self._prices.cost == 0
+        width = problem.due - problem.release
+        for free in (unpriced & (width > 4 * np.quantile(width, 0.9)), unpriced):
+            rest = ~np.isin(problem.job, problem.job[free])
+            core = restricted(problem, np.flatnonzero(rest), 0, ENDLESS)
+            if len(cuts := boundaries(core)) > 2:
+                kept = within(core, self.best[rest[self.best]])
+                yield Overloads(problem, self.best, Parts(core, kept, cuts, self._seed, None))
 
 
 class Parts(Activity):
