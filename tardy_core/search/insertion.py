@@ -8,7 +8,7 @@ from tardy_core.arrays import Ints
 from tardy_core.jit import kernel, leaf
 from tardy_core.search.feasibility import FEASIBLE, NO_MISS, carlier
 from tardy_core.search.meter import WORK, Meter, out_of_time
-from tardy_core.search.ordering import first_at_least, ranked
+from tardy_core.search.ordering import first_at_least, ranked, ranked_down
 from tardy_core.search.problem import Problem
 
 NEIGHBOURHOODS = (24, 1024)
@@ -197,8 +197,8 @@ def greedy_order(problem: Problem) -> Ints:
     narrowness = np.empty(len(problem.job), np.int64)
     for window in range(len(narrowness)):
         narrowness[window] = problem.release[window] - problem.due[window]
-    order, sparseness = ranked(narrowness), np.empty(len(narrowness))
+    order, density = ranked(narrowness), np.empty(len(narrowness))
     for position, window in enumerate(order):
-        sparseness[position] = -problem.weight[problem.job[window]] / problem.duration[window]
-    densest: Ints = order[ranked(sparseness)]
+        density[position] = problem.weight[problem.job[window]] / problem.duration[window]
+    densest: Ints = order[ranked_down(density)]
     return densest

@@ -7,9 +7,40 @@ from tardy_core.jit import kernel, leaf
 
 
 @kernel
-def ranked(keys: Ints | Floats) -> Ints:
-    """Positions by rising key; equal keys keep their order."""
-    return np.argsort(keys, kind="mergesort")
+def ranked(keys: Ints) -> Ints:
+    """Positions by rising key; equal keys keep their order.
+
+    A radix sort, as times span few bits: it is several times faster than Numba's `argsort`.
+    """
+    order = np.arange(len(keys))
+    if len(keys) <= 24:
+        resort(order, keys)
+        return order
+    least, width = np.uint64(min(keys)), np.uint64(7 if len(keys) < 2000 else 11)
+    span, shift, mask = np.uint64(max(keys)) - least, np.uint64(0), np.uint64((1 << width) - 1)
+    spare, places = np.empty_like(order), np.empty(1 << width, np.int64)
+    while shift < 64 and span >> shift:
+        places[:] = 0
+        for key in keys:
+            places[(np.uint64(key) - least) >> shift & mask] += 1
+        end = 0
+        for digit, count in enumerate(places):
+            places[digit], end = end, end + count
+        for item in order:
+            bucket = (np.uint64(keys[item]) - least) >> shift & mask
+            spare[places[bucket]] = item
+            places[bucket] += 1
+        order, spare, shift = spare, order, shift + width
+    return order
+
+
+@kernel
+def ranked_down(keys: Floats) -> Ints:
+    """Positions by falling key. No key may be negative, so that their bits rise as they do."""
+    bits = keys.view(np.int64).copy()
+    for position in range(len(bits)):
+        bits[position] = -bits[position]
+    return ranked(bits)
 
 
 @leaf

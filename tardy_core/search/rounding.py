@@ -10,7 +10,7 @@ from tardy_core.search.feasibility import FEASIBLE, INFEASIBLE, sequence_all
 from tardy_core.search.insertion import insert_in_order
 from tardy_core.search.meter import Meter
 from tardy_core.search.nodes import Node, spans
-from tardy_core.search.ordering import ranked
+from tardy_core.search.ordering import ranked_down
 from tardy_core.search.problem import Problem, fits, has_required
 
 
@@ -45,12 +45,12 @@ def _preferences(
     problem: Problem, windows: Windows, forced: Flags, share: Floats
 ) -> tuple[Ints, Ints]:
     """The node's windows, most wanted first; and the duration of each whose job is taken whole."""
-    reluctance, amount, count = np.zeros(len(problem.job)), np.zeros_like(problem.duration), 0
+    appeal, amount, count = np.zeros(len(problem.job)), np.zeros_like(problem.duration), 0
     for window, job in enumerate(problem.job):
         if fits(windows, window):
             density = problem.weight[job] / problem.duration[window]
             wanted = 1.0 + min(share[job], 1) + forced[job] + problem.required[job]
-            reluctance[window] = -wanted - 0.01 * density / (density + 1)
+            appeal[window] = wanted + 0.01 * density / (density + 1)
             amount[window] = problem.duration[window] * (share[job] > 0.99)
             count += 1
-    return ranked(reluctance)[:count], amount
+    return ranked_down(appeal)[:count], amount

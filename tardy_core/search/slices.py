@@ -9,7 +9,7 @@ from tardy_core.search.branches import Branch
 from tardy_core.search.meter import WORK, Meter, spent
 from tardy_core.search.nodes import root_node
 from tardy_core.search.opening import opening
-from tardy_core.search.ordering import ranked
+from tardy_core.search.ordering import ranked_down
 from tardy_core.search.problem import (
     Problem,
     keep_on_time,
@@ -70,15 +70,15 @@ def slice_of(
     place = np.full(len(problem.weight), -1)
     for position, window in enumerate(sequence):
         place[problem.job[window]] = position
-    chosen, sparseness = np.empty(len(problem.job), np.int64), np.empty(len(problem.job))
+    chosen, appeal = np.empty(len(problem.job), np.int64), np.empty(len(problem.job))
     count = inside_count = 0
     for window, job in enumerate(problem.job):
         inside, duration = first <= place[job] < stop, problem.duration[window]
         fitting = max(problem.release[window], opens) + duration <= min(problem.due[window], closes)
         if fitting and (inside or place[job] < 0):
             density = problem.weight[job] / duration * noise[window % len(noise)]
-            chosen[count], sparseness[count] = window, -np.inf if inside else -density
+            chosen[count], appeal[count] = window, np.inf if inside else density
             count, inside_count = count + 1, inside_count + inside
-    order = ranked(sparseness[:count])
+    order = ranked_down(appeal[:count])
     meter[WORK] += 50_000 + 10 * len(problem.job) + 50 * count
     return restricted(problem, chosen[order[: 3 * inside_count + SHORTEST]], opens, closes)

@@ -14,6 +14,7 @@ from tardy_core.search.feasibility import on_time_starts
 from tardy_core.search.meter import Deadline
 from tardy_core.search.nodes import root_node, split, tighten
 from tardy_core.search.opening import opening
+from tardy_core.search.ordering import ranked, ranked_down
 from tardy_core.search.preemptive import preemptive_prices
 from tardy_core.search.problem import boundaries, has_required, keep_on_time, prepare, tardy_weight
 from tardy_core.search.required import required_sequence
@@ -149,3 +150,12 @@ def test_bounds_from_separate_overloads_hold():
             )
             return
     pytest.fail("no instance fell into separate overloads")
+
+
+@pytest.mark.parametrize("count", [0, 24, 25, 3000])
+@pytest.mark.parametrize("reach", [1, 200, 2**63 - 1])
+def test_sorting_agrees_with_numpy(count, reach):
+    keys = np.random.default_rng(0).integers(-reach, reach, count)
+    assert ranked(keys).tolist() == np.argsort(keys, kind="stable").tolist()
+    floats = np.append(np.abs(keys) / 7, [np.inf, 0.0])
+    assert ranked_down(floats).tolist() == np.argsort(-floats, kind="stable").tolist()
