@@ -16,7 +16,7 @@ from tardy_core.search.occurrences import (
     list_occurrences,
     remaining,
 )
-from tardy_core.search.preemptive import Prices, preemptive_prices, whole_bound
+from tardy_core.search.preemptive import Prices, payments, preemptive_prices, whole_bound
 from tardy_core.search.problem import Problem, prepare
 
 MAX_OCCURRENCES = 500_000
@@ -104,8 +104,8 @@ def tighten(problem: Problem, node: Node, value: int, meter: Meter) -> tuple[Nod
         occurrences = remaining(occurrences)
     for window, job in enumerate(inner.job):
         solution.share[job] += prices.amount[window] / inner.duration[window]
-        solution.cost[job] = max(inner.weight[job] - prices.surplus[job], 0) * inner.unit
-    return Node(occurrences, forced, bound), solution
+    cost = payments(inner, prices, inner.unit)
+    return Node(occurrences, forced, bound), Preemptive(solution.share, cost)
 
 
 @kernel

@@ -10,11 +10,12 @@ from tardy_core.search.labels import search_labels
 from tardy_core.search.lagrange import RESOLUTION, relax
 from tardy_core.search.meter import Meter
 from tardy_core.search.nodes import root_node, tighten
-from tardy_core.search.preemptive import Prices, preemptive_prices, whole_bound
+from tardy_core.search.preemptive import Prices, payments, preemptive_prices, whole_bound
 from tardy_core.search.problem import Problem, value_of
 
-MAX_INSERTED = 5000
-MAX_LABELLED = 200
+# The numbers of windows at which each step pays.
+MIN_INSERTED, MAX_INSERTED = 11, 5000
+MIN_TIGHTENED, MAX_LABELLED = 36, 200
 WIDTH = 128
 
 
@@ -32,14 +33,17 @@ def opening(problem: Problem, kept: Ints, meter: Meter) -> Opening:
     prices = preemptive_prices(problem, meter)
     bound = whole_bound(problem, prices)
     best = dispatch(problem, kept, prices.amount)
-    if value_of(problem, best) < bound and len(problem.job) <= MAX_INSERTED:
+    count = len(problem.job)
+    if value_of(problem, best) < bound and MIN_INSERTED <= count <= MAX_INSERTED:
         best = insert_in_order(problem, best, greedy_order(problem), meter)
     value = value_of(problem, best)
-    if value < bound and len(problem.job) <= MAX_LABELLED:
-        node, solution = tighten(problem, root_node(problem, prices, value, meter), value, meter)
+    if value < bound and count <= MAX_LABELLED:
+        node, cost = root_node(problem, prices, value, meter), payments(problem, prices, 1)
+        if count >= MIN_TIGHTENED:
+            node, (_, cost) = tighten(problem, node, value, meter)
         bound = max(node.bound, value)
         if value < bound:
-            relaxation = relax(problem, node, value, solution.cost, RESOLUTION, meter)
+            relaxation = relax(problem, node, value, cost, RESOLUTION, meter)
             found, cut = search_labels(problem, node, value, relaxation, WIDTH, meter)
             best = found if len(found) else best
             bound = max(min(bound, cut), value_of(problem, best))

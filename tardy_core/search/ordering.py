@@ -13,7 +13,7 @@ def ranked(keys: Ints) -> Ints:
     A radix sort, as times span few bits: it is several times faster than Numba's `argsort`.
     """
     order = np.arange(len(keys))
-    if len(keys) <= 24:
+    if len(keys) <= 24 or (len(keys) <= 80 and max(keys) // 2 - min(keys) // 2 > 2**40):
         resort(order, keys)
         return order
     least, width = np.uint64(min(keys)), np.uint64(7 if len(keys) < 2000 else 11)

@@ -66,6 +66,15 @@ def whole_bound(problem: Problem, prices: Prices) -> int:
 
 
 @kernel
+def payments(problem: Problem, prices: Prices, unit: int) -> Floats:
+    """What each job pays for its time, but no more than its weight unless it is required."""
+    paid = np.empty(len(problem.weight))
+    for job, weight in enumerate(problem.weight):
+        paid[job] = max(weight - prices.surplus[job], 0) * unit
+    return paid
+
+
+@kernel
 def preemptive_bound(problem: Problem, meter: Meter) -> int:
     """The whole bound alone."""
     return whole_bound(problem, preemptive_prices(problem, meter))
