@@ -7,8 +7,10 @@ demo: .venv/installed
 	$(BIN)/tardy solve examples/orders.csv
 	$(BIN)/tardy run --profile demo
 
+# The solve compiles the kernels before the two test processes need them.
 test: lint
-	$(BIN)/pytest
+	$(BIN)/tardy solve examples/orders.csv >/dev/null
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

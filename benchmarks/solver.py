@@ -8,6 +8,7 @@ adds the reference instances. `worse` counts results behind the reference's or a
 """
 
 import argparse
+import os
 import resource
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -20,7 +21,7 @@ import numpy as np
 
 from benchmarks.cases import Case, antenna_weeks, drawn, stored
 from benchmarks.peers import SOLVERS
-from tardy_core import Instance, check
+from tardy_core import InputError, Instance, check
 from tardy_core.generators import FAMILIES
 
 PEERS = dict.fromkeys(list(SOLVERS)[1:], 5.0)
@@ -71,11 +72,16 @@ def works(shared: Path | None) -> dict[str, Work]:
 
 
 def measure(solver: str, instances: list[Instance], time_limit: float) -> Measured:
+    os.dup2(2, 1)  # HiGHS prints, and standard output is for the table.
     run, rows = SOLVERS[solver], []
     run(Instance([0, 1], [2, 2], [3, 3]), time_limit=time_limit)
     for instance in instances:
         began = perf_counter()
-        result = run(instance, time_limit=time_limit)
+        try:
+            result = run(instance, time_limit=time_limit)
+        except InputError:  # The model is too large for this solver.
+            rows.append((0.0, instance.weight.sum(), 0))
+            continue
         rows.append((perf_counter() - began, result.objective, result.lower_bound))
         check(instance, result)
     return Measured(*map(np.array, zip(*rows, strict=True)), peak_megabytes())
