@@ -23,7 +23,7 @@ def ranked(keys: Ints) -> Ints:
         places[:] = 0
         for key in keys:
             places[(np.uint64(key) - least) >> shift & mask] += 1
-        end = 0
+        end = np.int64(0)
         for digit, count in enumerate(places):
             places[digit], end = end, end + count
         for item in order:
