@@ -1,1 +1,1 @@
-"""Figures: the rows of a query in, a Plotly figure out."""
+"""The figures, and the Dash app that shows them."""

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import plotly.graph_objects as go
 
-from dashboards.headline import gap_chart, time_chart
-from dashboards.nights import gap_by_night_chart
+from dashboards.figures.headline import gap_chart, time_chart
+from dashboards.figures.nights import gap_by_night_chart
 from tardy_core.nightly import health
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.definitions import literal

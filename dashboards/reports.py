@@ -6,7 +6,7 @@ from pathlib import Path
 import plotly.graph_objects as go
 import pyarrow as pa
 
-from dashboards.headline import gap_chart, time_chart
+from dashboards.figures.headline import gap_chart, time_chart
 from tardy_core.files import write_text
 from tardy_core.pages import page
 from tardy_core.warehouse import Workspace

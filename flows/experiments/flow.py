@@ -9,7 +9,7 @@ from prefect.artifacts import create_table_artifact
 from pydantic import Field
 
 from dashboards.estimates import table
-from dashboards.experiments import draw
+from dashboards.figures.experiments import draw
 from flows import stages
 from flows.experiments.catalogue import EXPERIMENTS, design
 from flows.experiments.design import Data, Experiment

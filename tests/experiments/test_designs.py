@@ -3,7 +3,7 @@ import pyarrow as pa
 import pytest
 
 from dashboards.estimates import estimate
-from dashboards.experiments import reliability_chart
+from dashboards.figures.experiments import reliability_chart
 from flows.experiments.catalogue import EXPERIMENTS, design
 
 

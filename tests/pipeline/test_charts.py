@@ -1,7 +1,7 @@
 import pyarrow as pa
 import pytest
 
-from dashboards.headline import gap_chart, time_chart
+from dashboards.figures.headline import gap_chart, time_chart
 from dashboards.style import COLOURS
 from tardy_core.warehouse.tables.evaluations import SCORES
 

@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from dashboards.estimates import estimate, gaps
-from dashboards.headline import gap_chart, time_chart
+from dashboards.figures.headline import gap_chart, time_chart
 from dashboards.reports import write_chart
 from dashboards.style import MUTED, colours, plain, titled
 from tardy_core.warehouse import Workspace

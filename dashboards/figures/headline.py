@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import pyarrow as pa
 from plotly.subplots import make_subplots
 
-from dashboards.curves import Curve, curves
+from dashboards.figures.curves import Curve, curves
 from dashboards.style import GRID, MUTED, faded, titled
 
 _SIZE = "jobs in an instance"
