@@ -1,5 +1,6 @@
 """Tardy: which jobs to finish on time on one machine, when, and the proof that it is best."""
 
+from tardy_core import flowshop
 from tardy_core.batch import Batch
 from tardy_core.checker import check
 from tardy_core.errors import ClashError, InputError, ScheduleError, TardyError, UndecidedError
@@ -20,6 +21,7 @@ __all__ = [
     "TardyError",
     "UndecidedError",
     "check",
+    "flowshop",
     "solve",
     "solve_many",
 ]

@@ -1,14 +1,14 @@
 """The one table of methods, which the API, the command, evaluation and the charts all read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pkgutil import resolve_name
+from typing import Any
 
 from tardy_core.errors import InputError
 from tardy_core.instance import Instance
 from tardy_core.options import Options
-from tardy_core.result import Answer
 
 _resolved = cache(resolve_name)
 
@@ -25,9 +25,9 @@ class Method:
     takes_required: bool = True
     takes_alternatives: bool = False
 
-    def load(self) -> Callable[[Instance, Options], Answer]:
+    def load(self) -> Callable[[Any, Options], Any]:
         """Import the method's function."""
-        function: Callable[[Instance, Options], Answer] = _resolved(self.code)
+        function: Callable[[Any, Options], Any] = _resolved(self.code)
         return function
 
 
@@ -68,12 +68,28 @@ METHODS = {
     ),
 }
 
+FLOWSHOP_METHODS = {
+    "auto": Method("the solver", "tardy_core.flowshop.search.methods:auto"),
+    "neh": Method(
+        "insert jobs, the longest first, where they add least",
+        "tardy_core.flowshop.search.methods:neh",
+    ),
+    "bayesian": Method(
+        "Mockus and Kuryla's randomised rule, tuned by Bayesian optimisation",
+        "tardy_core.flowshop.bayesian.method:bayesian",
+        learned=True,
+    ),
+    "milp": Method(
+        "the positional integer program", "tardy_core.flowshop.milp:milp", ("cplex", "highs")
+    ),
+}
 
-def choose(name: str, instance: Instance, options: Options) -> Method:
-    """The method of this name, once it is known to honour the instance and the options."""
-    if name not in METHODS:
-        raise InputError(f"there is no method {name!r}; choose from {', '.join(METHODS)}")
-    method = METHODS[name]
+
+def look_up(methods: Mapping[str, Method], name: str, options: Options) -> Method:
+    """The method of this name, once it is known to honour the options."""
+    if name not in methods:
+        raise InputError(f"there is no method {name!r}; choose from {', '.join(methods)}")
+    method = methods[name]
     if options.backend not in (None, *method.backends):
         choices = ", ".join(method.backends)
         raise InputError(f"{name} has no back end {options.backend!r}; choose from {choices}")
@@ -81,6 +97,12 @@ def choose(name: str, instance: Instance, options: Options) -> Method:
         raise InputError(f"{name} is not a learned method, so it takes no model")
     if options.initial is not None and name != "auto":
         raise InputError(f"{name} cannot start from a schedule; use the method auto")
+    return method
+
+
+def choose(name: str, instance: Instance, options: Options) -> Method:
+    """The one-machine method of this name, once it is known to honour the instance too."""
+    method = look_up(METHODS, name, options)
     if options.initial is not None and options.initial.shape != (len(instance),):
         raise InputError(f"initial needs {len(instance)} starts, one a job")
     if not method.takes_required and instance.required.any():

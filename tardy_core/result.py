@@ -24,20 +24,15 @@ class Answer(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
-    """A start for every job, in input order, and how far from the best that can be."""
+class Outcome:
+    """What every solve reports: how good its schedule is, and how far from the best that can be."""
 
     objective: int
-    """The weight of the tardy jobs."""
     lower_bound: int
-    """Proven: no schedule has less tardy weight."""
-    start: Ints
-    tardy: Flags
-    window: Ints
-    """The row of `instance.windows` that each job runs in: its own, unless it has alternatives."""
+    """Proven: no schedule has a smaller objective."""
     seconds: float
     backend: str
-    """What did the work: `tardy`, `gurobi`, `highs`, `cpoptimizer` or `cpsat`."""
+    """What did the work: `tardy`, or one of the method's outside solvers."""
     timed_out: bool
     """Whether the time limit, or Ctrl-C, cut the method short."""
 
@@ -45,6 +40,16 @@ class Result:
     def status(self) -> Status:
         """`optimal` only where the bound meets the objective."""
         return "optimal" if self.objective == self.lower_bound else "feasible"
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Outcome):
+    """A start for every job, in input order; the objective is the weight of the tardy jobs."""
+
+    start: Ints
+    tardy: Flags
+    window: Ints
+    """The row of `instance.windows` that each job runs in: its own, unless it has alternatives."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -89,7 +89,7 @@ def complete(instance: Instance, answer: Answer, began: float) -> Result:
         problem = prepare(windows, instance.weight, instance.required)
         bound = tardy_weight(problem, preemptive_bound(problem, Deadline(inf).meter()))
     seconds = perf_counter() - began
-    return Result(objective, bound, start, tardy, used, seconds, answer.backend, answer.timed_out)
+    return Result(objective, bound, seconds, answer.backend, answer.timed_out, start, tardy, used)
 
 
 def _solve(instance: Instance, method: str, options: Options) -> Result:

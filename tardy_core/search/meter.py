@@ -65,6 +65,10 @@ class Deadline:
         """Whether it is time to stop."""
         return perf_counter_ns() >= self._ticks
 
+    def left(self) -> float:
+        """Seconds to go: never negative, and finite, as outside solvers want."""
+        return min(max(self._ticks - perf_counter_ns(), 0) * 1e-9, 1e9)
+
     def expire(self) -> None:
         """Stop now; meant for another thread than the search's."""
         self._ticks = 0

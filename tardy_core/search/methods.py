@@ -1,7 +1,6 @@
 """The methods that run on Tardy's own kernels."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
-from threading import current_thread, main_thread
+from functools import partial
 from time import perf_counter
 
 import numpy as np
@@ -10,6 +9,7 @@ from tardy_core.arrays import Ints
 from tardy_core.instance import Instance
 from tardy_core.options import Options, Progress
 from tardy_core.result import Answer
+from tardy_core.search.attending import attend
 from tardy_core.search.feasibility import edd_starts
 from tardy_core.search.insertion import greedy_order, insert_in_order
 from tardy_core.search.meter import Deadline
@@ -19,7 +19,6 @@ from tardy_core.search.schedules import placed
 from tardy_core.search.solver import Solver
 
 _SECONDS_TO_FINISH_A_JOB = 5e-7
-_SECONDS_BETWEEN_REPORTS = 0.5
 
 
 def auto(instance: Instance, options: Options) -> Answer:
@@ -31,7 +30,7 @@ def auto(instance: Instance, options: Options) -> Answer:
     if options.initial is not None:
         solver.offer(_resumed(instance, problem, kept, options.initial, deadline))
     if solver.value < solver.bound:
-        _attend(solver, options, began)
+        _finish(solver, options, began)
     best = solver.best
     if not instance.weight.all():
         weightless = np.flatnonzero(problem.weight[problem.job] == 0)
@@ -64,24 +63,13 @@ def _deadline(instance: Instance, options: Options) -> Deadline:
     return Deadline(max(limit - _SECONDS_TO_FINISH_A_JOB * len(instance), limit / 2))
 
 
-def _attend(solver: Solver, options: Options, began: float) -> None:
-    """Finish the search in another thread, so that this one can report and take a Ctrl-C."""
-    if not options.progress and current_thread() is not main_thread():
-        solver.finish(options.seed, options.workers)
-        return
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            search = pool.submit(solver.finish, options.seed, options.workers)
-            while not wait([search], _SECONDS_BETWEEN_REPORTS).done:
-                if options.progress:
-                    found = (tardy_weight(solver.problem, v) for v in (solver.value, solver.bound))
-                    options.progress(Progress(perf_counter() - began, *found))
-        except KeyboardInterrupt:
-            solver.deadline.expire()
-        except BaseException:
-            solver.deadline.expire()
-            raise
-    search.result()
+def _finish(solver: Solver, options: Options, began: float) -> None:
+    def standing() -> Progress:
+        found = (tardy_weight(solver.problem, value) for value in (solver.value, solver.bound))
+        return Progress(perf_counter() - began, *found)
+
+    search = partial(solver.finish, options.seed, options.workers)
+    attend(search, solver.deadline, standing, options.progress)
 
 
 def _resumed(

@@ -6,17 +6,10 @@ import numpy as np
 
 from tardy_core.arrays import Ints
 from tardy_core.errors import ClashError, UndecidedError
-from tardy_core.instance import Instance
 from tardy_core.search.feasibility import FEASIBLE, INFEASIBLE, sequence_all
 from tardy_core.search.meter import ENDLESS, Deadline
-from tardy_core.search.problem import Problem, prepare, restricted
+from tardy_core.search.problem import Problem, restricted
 from tardy_core.search.solver import Solver
-
-
-def decide(instance: Instance, time_limit: float) -> None:
-    """Raise `ClashError` if the required jobs cannot all be on time."""
-    problem = prepare(instance.windows, instance.weight, instance.required)
-    required_sequence(problem, Deadline(time_limit))
 
 
 def required_sequence(problem: Problem, deadline: Deadline) -> Ints:

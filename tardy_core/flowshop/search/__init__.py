@@ -1,0 +1,1 @@
+"""The flow-shop solver: iterated greedy, beam search, and branch and bound."""

@@ -1,0 +1,34 @@
+"""Waits for a long search: reports its progress, and turns Ctrl-C into an early end."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from threading import current_thread, main_thread
+
+from tardy_core.options import Progress
+from tardy_core.search.meter import Deadline
+
+_SECONDS_BETWEEN_REPORTS = 0.5
+
+
+def attend(
+    search: Callable[[], None],
+    deadline: Deadline,
+    standing: Callable[[], Progress],
+    report: Callable[[Progress], None] | None,
+) -> None:
+    """Run the search in another thread, so that this one can report and take a Ctrl-C."""
+    if not report and current_thread() is not main_thread():
+        search()
+        return
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            running = pool.submit(search)
+            while not wait([running], _SECONDS_BETWEEN_REPORTS).done:
+                if report:
+                    report(standing())
+        except KeyboardInterrupt:
+            deadline.expire()
+        except BaseException:
+            deadline.expire()
+            raise
+    running.result()
