@@ -1,4 +1,4 @@
-"""A program in binary variables, as matrices that Gurobi and HiGHS both read."""
+"""A program in binary and continuous variables, as matrices that all the MILP solvers read."""
 
 from typing import NamedTuple
 
@@ -7,14 +7,18 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from tardy_core.arrays import Flags, Floats
-from tardy_core.backends.choice import Deadline, run_first
+from tardy_core.backends.choice import run_first
 from tardy_core.options import Options
+from tardy_core.search.meter import Deadline
 
 SOLVERS = {"gurobi": "tardy_core.backends.gurobi:run", "highs": "tardy_core.backends.highs:run"}
 
+TOLERANCE = 1e-6
+"""How far the solvers' floating-point bounds are distrusted, as a share of the bound."""
+
 
 class Program(NamedTuple):
-    """Minimise `cost @ x` over binary x, where `lower <= matrix @ x <= upper`.
+    """Minimise `cost @ x` where `lower <= matrix @ x <= upper`.
 
     A row is an equation, or has no lower limit.
     """
@@ -23,6 +27,13 @@ class Program(NamedTuple):
     matrix: csr_array
     lower: Floats
     upper: Floats
+    continuous: int = 0
+    """This many variables, the last, take any value from 0 up. The others are binary."""
+
+    @property
+    def binary(self) -> Flags:
+        """Which variables are binary."""
+        return np.arange(len(self.cost)) < len(self.cost) - self.continuous
 
 
 class Solution(NamedTuple):
@@ -33,6 +44,11 @@ class Solution(NamedTuple):
     bound: float
     """The solver's lower bound, true up to its tolerances."""
     finished: bool
+
+    @property
+    def whole_bound(self) -> float:
+        """A bound that can be trusted, if every solution's cost is a whole number."""
+        return float(np.ceil(self.bound - TOLERANCE * (abs(self.bound) + 1)))
 
 
 def optimise(program: Program, deadline: Deadline, options: Options) -> tuple[str, Solution]:

@@ -1,31 +1,19 @@
-"""Which solver runs a model, and for how long."""
+"""Which solver runs a model, and how Ctrl-C reaches it."""
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pkgutil import resolve_name
-from time import monotonic
 from typing import Any, TypeVar
 
 from tardy_core.errors import InputError, TardyError
 from tardy_core.options import Options
+from tardy_core.search.meter import Deadline
 
 T = TypeVar("T")
 
 
 class RefusedError(TardyError):
     """A solver is not installed, or the model is past its licence or its precision."""
-
-
-class Deadline:
-    """The moment at which a time limit ends."""
-
-    def __init__(self, seconds: float) -> None:
-        self._end = monotonic() + seconds
-
-    @property
-    def left(self) -> float:
-        """Seconds to go: never negative, and finite, as the solvers want."""
-        return min(max(self._end - monotonic(), 0.0), 1e9)
 
 
 def run_first(

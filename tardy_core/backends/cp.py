@@ -3,17 +3,17 @@
 import numpy as np
 
 from tardy_core.backends.answers import answer_from, possible, required_only
-from tardy_core.backends.choice import Deadline
 from tardy_core.backends.intervals import place
 from tardy_core.instance import Instance, Windows
 from tardy_core.options import Options
 from tardy_core.result import Answer
+from tardy_core.search.meter import Deadline
 
 
 def cp(instance: Instance, options: Options) -> Answer:
     """Give each window an optional interval, and lose the least weight."""
     deadline = Deadline(options.time_limit)
-    fallback = required_only(instance, deadline.left)
+    fallback = required_only(instance, deadline.left())
     rows = np.flatnonzero(possible(instance.windows))
     windows = Windows(*(column[rows] for column in instance.windows))
     backend, placement = place(windows, instance.weight, instance.required, deadline, options)

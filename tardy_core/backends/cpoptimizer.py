@@ -10,10 +10,11 @@ from docplex.cp.expression import CpoIntervalVar, interval_var
 from docplex.cp.model import CpoModel
 from docplex.cp.solver.solver import CpoSolverException
 
-from tardy_core.backends.choice import Deadline, RefusedError
+from tardy_core.backends.choice import RefusedError
 from tardy_core.backends.intervals import IntervalModel, Placement
 from tardy_core.errors import TardyError
 from tardy_core.options import Options
+from tardy_core.search.meter import Deadline
 
 MAX_TOTAL_WEIGHT = 2**30
 """With weights past 32 bits, version 22.2 calls wrong answers optimal."""
@@ -31,7 +32,7 @@ def run(model: IntervalModel, deadline: Deadline, options: Options) -> Placement
             log_output=None,
             LogVerbosity="Quiet",
             WarningLevel=0,
-            TimeLimit=deadline.left,
+            TimeLimit=deadline.left(),
             Workers=options.workers,
             RandomSeed=options.seed,
             OptimalityTolerance=0,

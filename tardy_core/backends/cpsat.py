@@ -4,10 +4,11 @@ from math import ceil
 
 from ortools.sat.python import cp_model
 
-from tardy_core.backends.choice import Deadline, interruptible
+from tardy_core.backends.choice import interruptible
 from tardy_core.backends.intervals import IntervalModel, Placement
 from tardy_core.errors import TardyError
 from tardy_core.options import Options
+from tardy_core.search.meter import Deadline
 
 PORTFOLIO = 8
 """With fewer workers CP-SAT drops the searches that prove bounds, so it wants 8 on any machine."""
@@ -17,7 +18,7 @@ def run(model: IntervalModel, deadline: Deadline, options: Options) -> Placement
     """Solve the model."""
     sat, starts, taken = _translate(model)
     solver = cp_model.CpSolver()
-    solver.parameters.max_time_in_seconds = deadline.left
+    solver.parameters.max_time_in_seconds = deadline.left()
     solver.parameters.num_workers = options.threads or max(options.workers, PORTFOLIO)
     solver.parameters.random_seed = options.seed
     solver.parameters.catch_sigint_signal = False

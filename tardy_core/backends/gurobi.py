@@ -1,13 +1,14 @@
-"""A binary program on Gurobi."""
+"""A program on Gurobi."""
 
 import gurobipy
 import numpy as np
 from gurobipy import GRB
 
 from tardy_core.backends.binary import Program, Solution, ones
-from tardy_core.backends.choice import Deadline, RefusedError, interruptible
+from tardy_core.backends.choice import RefusedError, interruptible
 from tardy_core.errors import TardyError
 from tardy_core.options import Options
+from tardy_core.search.meter import Deadline
 
 
 def run(program: Program, deadline: Deadline, options: Options) -> Solution:
@@ -24,13 +25,14 @@ def run(program: Program, deadline: Deadline, options: Options) -> Solution:
 def _solve(
     model: gurobipy.Model, program: Program, deadline: Deadline, options: Options
 ) -> Solution:
-    x = model.addMVar(len(program.cost), vtype=GRB.BINARY, obj=program.cost)
+    kinds = np.where(program.binary, GRB.BINARY, GRB.CONTINUOUS)
+    x = model.addMVar(len(program.cost), vtype=kinds, obj=program.cost)
     sense = np.where(program.lower == program.upper, GRB.EQUAL, GRB.LESS_EQUAL)
     model.addMConstr(program.matrix, x, sense, program.upper)
     model.Params.MIPGap = 0
     model.Params.Seed = options.seed % GRB.MAXINT
     model.Params.Threads = options.workers
-    model.Params.TimeLimit = deadline.left
+    model.Params.TimeLimit = deadline.left()
     interruptible(model.optimize, model.terminate)
     if not model.SolCount:
         return Solution(None, -np.inf, model.Status == GRB.INFEASIBLE)

@@ -1,11 +1,12 @@
-"""A binary program on HiGHS."""
+"""A program on HiGHS."""
 
 import highspy
 import numpy as np
 
 from tardy_core.backends.binary import Program, Solution, ones
-from tardy_core.backends.choice import Deadline, interruptible
+from tardy_core.backends.choice import interruptible
 from tardy_core.options import Options
+from tardy_core.search.meter import Deadline
 
 _FINISHED = (highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kInfeasible)
 
@@ -20,7 +21,7 @@ def run(program: Program, deadline: Deadline, options: Options) -> Solution:
     solver.setOptionValue("mip_rel_gap", 0.0)
     solver.setOptionValue("random_seed", options.seed)
     solver.setOptionValue("threads", options.workers)
-    solver.setOptionValue("time_limit", deadline.left)
+    solver.setOptionValue("time_limit", deadline.left())
     solver.HandleUserInterrupt = True
     interruptible(solver.run, solver.cancelSolve)
     finished = solver.getModelStatus() in _FINISHED
@@ -34,9 +35,11 @@ def _translate(program: Program) -> highspy.HighsLp:
     model = highspy.HighsLp()
     model.num_row_, model.num_col_ = program.matrix.shape
     model.col_cost_ = program.cost
-    model.col_lower_, model.col_upper_ = np.zeros_like(program.cost), np.ones_like(program.cost)
+    model.col_lower_ = np.zeros_like(program.cost)
+    model.col_upper_ = np.where(program.binary, 1.0, np.inf)
     model.row_lower_, model.row_upper_ = program.lower, program.upper
-    model.integrality_ = [highspy.HighsVarType.kInteger] * len(program.cost)
+    kinds = highspy.HighsVarType
+    model.integrality_ = [kinds.kInteger if each else kinds.kContinuous for each in program.binary]
     model.a_matrix_.format_ = highspy.MatrixFormat.kRowwise
     model.a_matrix_.start_ = program.matrix.indptr
     model.a_matrix_.index_ = program.matrix.indices

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tardy_core.arrays import Flags, Ints
-from tardy_core.backends.choice import Deadline, run_first
+from tardy_core.backends.choice import run_first
 from tardy_core.errors import InputError
 from tardy_core.instance import Windows
 from tardy_core.options import Options
+from tardy_core.search.meter import Deadline
 
 SOLVERS = {
     "cpoptimizer": "tardy_core.backends.cpoptimizer:run",

@@ -7,13 +7,13 @@ import numpy as np
 
 from tardy_core.arrays import Floats, Ints
 from tardy_core.backends.answers import answer_from, possible, required_only
-from tardy_core.backends.choice import Deadline
 from tardy_core.backends.intervals import place
 from tardy_core.errors import UndecidedError
 from tardy_core.instance import Instance, Windows
 from tardy_core.options import Options
 from tardy_core.result import Answer
 from tardy_core.search.feasibility import on_time_starts
+from tardy_core.search.meter import Deadline
 
 
 class Attempt(NamedTuple):
@@ -31,7 +31,7 @@ def repair(
 
     Each test may use half of the time left; one that ends undecided counts as a failure.
     """
-    fallback = required_only(instance, deadline.left)
+    fallback = required_only(instance, deadline.left())
     fits = possible(instance.windows)
     ranked = np.lexsort((tardiness, ~fits, ~instance.required))
     fewest = int(instance.required.sum())
@@ -40,10 +40,10 @@ def repair(
     attempts: list[Attempt] = []
 
     def feasible(kept: int) -> bool:
-        if attempts and not deadline.left:
+        if attempts and not deadline.left():
             attempts.append(attempts[-1]._replace(answer=None, decided=False))
         else:
-            attempts.append(test(instance, ranked[:kept], Deadline(deadline.left / 2), options))
+            attempts.append(test(instance, ranked[:kept], Deadline(deadline.left() / 2), options))
         return attempts[-1].answer is not None
 
     _descend(most, fewest, feasible)
@@ -84,7 +84,7 @@ def _cp_test(instance: Instance, early: Ints, deadline: Deadline, options: Optio
 def _own_test(instance: Instance, early: Ints, deadline: Deadline, options: Options) -> Attempt:
     jobs = (instance.release[early], instance.duration[early], instance.due[early])
     try:
-        start = on_time_starts(*jobs, deadline.left)
+        start = on_time_starts(*jobs, deadline.left())
     except UndecidedError:
         return Attempt("tardy", None, False)
     return Attempt("tardy", None if start is None else answer_from(instance, early, start), True)

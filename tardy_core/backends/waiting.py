@@ -7,11 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from tardy_core.backends.binary import Program, optimise
-from tardy_core.backends.choice import Deadline
 from tardy_core.backends.time_indexed import Starts, one_machine, starts_until
 from tardy_core.instance import Instance
 from tardy_core.options import DEFAULT_TIME_LIMIT, Options
 from tardy_core.result import Result
+from tardy_core.search.meter import Deadline
 from tardy_core.solving import solve
 
 SMALL = 12

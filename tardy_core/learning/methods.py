@@ -3,7 +3,6 @@
 from functools import lru_cache
 from pathlib import Path
 
-from tardy_core.backends.choice import Deadline
 from tardy_core.backends.repair import repair
 from tardy_core.batch import Batch
 from tardy_core.errors import InputError
@@ -14,6 +13,7 @@ from tardy_core.learning.networks import Network
 from tardy_core.learning.prediction import predict
 from tardy_core.options import Options
 from tardy_core.result import Answer
+from tardy_core.search.meter import Deadline
 
 SHIPPED = Path(__file__).with_name("weights")
 MAX_JOBS = 1000

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from tardy_core import InputError, Instance, check, solve
-from tardy_core.backends.choice import Deadline, RefusedError, interruptible
+from tardy_core.backends.choice import RefusedError, interruptible
 from tardy_core.backends.repair import repair
 from tardy_core.backends.waiting import least_waiting
 from tardy_core.generators import FAMILIES
 from tardy_core.options import Options
+from tardy_core.search.meter import Deadline
 
 SOLVERS = [("ilp", "gurobi"), ("ilp", "highs"), ("cp", "cpoptimizer"), ("cp", "cpsat")]
 
