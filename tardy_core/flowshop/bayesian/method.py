@@ -1,0 +1,41 @@
+"""The method `bayesian`: the best of 10,000 drawn orders, tuned on the way or by a model."""
+
+from time import perf_counter
+
+import numpy as np
+
+from tardy_core.arrays import Ints
+from tardy_core.flowshop.bayesian.model import load
+from tardy_core.flowshop.bayesian.sampler import OBSERVATIONS, REPETITIONS, Sampler
+from tardy_core.flowshop.bounds import simple_bound
+from tardy_core.flowshop.result import Answer
+from tardy_core.options import Options, Progress
+from tardy_core.search.attending import attend
+from tardy_core.search.meter import Deadline
+
+ORDERS = OBSERVATIONS * REPETITIONS
+
+# A method is imported before its clock starts, so this keeps compiling out of the time limit.
+Sampler(np.ones((1, 1), np.int64), np.random.default_rng(0)).draw(np.ones(1), 1)
+
+
+def bayesian(times: Ints, options: Options) -> Answer:
+    """It ends sooner at the time limit, at Ctrl-C, or when an order meets the lower bound."""
+    began, deadline, bound = perf_counter(), Deadline(options.time_limit), simple_bound(times)
+    model = load(options.model) if options.model else None
+
+    def stop() -> bool:
+        return sampler.makespan == bound or deadline.passed()
+
+    def search() -> None:
+        if model:
+            sampler.draw(np.array(model.parameters, np.float64), ORDERS)
+        else:
+            sampler.tune()
+
+    def standing() -> Progress:
+        return Progress(perf_counter() - began, sampler.makespan, bound)
+
+    sampler: Sampler = Sampler(times, np.random.default_rng(options.seed), stop)
+    attend(search, deadline, standing, options.progress)
+    return Answer(sampler.order, timed_out=sampler.drawn < ORDERS and sampler.makespan > bound)
