@@ -1,21 +1,28 @@
 """An experiment's mean gaps, with 95% intervals that count both the instances and the seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import hypot
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
-import polars as pl
-from scipy.stats import t
+from scipy.special import stdtrit
 
 from tardy_core.pipeline.settings import Entrant
 from tardy_core.warehouse import Workspace
+from tardy_core.warehouse.definitions import literal
 from tardy_core.warehouse.reading import query
 
-BANDS = {"to 40 jobs": (1, 40), "41 to 100": (41, 100), "over 100": (101, 10**9)}
+_BANDS = ("to 40 jobs", "41 to 100", "over 100")
+_POOLED = ("all", "less the first")
 
-_GAPS = """
-SELECT evaluation, instance_id, name, method, backend, family, size, gap, seconds
-FROM evaluations WHERE run_id = ? AND gap IS NOT NULL
+_BANDED = """
+WITH own AS (
+    SELECT CASE {entrants} END AS entrant, family, size, evaluation, instance_id, gap, seconds
+    FROM evaluations WHERE run_id = {run_id} AND gap IS NOT NULL
+)
+SELECT *, {bands}[1 + (size > 40)::INTEGER + (size > 100)::INTEGER] AS band FROM own
+UNION ALL SELECT *, 'all' FROM own
+UNION ALL SELECT own.* REPLACE (own.gap - first.gap AS gap), 'less the first'
+FROM own JOIN (FROM own WHERE entrant = 0) AS first USING (evaluation, instance_id)
 """
 
 
@@ -24,46 +31,58 @@ class Estimate(NamedTuple):
     margin: float
     """Half the width of the interval."""
 
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> Self:
+        """From a row of `moments`: Student's margins for instances and seeds, added in squares."""
+        margins = (
+            stdtrit(row[source] - 1, 0.975) * row[f"stddev_of_{source}"] / row[source] ** 0.5
+            for source in ("instances", "seeds")
+            if row[source] > 1
+        )
+        return cls(row["mean_gap"], hypot(*margins))
+
     def __str__(self) -> str:
         return f"{100 * self.mean:.1f} ± {100 * self.margin:.1f}"
 
 
-def gaps(workspace: Workspace, run_id: str) -> pl.DataFrame:
-    """A run's schedules for instances with a proven optimum. Each seed is one `evaluation`."""
-    return pl.DataFrame(query(workspace, _GAPS, [run_id]))
+def moments(evaluations: str, keys: str) -> str:
+    """SQL for each group's mean gap, and its spread over instances and over seeds.
 
-
-def estimate(rows: pl.DataFrame) -> Estimate:
-    """Student's margins over the instances' means and over the seeds' means, added in squares."""
-    margins = []
-    for source in ("instance_id", "evaluation"):
-        means = rows.group_by(source).agg(pl.mean("gap"))["gap"].to_numpy()
-        if len(means) > 1:
-            margins.append(t.ppf(0.975, len(means) - 1) * means.std(ddof=1) / len(means) ** 0.5)
-    return Estimate(float(rows["gap"].to_numpy().mean()), hypot(*margins))
+    Each seed is one `evaluation`.
+    """
+    return f"""WITH solved AS ({evaluations}),
+means AS (
+    SELECT {keys}, instance_id IS NULL AS of_a_seed, avg(gap) AS gap, avg(seconds) AS seconds
+    FROM solved GROUP BY {keys}, GROUPING SETS (instance_id, evaluation)
+)
+SELECT
+    {keys},
+    avg(gap) FILTER (of_a_seed) AS mean_gap,
+    avg(seconds) FILTER (of_a_seed) AS mean_seconds,
+    count(*) FILTER (NOT of_a_seed) AS instances,
+    stddev(gap) FILTER (NOT of_a_seed) AS stddev_of_instances,
+    count(*) FILTER (of_a_seed) AS seeds,
+    stddev(gap) FILTER (of_a_seed) AS stddev_of_seeds
+FROM means GROUP BY ALL ORDER BY ALL"""
 
 
 def table(workspace: Workspace, run_id: str, entrants: Sequence[Entrant]) -> list[dict[str, str]]:
     """Gaps in percent, and each entrant's paired difference from the first."""
-    solved, lines = gaps(workspace, run_id), []
-    for (family,), rows in solved.sort("family").group_by("family", maintain_order=True):
-        first = _of(entrants[0], rows)
-        for entrant in entrants:
-            own = _of(entrant, rows)
-            paired = own.join(first, on=["evaluation", "instance_id"])
-            columns = {
-                band: own.filter(pl.col("size").is_between(*ends))
-                for band, ends in BANDS.items()
-                if solved["size"].is_between(*ends).any()
-            }
-            columns["all"] = own
-            columns["less the first"] = paired.with_columns(pl.col("gap") - pl.col("gap_right"))
+    cases = " ".join(f"WHEN {_is(each)} THEN {number}" for number, each in enumerate(entrants))
+    banded = _BANDED.format(entrants=cases, run_id=literal(run_id), bands=list(_BANDS))
+    rows = query(workspace, moments(banded, "family, entrant, band")).to_pylist()
+    cells = {(row["family"], row["entrant"], row["band"]): row for row in rows}
+    bands = [band for band in (*_BANDS, *_POOLED) if any(row["band"] == band for row in rows)]
+    lines = []
+    for family in sorted({row["family"] for row in rows}):
+        for number, entrant in enumerate(entrants):
+            own = {band: cells.get((family, number, band)) for band in bands}
             line = {"name": entrant.name or entrant.method, "back end": entrant.backend or "tardy"}
-            line |= {"family": family, "instances": str(own["instance_id"].n_unique())}
-            lines.append(line | {k: str(estimate(v)) if len(v) else "" for k, v in columns.items()})
+            line |= {"family": family, "instances": str((own["all"] or {}).get("instances", 0))}
+            lines.append(line | {k: str(Estimate.of(v)) if v else "" for k, v in own.items()})
     return lines
 
 
-def _of(entrant: Entrant, rows: pl.DataFrame) -> pl.DataFrame:
-    named = rows.filter(name=entrant.name or entrant.method)
-    return named.filter(backend=entrant.backend) if entrant.backend else named
+def _is(entrant: Entrant) -> str:
+    named = f"name = {literal(entrant.name or entrant.method)}"
+    return f"{named} AND backend = {literal(entrant.backend)}" if entrant.backend else named

@@ -1,8 +1,7 @@
 """The look that all figures share. A method keeps its colour everywhere."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from html import escape
-from itertools import cycle
 
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
@@ -20,7 +19,19 @@ COLOURS = dict(
     )
 )
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "star", "hexagon")
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
+_SHADES = (0, 0.45, -0.5, 0.25, -0.25, 0.6)
 
+GAP_AXIS = {"title_text": "mean gap", "tickformat": ".1~%", "rangemode": "tozero"}
+TIME_AXIS = {
+    "title_text": "mean time",
+    "type": "log",
+    "dtick": 1,
+    "tickformat": "~s",
+    "ticksuffix": "s",
+}
+
+_AXIS = {"automargin": True, "title": {"font": {"size": 13, "color": MUTED}, "standoff": 10}}
 TEMPLATE = go.layout.Template(
     layout={
         "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
@@ -28,8 +39,9 @@ TEMPLATE = go.layout.Template(
         "colorway": PALETTE,
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
-        "xaxis": {"gridcolor": GRID, "zeroline": False, "automargin": True},
-        "yaxis": {"gridcolor": GRID, "zerolinecolor": GRID, "automargin": True},
+        "xaxis": {"gridcolor": GRID, "zeroline": False, **_AXIS},
+        "yaxis": {"gridcolor": GRID, "zerolinecolor": GRID, **_AXIS},
+        "hoverlabel": {"bgcolor": "white", "font": {"color": INK}, "namelength": -1},
         "legend": {"orientation": "h", "yref": "container", "y": 0.01, "yanchor": "bottom"},
         "margin": {"t": 110, "r": 24, "l": 64, "b": 56},
     }
@@ -37,13 +49,22 @@ TEMPLATE = go.layout.Template(
 
 
 def colours(methods: Sequence[str]) -> list[str]:
-    """A colour for each curve: its method's, or for a method's later curves one not yet taken."""
-    own = {COLOURS.get(method) for method in methods}
-    spare = cycle([colour for colour in PALETTE if colour not in own] or PALETTE)
+    """A colour for each curve: its method's, and for a method's later curves a shade of that."""
     return [
-        COLOURS[method] if method in COLOURS and method not in methods[:index] else next(spare)
-        for index, method in enumerate(methods)
+        _shade(COLOURS.get(method, MUTED), _SHADES[turn % len(_SHADES)])
+        for method, turn in zip(methods, turns(methods), strict=True)
     ]
+
+
+def turns(methods: Sequence[str]) -> list[int]:
+    """For each curve, how many of the same method come before it."""
+    return [methods[:index].count(method) for index, method in enumerate(methods)]
+
+
+def _shade(colour: str, lightening: float) -> str:
+    target = 255 if lightening > 0 else 0
+    mixed = (round(part + (target - part) * abs(lightening)) for part in hex_to_rgb(colour))
+    return "#{:02X}{:02X}{:02X}".format(*mixed)
 
 
 def faded(colour: str, opacity: float = 0.15) -> str:
@@ -53,6 +74,12 @@ def faded(colour: str, opacity: float = 0.15) -> str:
 def plain(text: object) -> str:
     """A user's text, which Plotly would otherwise read as markup."""
     return escape(str(text), quote=False)
+
+
+def span(counts: Collection[int]) -> str:
+    """The counts as one number, or as a range."""
+    least, most = min(counts, default=0), max(counts, default=0)
+    return f"{least:,}" if least == most else f"{least:,} to {most:,}"
 
 
 def titled(figure: go.Figure, title: str, subtitle: str) -> go.Figure:

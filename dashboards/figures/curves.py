@@ -1,15 +1,20 @@
 """Rows of `gap_by_size` or `time_by_size`, divided into curves. No curve mixes two back ends."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
+from urllib.parse import urlencode
 
 import plotly.graph_objects as go
 import pyarrow as pa
 
-from dashboards.style import SYMBOLS, colours, plain
+from dashboards.style import DASHES, SYMBOLS, colours, plain, turns
 
 _APART = ("name", "backend", "family", "run_id", "model_id", "time_limit")
+
+POINT = ("run_id", "evaluation", "name", "backend", "family", "size")
+"""The columns of `evaluations` that say which instances lie behind a point."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,7 @@ class Curve:
     label: str
     method: str
     colour: str
+    dash: str
     symbol: str
     rows: list[dict[str, Any]]
 
@@ -28,15 +34,21 @@ class Curve:
         return go.Scatter(
             x=self["size"],
             y=self[column],
-            customdata=self["instances"],
+            text=[f"{count:,}" for count in self["instances"]],
+            customdata=[point(row) for row in self.rows],
             name=self.label,
             legendgroup=self.label,
             showlegend=in_legend,
             mode="lines+markers",
-            line={"color": self.colour, "width": 2},
+            line={"color": self.colour, "width": 2, "dash": self.dash},
             marker={"symbol": self.symbol, "size": 7},
-            hovertemplate=f"%{{x}} jobs: %{{y:{hover}}}, from %{{customdata}} instances",
+            hovertemplate=f"%{{x}} jobs: %{{y:{hover}}}, from %{{text}} instances",
         )
+
+
+def point(row: Mapping[str, Any]) -> str:
+    """A point's `customdata`: the query string that finds its instances."""
+    return urlencode({column: row[column] for column in POINT if row.get(column) is not None})
 
 
 def curves(rows: pa.Table) -> list[Curve]:
@@ -45,10 +57,11 @@ def curves(rows: pa.Table) -> list[Curve]:
         groups.setdefault(tuple(row[column] for column in _APART), []).append(row)
     firsts = [group[0] for group in groups.values()]
     methods = [first["method"] for first in firsts]
-    looks = zip(colours(methods), cycle(SYMBOLS))
+    dashes = (DASHES[turn % len(DASHES)] for turn in turns(methods))
+    looks = zip(colours(methods), dashes, cycle(SYMBOLS))
     return [
-        Curve(_label(group[0], firsts), group[0]["method"], colour, symbol, group)
-        for group, (colour, symbol) in zip(groups.values(), looks, strict=True)
+        Curve(_label(group[0], firsts), group[0]["method"], *look, group)
+        for group, look in zip(groups.values(), looks, strict=True)
     ]
 
 

@@ -6,10 +6,10 @@ import plotly.graph_objects as go
 import pyarrow as pa
 from plotly.subplots import make_subplots
 
-from dashboards.figures.curves import Curve, curves
-from dashboards.style import GRID, MUTED, faded, titled
+from dashboards.figures.curves import Curve, curves, point
+from dashboards.style import GRID, MUTED, TIME_AXIS, faded, span, titled
 
-_SIZE = "jobs in an instance"
+SIZE = "jobs in an instance"
 
 
 def gap_chart(rows: pa.Table, trained: tuple[int, int] | None = None) -> go.Figure:
@@ -36,9 +36,9 @@ def gap_chart(rows: pa.Table, trained: tuple[int, int] | None = None) -> go.Figu
             layer="below",
             label={"text": "sizes trained on", "textposition": "top center", "font_color": MUTED},
         )
-    figure.update_xaxes(title_text=_SIZE).update_yaxes(tickformat=".0%")
+    figure.update_xaxes(title_text=SIZE).update_yaxes(tickformat=".1~%")
     figure.update_yaxes(title_text="gap: (found − optimum) / found", col=1)
-    counts = _span([count for curve in drawn for count in curve["proven"]])
+    counts = span([count for curve in drawn for count in curve["proven"]])
     subtitle = f"Lower is better. Each point is from {counts} instances with a proven optimum."
     return titled(figure, "Gap to the optimum", subtitle)
 
@@ -48,13 +48,11 @@ def time_chart(rows: pa.Table) -> go.Figure:
     drawn = curves(rows)
     figure = go.Figure([curve.line("mean_seconds", ".3~g") for curve in drawn])
     figure.add_traces(_time_outs(drawn, "mean_seconds"))
-    figure.update_xaxes(title_text=_SIZE)
-    figure.update_yaxes(
-        title_text="mean time", type="log", dtick=1, tickformat="~s", ticksuffix="s"
-    )
-    counts = _span([count for curve in drawn for count in curve["instances"]])
+    figure.update_xaxes(title_text=SIZE).update_yaxes(TIME_AXIS)
+    counts = span([count for curve in drawn for count in curve["instances"]])
     subtitle = f"Each point is from {counts} instances.{_speed_ups(drawn)}"
-    return titled(figure, "Solve time against the ILP", subtitle)
+    against = " against the ILP" * any(curve.method == "ilp" for curve in drawn)
+    return titled(figure, f"Solve time{against}", subtitle)
 
 
 def _time_outs(drawn: list[Curve], column: str) -> list[go.Scatter]:
@@ -64,6 +62,7 @@ def _time_outs(drawn: list[Curve], column: str) -> list[go.Scatter]:
         x=[row["size"] for row in cut],
         y=[row[column] for row in cut],
         text=[f"{row['time_outs']} of {row['instances']} timed out" for row in cut],
+        customdata=[point(row) for row in cut],
         name="some solves timed out",
         mode="markers",
         marker={"symbol": "circle-open", "size": 17, "color": MUTED},
@@ -98,12 +97,10 @@ def _speed_ups(drawn: list[Curve]) -> str:
     stated = []
     for curve in drawn:
         timed = [row for row in curve.rows if row["size"] in ilp and row["mean_seconds"] > 0]
-        if curve.method in ("auto", "transformer", "lstm") and timed:
+        if curve.method in ("auto", "guided", "transformer", "lstm") and timed:
             ratio = geometric_mean(ilp[row["size"]] / row["mean_seconds"] for row in timed)
             stated.append(f"{curve.label} {ratio:,.{0 if ratio >= 10 else 1}f}×")
-    return f"<br>Speed-up, as a geometric mean over sizes: {', '.join(stated)}." if stated else ""
-
-
-def _span(counts: list[int]) -> str:
-    least, most = min(counts, default=0), max(counts, default=0)
-    return f"{least:,}" if least == most else f"{least:,} to {most:,}"
+    if not stated:
+        return ""
+    caveat = " The ILP's time-outs count as what they took." * any(ilps[0]["time_outs"])
+    return f"{caveat}<br>Speed-up, as a geometric mean over sizes: {', '.join(stated)}."

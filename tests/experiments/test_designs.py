@@ -1,8 +1,8 @@
-import polars as pl
+import duckdb
 import pyarrow as pa
 import pytest
 
-from dashboards.estimates import estimate
+from dashboards.estimates import Estimate, moments
 from dashboards.figures.experiments import reliability_chart
 from flows.experiments.catalogue import EXPERIMENTS, design
 
@@ -21,14 +21,18 @@ def test_the_full_scale_has_the_amounts_that_the_thesis_states():
 
 
 def test_an_interval_counts_the_instances_and_the_seeds():
-    def rows(gaps):
-        return pl.DataFrame({"instance_id": [*"abab"], "evaluation": [*"1122"], "gap": gaps})
+    def estimate(gaps):
+        rows = pa.table({"instance_id": [*"abab"], "evaluation": [*"1122"], "gap": gaps})
+        sql = moments("SELECT *, 'net' AS name, 1 AS seconds FROM given", "name")
+        found = duckdb.connect().from_arrow(rows).query("given", sql)
+        return Estimate.of(*found.to_arrow_table().to_pylist())
 
     margin = pytest.approx(12.706 * 0.1, rel=1e-3)  # Student's t with one degree of freedom.
-    assert estimate(rows([0.0, 0.2, 0.0, 0.2])) == (0.1, margin)
-    assert estimate(rows([0.0, 0.0, 0.2, 0.2])) == (0.1, margin)
+    assert estimate([0.0, 0.2, 0.0, 0.2]) == (0.1, margin)
+    assert estimate([0.0, 0.0, 0.2, 0.2]) == (0.1, margin)
 
 
 def test_the_calibration_error_is_weighted_by_jobs():
     rows = {"name": ["raw"] * 2, "confidence": [0.2, 0.9], "frequency": [0.1, 0.4], "jobs": [3, 1]}
+    rows["instances"] = [1, 1]
     assert reliability_chart(pa.table(rows)).data[0].name == "raw (ECE 20.0%)"
