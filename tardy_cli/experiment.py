@@ -1,10 +1,11 @@
-"""`tardy experiment`: the thesis's experiments and its future work."""
+"""`tardy experiment`: the experiments of the thesis and of the flow-shop paper."""
 
 from typing import Annotated
 
 import typer
 
-from flows.experiments.catalogue import EXPERIMENTS, design
+from flows.experiments.catalogue import NAMES, STUDIES, design
+from flows.experiments.design import Experiment
 from flows.experiments.scales import ScaleName, ThesisFamily
 from tardy_cli.options import DEFAULT_WORKSPACE, Scheduler, Workspace
 
@@ -23,20 +24,23 @@ def experiment(
     scheduler: Scheduler = None,
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
-    """Run experiments of the thesis. They share data and models, and a killed one resumes."""
+    """Run the papers' experiments. They share data and models, and a killed one resumes."""
+    plans = {name: STUDIES.get(name) or design(name, scale, family) for name in names or NAMES}
     if not names:
-        for name in EXPERIMENTS:
-            print(f"{name:<13}{design(name).title}")
+        for name, plan in plans.items():
+            print(f"{name:<19}{plan.title}")
         return
-    plans = {name: design(name, scale, family) for name in names}
 
+    import polars as pl
     import pyarrow as pa
 
     from dashboards.estimates import table
+    from dashboards.figures.flowshop import tables
     from flows.engine import local_engine
     from tardy_cli.report import print_outcome
     from tardy_cli.tables import print_table
     from tardy_core.warehouse.database import open_workspace
+    from tardy_core.warehouse.schema import TEXT
 
     opened = open_workspace(workspace, create=True)
     with local_engine(opened):
@@ -45,7 +49,12 @@ def experiment(
         for name, plan in plans.items():
             typer.echo(f"Running experiment {name} at {scale} scale in {opened.root}", err=True)
             outcome = flow(name, scale, family, seeds, opened.root, scheduler)
-            print(f"{plan.title}: mean gap in percent, with 95% intervals")
-            if rows := table(opened, outcome.run_id, plan.entrants):
-                print_table(pa.Table.from_pylist(rows), right=list(rows[0])[3:])
+            if isinstance(plan, Experiment):
+                print(f"{plan.title}: mean gap in percent, with 95% intervals")
+                if rows := table(opened, outcome.run_id, plan.entrants):
+                    print_table(pa.Table.from_pylist(rows), right=list(rows[0])[3:])
+            for title, found in tables(opened, outcome.run_id).items():
+                print(title)
+                shown = pl.DataFrame(found).cast(pl.String).fill_null("").to_arrow()
+                print_table(shown, right=[each.name for each in found.schema if each.type != TEXT])
             print_outcome(opened, outcome.run_id, [], outcome.charts)

@@ -1,1 +1,1 @@
-"""The thesis's experiments and its future work. Each is a value, and one flow runs them all."""
+"""The experiments of the thesis and of the flow-shop paper. One flow runs them all."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 from flows.experiments import future, shipped, thesis
 from flows.experiments.design import Experiment
@@ -26,8 +27,27 @@ EXPERIMENTS: dict[str, Callable[[Scale], Experiment]] = {
 }
 
 
+class Listing(NamedTuple):
+    title: str
+    code: str
+    """`module:function`, from a run and a `Study` to the charts' paths."""
+
+
+STUDIES = {
+    "flowshop-table": Listing(
+        "Flow shops: the Bayesian heuristic beside a MILP", "flows.experiments.flowshop:table_1"
+    ),
+    "flowshop-learning": Listing(
+        "Flow shops: whether learning helps", "flows.experiments.flowshop:learning"
+    ),
+}
+"""The flow-shop paper's experiments, which train no network."""
+
+NAMES = [*EXPERIMENTS, *STUDIES]
+
+
 def design(name: str, scale: ScaleName = "quick", family: ThesisFamily = "thesis") -> Experiment:
     """The experiment of this name."""
     if name not in EXPERIMENTS:
-        raise InputError(f"there is no experiment {name!r}; choose from {', '.join(EXPERIMENTS)}")
+        raise InputError(f"there is no experiment {name!r}; choose from {', '.join(NAMES)}")
     return EXPERIMENTS[name](replace(SCALES[scale], family=family))

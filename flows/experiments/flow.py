@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated
 
 from prefect import flow
@@ -11,9 +12,9 @@ from pydantic import Field
 from dashboards.estimates import table
 from dashboards.figures.experiments import draw
 from flows import stages
-from flows.experiments.catalogue import EXPERIMENTS, design
+from flows.experiments.catalogue import NAMES, STUDIES, design
 from flows.experiments.design import Data, Experiment
-from flows.experiments.scales import ScaleName, ThesisFamily
+from flows.experiments.scales import SCALES, ScaleName, ThesisFamily
 from flows.pipeline import Outcome, SchedulerParameter, WorkspaceParameter
 from flows.running import recorded
 from tardy_core.pipeline import calibrate as calibrating
@@ -21,7 +22,7 @@ from tardy_core.pipeline.runs import Run
 from tardy_core.pipeline.settings import Evaluation
 
 NameParameter = Annotated[
-    str, Field(description="Which experiment.", json_schema_extra={"enum": [*EXPERIMENTS]})
+    str, Field(description="Which experiment.", json_schema_extra={"enum": [*NAMES]})
 ]
 ScaleParameter = Annotated[
     ScaleName, Field(description="quick takes minutes on two cores, and thesis many hours.")
@@ -45,9 +46,14 @@ def experiment(
     workspace: WorkspaceParameter = None,
     scheduler: SchedulerParameter = None,
 ) -> Outcome:
-    """Run one of the thesis's experiments, or of its future work, and draw its figures."""
+    """Run an experiment of the thesis or of the flow-shop paper, and draw its figures."""
+    label = f"experiment-{name}-{scale}"
+    if name in STUDIES:
+        study = SCALES[scale].study
+        with recorded(workspace, label, study, scheduler) as run:
+            return Outcome(run.run_id, [], resolve_name(STUDIES[name].code)(run, study))
     plan = design(name, scale, family)
-    with recorded(workspace, f"experiment-{name}-{scale}", (plan, seeds), scheduler) as run:
+    with recorded(workspace, label, (plan, seeds), scheduler) as run:
         return conduct(run, plan, seeds)
 
 

@@ -1,12 +1,13 @@
 """How much data and training the experiments get."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from flows.experiments.design import Data, Net
 from tardy_core.learning.settings import Architecture, Training
 from tardy_core.pipeline.settings import Generation, Labelling, Resampling
+from tardy_core.pipeline.study import Study
 
 ScaleName = Literal["quick", "thesis"]
 ThesisFamily = Literal["thesis", "thesis-wide"]
@@ -35,6 +36,8 @@ class Scale:
     patience: float
     """Seconds for a test instance's label, and for each entrant that is timed."""
     family: ThesisFamily = "thesis"
+    study: Study = field(default_factory=Study)
+    """The flow-shop paper's own scale is small enough for every scale."""
 
     @property
     def short_training(self) -> Training:

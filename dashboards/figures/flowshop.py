@@ -1,0 +1,133 @@
+"""The flow-shop paper's six figures, and its tables. Its x₁ to x₃ are x0 to x2 here."""
+
+from functools import partial
+
+import plotly.graph_objects as go
+import polars as pl
+import pyarrow as pa
+from plotly.subplots import make_subplots
+
+from dashboards.drawing import Drawing
+from dashboards.style import INK, titled
+from tardy_core.warehouse import Workspace
+from tardy_core.warehouse.reading import query
+
+TABLE = """
+SELECT
+    name AS method,
+    count(*) AS runs,
+    round(avg(makespan), 1) AS makespan,
+    round(avg(makespan / optimum), 4) AS "ratio to the optimum",
+    round(stddev(makespan / optimum), 4) AS "its deviation",
+    round(avg(x0), 3) AS x0, round(avg(x1), 3) AS x1, round(avg(x2), 3) AS x2
+FROM flowshop_trials WHERE run_id = $run_id AND series = 'table'
+GROUP BY name ORDER BY runs DESC, name
+"""
+
+_TESTS = """
+SELECT
+    if(optimal = 'chosen', 'least expected', 'least observed') AS "optimal parameters",
+    series AS "of",
+    against,
+    round(distance, 4) AS "energy distance",
+    round(p_value, 4) AS p
+FROM flowshop_tests WHERE run_id = $run_id ORDER BY optimal, series DESC, against
+"""
+
+_UNSEEN = """
+WITH ratios AS (
+    SELECT *, makespan / optimum AS ratio FROM flowshop_trials
+    WHERE run_id = $run_id AND series = 'unseen'
+), paired AS (
+    SELECT own.*, 100 * (own.ratio - even.ratio) AS points
+    FROM ratios AS own LEFT JOIN (FROM ratios WHERE name = 'uniform') AS even
+    USING (problem, orders)
+)
+SELECT
+    name AS parameters,
+    orders AS "best of",
+    round(avg(x0), 2) AS x0, round(avg(x1), 2) AS x1, round(avg(x2), 2) AS x2,
+    round(avg(ratio), 4) AS "ratio to the optimum",
+    round(avg(points), 2) AS "points over uniform",
+    round(1.96 * stddev(points) / sqrt(count(*)), 2) AS "± at 95%",
+    count(*) AS problems
+FROM paired GROUP BY name, orders ORDER BY orders, avg(ratio)
+"""
+
+TABLES = {
+    "Table 1: one problem, tuned again and again": TABLE,
+    "Whether two sets of optimal parameters have one distribution": _TESTS,
+    "Learned and other parameters on unseen problems": _UNSEEN,
+}
+
+_SMOOTHED = """
+WITH grid AS (
+    SELECT i / 50 AS across, j / 50 AS up FROM range(51) a(i), range(51) b(j) WHERE i + j <= 50
+), weighed AS (
+    SELECT *, exp(-{constant} * sqrt(({across} - across) ** 2 + ({up} - up) ** 2)) AS weight
+    FROM grid, flowshop_observations WHERE run_id = $run_id AND {points}
+)
+SELECT series, across, up, {height} AS height, count(*) AS points
+FROM weighed GROUP BY ALL ORDER BY series DESC, across, up
+"""
+
+
+def tables(workspace: Workspace, run_id: str) -> dict[str, pa.Table]:
+    """Those of `TABLES` that the run has rows for."""
+    found = {title: query(workspace, sql, {"run_id": run_id}) for title, sql in TABLES.items()}
+    return {title: rows for title, rows in found.items() if len(rows)}
+
+
+def surface_chart(
+    axes: tuple[str, str], title: str, subtitle: str, scale: str, rows: pa.Table
+) -> go.Figure:
+    """Rows of a smoothed surface over the simplex: a panel for each series, on one colour scale."""
+    panels = pl.DataFrame(rows).partition_by("series", maintain_order=True)
+    names = [f"on {panel['series'][0]}" for panel in panels] if len(panels) > 1 else None
+    figure = make_subplots(cols=max(len(panels), 1), subplot_titles=names, shared_yaxes=True)
+    for column, panel in enumerate(panels, 1):
+        surface = go.Heatmap(
+            x=panel["across"],
+            y=panel["up"],
+            z=panel["height"],
+            coloraxis="coloraxis",
+            hoverongaps=False,
+            hovertemplate=f"{axes[0]} %{{x}}, {axes[1]} %{{y}}: %{{z:.3f}}<extra></extra>",
+        )
+        figure.add_trace(surface, 1, column)
+        figure.update_xaxes(scaleanchor=f"y{column}".removesuffix("1"), col=column)
+    figure.update_xaxes(title_text=axes[0], showgrid=False, constrain="domain")
+    figure.update_yaxes(showgrid=False, constrain="domain").update_yaxes(title_text=axes[1], col=1)
+    figure.update_annotations(font={"size": 13, "color": INK})
+    figure.update_layout(coloraxis={"colorscale": scale, "colorbar": {"thickness": 12}})
+    return titled(figure, title, subtitle.format(panels[0]["points"][0] if panels else 0))
+
+
+def _density(number: int, across: str, up: str) -> Drawing:
+    """The paper's T(x), beside the same for the optimiser on noise."""
+    sql = _SMOOTHED.format(constant=15, across=across, up=up, points="chosen", height="avg(weight)")
+    title = f"Figure {number}: density of the optimal {across} and {up}"
+    subtitle = "From {} flow shops, and as many tunings of pure noise. Darker is denser."
+    return Drawing(sql, partial(surface_chart, (across, up), title, subtitle, "Blues"))
+
+
+def _objective(number: int, problem: int, constant: int) -> Drawing:
+    """The paper's F(x), as the weighted mean of which it prints the reciprocal."""
+    points, mean = (
+        f"series = 'problems' AND tuning = {problem}",
+        "sum(weight * value) / sum(weight)",
+    )
+    sql = _SMOOTHED.format(constant=constant, across="x0", up="x1", points=points, height=mean)
+    title = f"Figure {number}: the objective of problem {problem}"
+    subtitle = "Makespan over the optimum, from {} orders of one flow shop. Lighter is better."
+    return Drawing(sql, partial(surface_chart, ("x0", "x1"), title, subtitle, "Oranges"))
+
+
+FIGURES = {
+    "figure-1": _density(1, "x0", "x1"),
+    "figure-2": _density(2, "x0", "x2"),
+    "figure-3": _density(3, "x1", "x2"),
+    "figure-4": _objective(4, problem=0, constant=22),
+    "figure-5": _objective(5, problem=1, constant=18),
+    "figure-6": _objective(6, problem=2, constant=22),
+}

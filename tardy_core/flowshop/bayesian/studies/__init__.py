@@ -1,0 +1,1 @@
+"""The paper's experiments, as stages that write to the warehouse."""

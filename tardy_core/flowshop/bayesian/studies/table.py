@@ -1,0 +1,62 @@
+"""Table 1: one problem, tuned again and again, beside a MILP."""
+
+from functools import partial
+from math import inf
+from typing import Any
+
+import pyarrow as pa
+
+from tardy_core.arrays import Ints
+from tardy_core.backends import cplex
+from tardy_core.flowshop.bayesian.sampler import Sampler
+from tardy_core.flowshop.bayesian.studies.problems import (
+    EVEN,
+    gather,
+    optimum,
+    problem,
+    stream,
+    trial,
+)
+from tardy_core.flowshop.milp import order_in, positional
+from tardy_core.flowshop.schedule import makespan
+from tardy_core.flowshop.solving import solve
+from tardy_core.options import Options
+from tardy_core.pipeline.columns import with_constants
+from tardy_core.pipeline.runs import Run
+from tardy_core.pipeline.study import Study
+from tardy_core.search.meter import Deadline
+from tardy_core.warehouse.tables.flowshop import TRIALS
+
+
+def repeat(run: Run, study: Study) -> str:
+    """Tune the first problem with many seeds, and give it to the rivals."""
+    shared: dict[str, object] = {"series": "table", "problem": 0}
+    shared["optimum"] = optimum(problem(study, 0))
+    works = [partial(_tuned, study, shared, number) for number in range(study.repeats)]
+    return gather(run, "repeat", TRIALS, [*works, partial(_rivals, study, shared)])
+
+
+def _tuned(study: Study, shared: dict[str, object], number: int) -> pa.Table:
+    """The control draws as many orders, and tunes nothing."""
+    sampler, orders = Sampler(problem(study, 0), stream("repeat", number)), study.observations
+    tuning = sampler.tune(1, orders)
+    rows = [
+        trial("Taylor 3", tuning.values.min(), orders, tuning.best),
+        trial("Taylor 3, not tuned", sampler.best_of(EVEN, orders), orders, EVEN),
+    ]
+    return with_constants(pa.Table.from_pylist(rows), shared)
+
+
+def _rivals(study: Study, shared: dict[str, object]) -> pa.Table:
+    times = problem(study, 0)
+    rows: list[dict[str, Any]] = [
+        trial(f"CPLEX, {study.iterations:,} iterations", _on_cplex(times, study.iterations)),
+        trial("CPLEX, to optimality", _on_cplex(times, inf)),
+        trial("NEH", solve(times, "neh", inf).objective),
+    ]
+    return with_constants(pa.Table.from_pylist(rows), shared)
+
+
+def _on_cplex(times: Ints, iterations: float) -> int | None:
+    solution = cplex.run(positional(times), Deadline(inf), Options(threads=1), iterations)
+    return None if solution.chosen is None else makespan(times, order_in(solution, len(times)))
