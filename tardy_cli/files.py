@@ -4,11 +4,15 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tardy_core.errors import InputError
-from tardy_core.planning.output import FORMATS
+from tardy_core.planning.output import FORMATS, write_whole
 from tardy_core.planning.reading import Upload
 from tardy_core.planning.sources import MAX_BYTES, read_file
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 STANDARD_INPUT = Path("-")
 
@@ -33,6 +37,13 @@ def check_outputs(inputs: Sequence[Path | None], table: Path | None, chart: Path
         raise InputError(f"{table} must end in one of {', '.join(FORMATS)}")
     if table and chart and table.resolve() == chart.resolve():
         raise InputError(f"{table} cannot hold both the schedule and the chart")
+
+
+def write_chart(path: Path, figure: "Figure") -> None:
+    """Write the chart as a page."""
+    from tardy_core.pages import page
+
+    write_whole(path, page(figure).encode())
 
 
 def _is_same(path: Path, source: Path) -> bool:

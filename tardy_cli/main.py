@@ -6,6 +6,7 @@ import typer
 
 from tardy_cli.dashboard import dashboard
 from tardy_cli.experiment import experiment
+from tardy_cli.flowshop import flowshop
 from tardy_cli.models import models
 from tardy_cli.night import night
 from tardy_cli.run import run
@@ -22,6 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(solve)
+app.command()(flowshop)
 app.command()(run)
 app.command()(experiment)
 app.command()(sql)

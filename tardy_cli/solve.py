@@ -7,64 +7,57 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from tardy_core import Progress, solving
-from tardy_core.errors import InputError
+from tardy_cli import planning as shared
+from tardy_cli.planning import in_answer, in_search, in_table, option
 from tardy_core.methods import METHODS
-from tardy_core.options import DEFAULT_TIME_LIMIT
-from tardy_core.search.loading import load
+from tardy_core.options import DEFAULT_TIME_LIMIT, Progress
 
 if TYPE_CHECKING:
     from tardy_core.planning import Insistence, Jobs, Plan
 
-
-def _option(panel: str, text: str, metavar: str | None = None, *names: str) -> Any:
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel)
-
-
-_table, _machine = partial(_option, "The table"), partial(_option, "The machine")
-_search, _answer = partial(_option, "The search"), partial(_option, "The answer")
+in_machine = partial(option, "The machine")
 
 
 def solve(
     file: Annotated[
-        Path, typer.Argument(help="CSV, TSV, xlsx, Parquet or JSON; - for stdin.", readable=False)
+        Path, typer.Argument(help="CSV, TSV, Excel, Parquet or JSON; - for stdin.", readable=False)
     ],
     column: Annotated[
-        list[str] | None, _table("A column's role, as in due=Promised.", "ROLE=NAME")
+        list[str] | None, in_table("A column's role, as in due=Promised.", "ROLE=NAME")
     ] = None,
     weights: Annotated[
-        list[str] | None, _table("As in High=5,Normal=2,Low=1.", "WORD=N,...")
+        list[str] | None, in_table("As in High=5,Normal=2,Low=1.", "WORD=N,...")
     ] = None,
-    unit: Annotated[str | None, _table("The unit of bare durations: s, min, h, d.")] = None,
-    zone: Annotated[str | None, _table("The time zone, as in Europe/Berlin.")] = None,
+    unit: shared.Unit = None,
+    zone: Annotated[str | None, in_table("The time zone, as in Europe/Berlin.")] = None,
     dates: Annotated[
-        str | None, _table("If unclear: day-first, month-first, serial, epoch, yyyymmdd or none.")
+        str | None, in_table("If unclear: day-first, month-first, serial, epoch, yyyymmdd or none.")
     ] = None,
-    decimal: Annotated[str | None, _table("The decimal mark, if unclear: point or comma.")] = None,
-    sheet: Annotated[str | None, _table("The workbook's sheet.")] = None,
-    encoding: Annotated[str | None, _table("The text's encoding, as in cp1252.")] = None,
+    decimal: shared.Mark = None,
+    sheet: shared.Sheet = None,
+    encoding: shared.Encoding = None,
     alternatives: Annotated[
-        bool, _table("Rows that share a name are one job's windows.", None, "--alternatives")
+        bool, in_table("Rows that share a name are one job's windows.", None, "--alternatives")
     ] = False,
-    require: Annotated[list[str] | None, _table("A job that must be on time.", "JOB")] = None,
-    start: Annotated[str | None, _machine("When it is free (default: now, or 0).", "TIME")] = None,
+    require: Annotated[list[str] | None, in_table("A job that must be on time.", "JOB")] = None,
+    start: Annotated[
+        str | None, in_machine("When it is free (default: now, or 0).", "TIME")
+    ] = None,
     calendar: Annotated[
-        list[str] | None, _machine('Working hours, as in "Mon-Fri 08:00-16:00".')
+        list[str] | None, in_machine('Working hours, as in "Mon-Fri 08:00-16:00".')
     ] = None,
     downtime: Annotated[
-        Path | None, _machine("A table of periods (start, end) with no work.")
+        Path | None, in_machine("A table of periods (start, end) with no work.")
     ] = None,
-    pin: Annotated[list[str] | None, _machine("Fix a job's start.", "JOB=TIME")] = None,
-    method: Annotated[str, _search(f"One of {', '.join(METHODS)}.")] = "auto",
-    time_limit: Annotated[
-        float, _search("Stop searching after this long.", "SECONDS")
-    ] = DEFAULT_TIME_LIMIT,
-    seed: Annotated[int, _search("Seeds the search's random choices.")] = 0,
-    threads: Annotated[int | None, _search("Default: one a core.")] = None,
+    pin: Annotated[list[str] | None, in_machine("Fix a job's start.", "JOB=TIME")] = None,
+    method: Annotated[str, in_search(f"One of {', '.join(METHODS)}.")] = "auto",
+    time_limit: shared.TimeLimit = DEFAULT_TIME_LIMIT,
+    seed: shared.Seed = 0,
+    threads: shared.Threads = None,
     backend: Annotated[
-        str | None, _search("The solver behind ilp, cp or a learned method.")
+        str | None, in_search("The solver behind ilp, cp or a learned method.")
     ] = None,
-    model: Annotated[Path | None, _search("A learned method's folder of weights.")] = None,
+    model: Annotated[Path | None, in_search("A learned method's folder of weights.")] = None,
     workspace: Annotated[
         Path | None,
         typer.Option(
@@ -73,37 +66,38 @@ def solve(
             rich_help_panel="The search",
         ),
     ] = None,
-    json: Annotated[bool, _answer("Print JSON.", None, "--json")] = False,
-    output: Annotated[
-        Path | None,
-        _answer("Write a .csv, .tsv, .xlsx, .parquet or .json file.", None, "--output", "-o"),
-    ] = None,
-    gantt: Annotated[Path | None, _answer("Write a Gantt chart, as an HTML page.")] = None,
+    json: shared.Json = False,
+    output: shared.Output = None,
+    gantt: shared.Gantt = None,
     drop_late: Annotated[
-        bool, _answer("Leave late jobs unscheduled.", None, "--drop-late")
+        bool, in_answer("Leave late jobs unscheduled.", None, "--drop-late")
     ] = False,
     explain: Annotated[
-        bool, _answer("Say why jobs are late, and what can be promised.", None, "--explain")
+        bool, in_answer("Say why jobs are late, and what can be promised.", None, "--explain")
     ] = False,
     insist: Annotated[
-        str | None, _answer("Say what it would cost to have a job on time.", "JOB")
+        str | None, in_answer("Say what it would cost to have a job on time.", "JOB")
     ] = None,
 ) -> None:
     """Schedule a table of jobs so that as few as can be, by weight, are late."""
-    from tardy_cli.files import check_outputs, read_source
-    from tardy_core import planning
+    from tardy_cli.files import check_outputs, read_source, write_chart
+    from tardy_core import planning, solving
     from tardy_core.planning import document, limits
+    from tardy_core.planning.output import encode, write_whole
+    from tardy_core.search.loading import load
 
     reading = planning.Reading(
-        columns={role.lower(): name for role, name in _pairs("--column", column).items()},
-        weights=_pairs("--weights", [pair for text in weights or () for pair in text.split(",")]),
+        columns=shared.roles(column),
+        weights=shared.pairs(
+            "--weights", [pair for text in weights or () for pair in text.split(",")]
+        ),
         unit=unit,
         start=start,
         zone=zone,
         calendar="; ".join(calendar) if calendar else None,
         downtime=downtime,
         alternatives=alternatives,
-        pins=_pairs("--pin", pin),
+        pins=shared.pairs("--pin", pin),
         required=require or (),
         dates=cast(Any, dates),
         decimal=cast(Any, decimal),
@@ -128,11 +122,15 @@ def solve(
     plan = planning.make_plan(jobs, solver, drop_late=drop_late)
     plan = planning.explain(plan, time_limit) if explain else plan
     insistence = None if insist is None else planning.insist(plan, insist, solver)
-    _write_files(plan, output, gantt)
-    printed = (
+    if output:
+        write_whole(output, encode(plan, output.suffix))
+    if gantt:
+        from tardy_core.planning.chart import chart
+
+        write_chart(gantt, chart(plan))
+    shared.print_result(
         document.to_json(plan, insistence) if json else _in_words(plan, insistence, output, gantt)
     )
-    sys.stdout.buffer.write(printed.encode(errors="replace"))
 
 
 def _in_words(
@@ -140,25 +138,14 @@ def _in_words(
 ) -> str:
     from tardy_core.planning import report
 
-    parts = [
-        report.summary(plan),
-        f"The schedule is in {output}." if output else report.timetable(plan),
-    ]
+    parts = [report.summary(plan)]
+    if not output:
+        parts.append(report.timetable(plan))
     if plan.why is not None:
         parts.append(report.explanations(plan))
     if insistence:
         parts.append(report.price(insistence))
-    if gantt:
-        parts.append(f"The chart is in {gantt}.")
-    return "\n\n".join(parts) + "\n"
-
-
-def _pairs(option: str, texts: list[str] | None) -> dict[str, str]:
-    pairs = [text.partition("=") for text in texts or ()]
-    for text, equals, _ in pairs:
-        if not equals:
-            raise InputError(f'{option} has "{text}"; it takes NAME=VALUE')
-    return {name.strip(): value.strip() for name, _, value in pairs}
+    return shared.paragraphs(parts, output, gantt)
 
 
 def _champion(workspace: Path | None, method: str) -> Path | None:
@@ -176,18 +163,4 @@ def _champion(workspace: Path | None, method: str) -> Path | None:
 
 def _show_progress(jobs: "Jobs", progress: Progress) -> None:
     objective, bound = map(jobs.late_weight, (progress.objective, progress.lower_bound))
-    gap = (objective - bound) / objective if objective else 0
-    line = f"{progress.seconds:6.1f} s  objective {objective:,f}  bound {bound:,f}  gap {gap:.2%}"
-    print(line, file=sys.stderr, flush=True)
-
-
-def _write_files(plan: "Plan", output: Path | None, gantt: Path | None) -> None:
-    from tardy_core.planning.output import encode, write_whole
-
-    if output:
-        write_whole(output, encode(plan, output.suffix))
-    if gantt:
-        from tardy_core.pages import page
-        from tardy_core.planning.chart import chart
-
-        write_whole(gantt, page(chart(plan)).encode())
+    shared.show_progress(progress.seconds, objective, bound, "{:,f}".format)

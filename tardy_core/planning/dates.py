@@ -37,6 +37,11 @@ _FORMATS = {
 _ORDERS: dict[Dates, str] = {"day-first": "%d %m", "month-first": "%m %d"}
 _DAY = pl.col("day")
 
+LIKE_A_DATE = (
+    r"(?i)\d[-/.] ?\d\d?[-/.] ?\d|^\d+/\d+|\d ?[ap]m\b|\dt\d|年"
+    r"|\b(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz]).*\d\d"
+)
+
 CODES: tuple[Dates, ...] = ("serial", "yyyymmdd", "epoch")
 """The ways in which numbers stand for dates."""
 

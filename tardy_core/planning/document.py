@@ -27,13 +27,15 @@ def to_json(plan: Plan, insistence: Insistence | None = None) -> str:
         "unused_columns": orders.unused,
         "notes": orders.notes,
     } | ({"insist": asdict(insistence)} if insistence else {})
-    return f'{{{_members(head)}, "jobs": [\n{_jobs(plan)}\n]}}\n'
+    return f'{{{members(head)}, "jobs": [\n{_jobs(plan)}\n]}}\n'
 
 
-def _members(values: Mapping[str, object]) -> str:
+def members(values: Mapping[str, object]) -> str:
+    """The inside of a JSON object, in which decimals are exact numbers."""
+
     def encoded(value: object) -> str:
         if isinstance(value, dict):
-            return f"{{{_members(value)}}}"
+            return f"{{{members(value)}}}"
         return f"{value:f}" if isinstance(value, Decimal) else json.dumps(value, ensure_ascii=False)
 
     return ", ".join(f"{json.dumps(key)}: {encoded(value)}" for key, value in values.items())

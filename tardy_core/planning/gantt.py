@@ -26,10 +26,11 @@ def gantt(
 ) -> go.Figure:
     """Draw `bars` (lane, start, end, kind, label) over `bands` (start, end, kind).
 
-    Lanes and kinds come in the order of their first bar. Times are numbers or date-times.
+    Lanes and kinds come in the order of their first bar. Times are numbers or date-times. If the
+    bars have a `caption`, it is written on those that it fits, and there is no legend.
     """
     lanes = bars.select(_as_text(pl.col("lane").unique(maintain_order=True))).to_series()
-    figure = go.Figure()
+    figure, named = go.Figure(), "caption" in bars.columns
     for position, ((kind,), rows) in enumerate(bars.group_by("kind", maintain_order=True)):
         look = (looks or {}).get(kind) or Look(qualitative.Safe[position % len(qualitative.Safe)])
         figure.add_bar(
@@ -42,6 +43,7 @@ def gantt(
             .to_series()
             .to_list(),
             hoverinfo="text",
+            text=rows.select(_as_text(pl.col("caption"))).to_series().to_list() if named else None,
             yaxis="y2",
         )
     for (kind,), rows in () if bands is None else bands.group_by("kind", maintain_order=True):
@@ -54,6 +56,9 @@ def gantt(
             marker={"color": colour, "line_width": 0},
             hoverinfo="skip",
         )
+    if named:
+        figure.update_traces(textposition="inside", insidetextanchor="middle", textangle=0)
+        figure.update_layout(showlegend=False, uniformtext={"minsize": 10, "mode": "hide"})
     dated = bars.schema["start"].is_temporal()
     return figure.update_layout(
         template="plotly_white",

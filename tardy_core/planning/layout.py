@@ -12,7 +12,7 @@ Row = tuple[str | None, ...]
 _UNIT = re.compile(
     r"(?i)[\W_]*|[(\[]\D*[)\]]|[dmyhs]{2,4}\W[dmyhs\W]+|eur|usd|gbp|kg|pcs|date|y(es)?/no?"
 )
-_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt(summe)?)\W*")
+TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt(summe)?)\W*")
 
 
 def rows_with_data(body: pl.DataFrame) -> pl.Series:
@@ -47,7 +47,7 @@ def ends_in_total(body: pl.DataFrame, has_role: list[bool]) -> bool:
         return False
     label = next(filter(None, ((cell or "").strip() for cell in body.row(-1))), "")
     columns = (column.str.strip_chars().fill_null("") for column in compress(body, has_role))
-    return bool(_TOTAL.fullmatch(label)) and any(map(_sums_up, columns))
+    return bool(TOTAL.fullmatch(label)) and any(map(_sums_up, columns))
 
 
 def _sums_up(column: pl.Series) -> bool:

@@ -9,7 +9,8 @@ MAX_CELLS = 50_000_000
 MAX_COLUMNS = 2_000
 MAX_MEGABYTES = 256
 MAX_UNPACKED_MEGABYTES = 1_024
-MAX_CHARTED_JOBS = 50_000
+MAX_CHARTED = 50_000
+"""Jobs on one machine, or a flow shop's operations."""
 
 
 def check_limit(name: str, count: float, limit: int, what: str) -> None:
@@ -26,6 +27,6 @@ def check_shape(name: str, rows: int, columns: int) -> None:
     check_limit(name, rows * columns, MAX_CELLS, "cells")
 
 
-def check_chart(jobs: int) -> None:
+def check_chart(count: int, what: str = "jobs") -> None:
     """Refuse a chart that a browser could not draw."""
-    check_limit("the chart", jobs, MAX_CHARTED_JOBS, "jobs")
+    check_limit("the chart", count, MAX_CHARTED, what)

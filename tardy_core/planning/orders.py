@@ -11,14 +11,13 @@ from tardy_core.arrays import Ints
 from tardy_core.errors import InputError
 from tardy_core.planning.calendar import merged
 from tardy_core.planning.clocks import Clock, DateClock
-from tardy_core.planning.formats.frames import as_text
 from tardy_core.planning.limits import MAX_JOBS, check_limit
 from tardy_core.planning.numbers import Scale, decimal_mark
 from tardy_core.planning.reading import Mark, Reading
 from tardy_core.planning.roles import DOWNTIME, JOBS
 from tardy_core.planning.sources import Source
 from tardy_core.planning.stakes import read_flags, read_weights
-from tardy_core.planning.table import Column, Table, read_table
+from tardy_core.planning.table import Column, Table, read_table, tidy_names
 from tardy_core.planning.times import Times, Timings, read_times
 
 
@@ -81,26 +80,16 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
 
 def find_names(names: pl.Series, wanted: Sequence[str]) -> pl.Series:
     """Names from the command line as they stand among `names`."""
-    found = _tidy(pl.Series(list(wanted), dtype=pl.String))
+    found = tidy_names(pl.Series(list(wanted), dtype=pl.String))
     for name in found.filter(~found.is_in(names.implode())):
         raise InputError(f'there is no job "{name}"; the first are {", ".join(names.head(5))}')
     return found
 
 
-def _tidy(names: pl.Series) -> pl.Series:
-    """Names that look alike are alike. A leading ' is a spreadsheet's guard against formulas."""
-    spaced = names.str.normalize("NFC").str.replace_all("\u00a0", " ").str.strip_chars(" \t\r\n\0")
-    return spaced.str.replace(r"^'([-+=@])", "$1")
-
-
 def _names(table: Table, header: str | None) -> pl.Series:
     if header is None:
         return pl.int_range(1, len(table.rows) + 1, eager=True).cast(pl.String)
-    given = table.as_given()[header]
-    if given.dtype.is_float() and (given == given.round()).all():  # As pandas holds 1001 and a gap.
-        given = given.cast(pl.Int64, strict=False)
-    names = _tidy(given.cast(pl.String) if given.dtype.is_numeric() else as_text(given))
-    return names.replace("", None).fill_null("row " + table.rows.cast(pl.String))
+    return table.names(header)
 
 
 def _timings(

@@ -21,16 +21,28 @@ class Upload(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
-    """The reading options of `tardy solve`, written as they are on the command line."""
-
-    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
+class TableReading:
+    """The reading options that any table has, written as they are on the command line."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
     """The header of each role that is not recognised by itself; "" leaves a role unused."""
+    unit: str | None = None
+    decimal: Mark | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("decimal", self.decimal, Mark)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(TableReading):
+    """The reading options of `tardy solve`."""
+
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
+
     weights: Mapping[str, str | int | float] = field(default_factory=dict)
     """The weight that each word stands for."""
-    unit: str | None = None
     start: str | int | float | datetime | date | None = None
     zone: str | None = None
     calendar: str | None = None
@@ -41,14 +53,10 @@ class Reading:
     required: Sequence[str] = ()
     """Jobs that must be on time, besides those that the table marks."""
     dates: Dates | None = None
-    decimal: Mark | None = None
-    sheet: str | None = None
-    encoding: str | None = None
 
     def __post_init__(self) -> None:
-        for name, choices in (("dates", get_args(Dates)), ("decimal", get_args(Mark))):
-            if (value := getattr(self, name)) not in (None, *choices):
-                raise InputError(f"{name} is {value!r}; choose from {', '.join(choices)}")
+        super().__post_init__()
+        check_choice("dates", self.dates, Dates)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -65,3 +73,9 @@ class Reading:
             raise InputError(f"{path}: {fault['loc'][0]}: {fault['msg']}") from None
         except (OSError, ValueError) as error:
             raise InputError(f"{path}: {error}") from None
+
+
+def check_choice(name: str, value: str | None, literal: object) -> None:
+    """Refuse a value that the `Literal` type does not have."""
+    if value not in (None, *get_args(literal)):
+        raise InputError(f"{name} is {value!r}; choose from {', '.join(get_args(literal))}")

@@ -4,7 +4,7 @@ import polars as pl
 
 from tardy_core.planning.insisting import Insistence
 from tardy_core.planning.plan import CROWDED_OUT, IMPOSSIBLE, ON_TIME, PINNED_LATE, Plan
-from tardy_core.planning.table import printable
+from tardy_core.planning.wording import aligned, counted, joined, verdict
 
 _OUTCOMES = {
     ON_TIME: "on time",
@@ -12,7 +12,6 @@ _OUTCOMES = {
     IMPOSSIBLE: "impossible in any schedule",
     PINNED_LATE: "pinned to a late start",
 }
-_WIDEST = 40
 
 
 def headline(plan: Plan) -> str:
@@ -21,7 +20,7 @@ def headline(plan: Plan) -> str:
     shares = ", ".join(
         f"{counts[key]:,} {words}" for key, words in _OUTCOMES.items() if key in counts
     )
-    return f"{len(plan.jobs):,} job{'s' * (len(plan.jobs) != 1)}: {shares or 'nothing to do'}"
+    return f"{counted(len(plan.jobs), 'job')}: {shares or 'nothing to do'}"
 
 
 def summary(plan: Plan) -> str:
@@ -35,20 +34,13 @@ def summary(plan: Plan) -> str:
         *([f"Columns not used: {', '.join(orders.unused)}."] if orders.unused else []),
         *orders.notes,
     ]
-    return _joined(pl.Series(lines))
+    return joined(lines)
 
 
 def _verdict(plan: Plan) -> str:
     measure = "Late weight" if "weight" in plan.jobs.orders.headers else "Late jobs"
-    opening, took = f"{measure}: {plan.objective:,f}", f"{plan.result.seconds:.2f} s"
-    if plan.status == "optimal":
-        return f"{opening}. Proven best: this is optimal ({took})."
-    excess = plan.objective - plan.lower_bound
-    cut_short = "; more time may help" if plan.result.timed_out else ""
-    return (
-        f"{opening}. At most {excess:,f} above the best, as no schedule has under "
-        f"{plan.lower_bound:,f} ({took}{cut_short})."
-    )
+    amounts = (plan.objective, plan.lower_bound, plan.objective - plan.lower_bound)
+    return verdict(measure, plan.result, *(f"{amount:,f}" for amount in amounts))
 
 
 def timetable(plan: Plan) -> str:
@@ -59,20 +51,14 @@ def timetable(plan: Plan) -> str:
     )
     lateness = (rows["end"] - rows["due"]).set(~rows["tardy"], None)
     columns = {
-        "job": rows.select(printable(pl.col("name"))).to_series(),
+        "job": rows["name"],
         "start": clock.text(rows["start"]),
         "end": clock.text(rows["end"]),
         "due": clock.text(rows["due"]),
         "late by": clock.lengths(lateness),
         "outcome": rows["outcome"],
     }
-    padded = []
-    for header, cells in columns.items():
-        text = pl.lit(pl.concat([pl.Series([header]), cells.fill_null("")]))
-        padded.append(text.str.pad_end(text.str.len_chars().max().clip(upper_bound=_WIDEST)))
-    return _joined(
-        pl.select(pl.concat_str(padded, separator="  ").str.strip_chars_end()).to_series()
-    )
+    return aligned(columns)
 
 
 def explanations(plan: Plan) -> str:
@@ -88,16 +74,14 @@ def explanations(plan: Plan) -> str:
             pl.when("earliest").then(pl.lit("")).otherwise(pl.lit(", or perhaps earlier")),
         )
     )
-    return (
-        f"Why jobs are late (the promised dates hold all together):\n{_joined(lines.to_series())}"
-    )
+    return f"Why jobs are late (the promised dates hold all together):\n{joined(lines.to_series())}"
 
 
 def price(insistence: Insistence) -> str:
     """What insisting on a job would cost."""
     opening = f"Insisting on {insistence.job}"
     if insistence.cost is None:
-        return _joined(pl.Series([f"{opening} is impossible: {insistence.clash}."]))
+        return joined([f"{opening} is impossible: {insistence.clash}."])
     changes = {"late": insistence.late, "on time": insistence.on_time}
     effects = [f"{', '.join(names)} would be {state}" for state, names in changes.items() if names]
     hedge = "" if insistence.proven else "about "
@@ -106,10 +90,4 @@ def price(insistence: Insistence) -> str:
         if insistence.cost
         else f"costs {hedge}nothing"
     )
-    return _joined(
-        pl.Series([f"{opening} {cost}: {'; '.join(effects) or 'no other job changes'}."])
-    )
-
-
-def _joined(lines: pl.Series) -> str:
-    return str(pl.select(printable(pl.lit(lines)).str.join("\n")).item())
+    return joined([f"{opening} {cost}: {'; '.join(effects) or 'no other job changes'}."])

@@ -60,11 +60,16 @@ class Roles:
     def _named(self, table: Table, role: str, name: str) -> str:
         if role not in self.headers:
             raise InputError(f'there is no role "{role}"; choose from {", ".join(self.headers)}')
-        for form in (str, words, _key):
-            for header in table.cells.columns:
-                if form(header) == form(name):
-                    return header
-        raise InputError(f'{table.source} has no column "{name}"; {table.listing}')
+        return header_named(table, name)
+
+
+def header_named(table: Table, name: str) -> str:
+    """The header that an option names, give or take case and unit."""
+    for form in (str, words, _key):
+        for header in table.cells.columns:
+            if form(header) == form(name):
+                return header
+    raise InputError(f'{table.source} has no column "{name}"; {table.listing}')
 
 
 def _likeliest(usual: str, headers: Sequence[str]) -> list[str]:

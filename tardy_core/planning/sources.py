@@ -9,7 +9,7 @@ from tardy_core.errors import InputError
 from tardy_core.planning.formats import delimited, frames, records
 from tardy_core.planning.formats.grid import Grid, Score
 from tardy_core.planning.limits import MAX_MEGABYTES, check_limit
-from tardy_core.planning.reading import Reading, Upload
+from tardy_core.planning.reading import TableReading, Upload
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,8 +53,25 @@ def read_text(upload: Upload, encoding: str | None = None) -> str:
         ) from None
 
 
-def read_content(upload: Upload, reading: Reading, score: Score) -> Grid | pl.DataFrame:
-    """The cells of a file, or its typed columns if it has them."""
+def read_content(
+    source: Source, reading: TableReading, score: Score
+) -> tuple[str, str | Grid | pl.DataFrame]:
+    """What to call the source, and its text, a workbook's cells, or its typed columns."""
+    if isinstance(source, str | Path):
+        source = read_file(Path(source))
+    if isinstance(source, Upload):
+        return source.name, _unpacked(source, reading, score)
+    return "the frame", source if isinstance(source, pl.DataFrame) else frames.from_pandas(source)
+
+
+def split_text(name: str, text: str, score: Score) -> Grid:
+    """The cells of JSON or of delimited text."""
+    if records.OPENING.match(text):
+        return records.read_records(name, text, score)
+    return delimited.read_delimited(name, text, score)
+
+
+def _unpacked(upload: Upload, reading: TableReading, score: Score) -> str | Grid | pl.DataFrame:
     name, data = upload
     check_limit(name, len(data) / 2**20, MAX_MEGABYTES, "MB")
     if data.startswith(b"PAR1"):
@@ -68,6 +85,4 @@ def read_content(upload: Upload, reading: Reading, score: Score) -> Grid | pl.Da
     text = read_text(upload, reading.encoding)
     if not text.strip(",; \t\r\n"):
         raise InputError(f"{name} is empty")
-    if records.OPENING.match(text):
-        return records.read_records(name, text, score)
-    return delimited.read_delimited(name, text, score)
+    return text

@@ -2,18 +2,17 @@
 
 import re
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Self
 
 import polars as pl
 
 from tardy_core.errors import InputError
 from tardy_core.planning import layout
-from tardy_core.planning.formats.frames import as_text, from_pandas
+from tardy_core.planning.formats.frames import as_text
 from tardy_core.planning.formats.grid import TOP_ROWS, TYPED_NUMBER, Grid, Score, find_header
 from tardy_core.planning.limits import check_shape
-from tardy_core.planning.reading import Mark, Reading, Upload
-from tardy_core.planning.sources import Source, read_content, read_file
+from tardy_core.planning.reading import Mark, TableReading
+from tardy_core.planning.sources import Source, read_content, split_text
 
 _NOTHING = r"(?i)^(?:[-–—]+|n/?a|nan|nat|none|null)$"
 _CONTROL = r"[\x00-\x1f\x7f-\x9f]+"
@@ -27,6 +26,7 @@ class Column:
     text: pl.Series
     source: str = ""
     rows: pl.Series | None = None
+    """Each cell's row as a number, or its place in words."""
 
     @classmethod
     def of_option(cls, option: str, values: list[object]) -> Self:
@@ -42,7 +42,9 @@ class Column:
         if not wrong.any():
             return
         first, others = wrong.arg_true()[0], int(wrong.sum()) - 1
-        place = "" if self.rows is None else f"{self.source}, row {self.rows[first]}: "
+        row = None if self.rows is None else self.rows[first]
+        where = row if isinstance(row, str) else f"row {row}"
+        place = "" if row is None else f"{self.source}, {where}: "
         value = self.text[first]
         shown = "empty" if value is None else f'"{value[:60]}"'
         if value and value.startswith("="):
@@ -72,6 +74,14 @@ class Table:
         """One column, ready to be read as numbers, times or words."""
         return Column(name, _trimmed(as_text(self.cells[name])), self.source, self.rows)
 
+    def names(self, header: str) -> pl.Series:
+        """The column as the names of its rows; a row with none is called by its number."""
+        given = self.as_given()[header]
+        if given.dtype.is_float() and (given == given.round()).all():  # As pandas holds gaps.
+            given = given.cast(pl.Int64, strict=False)
+        names = tidy_names(given.cast(pl.String) if given.dtype.is_numeric() else as_text(given))
+        return names.replace("", None).fill_null("row " + self.rows.cast(pl.String))
+
     def as_given(self) -> pl.DataFrame:
         """The cells, to be passed on."""
         if self.typed:
@@ -79,15 +89,15 @@ class Table:
         return self.cells.select(pl.all().str.replace(f"{TYPED_NUMBER}e0$", "$1"))
 
 
-def read_table(source: Source, reading: Reading, score: Score = len) -> Table:
-    """Read any source. The header is the first row with the highest `score`, by default width."""
-    if isinstance(source, str | Path):
-        source = read_file(Path(source))
-    if isinstance(source, Upload):
-        name, content = source.name, read_content(source, reading, score)
-    else:
-        name = "the frame"
-        content = source if isinstance(source, pl.DataFrame) else from_pandas(source)
+def read_table(source: Source, reading: TableReading, score: Score) -> Table:
+    """Read any source. The header is the first row with the highest `score`."""
+    name, content = read_content(source, reading, score)
+    cells = split_text(name, content, score) if isinstance(content, str) else content
+    return as_table(name, cells, score)
+
+
+def as_table(name: str, content: Grid | pl.DataFrame, score: Score) -> Table:
+    """The rows of typed columns, or those that lie under a grid's header."""
     if isinstance(content, Grid):
         return _under_header(name, content, score)
     check_shape(name, *content.shape)
@@ -99,6 +109,12 @@ def read_table(source: Source, reading: Reading, score: Score = len) -> Table:
 def printable(text: pl.Expr) -> pl.Expr:
     """The text on one line, and harmless to a terminal."""
     return text.str.replace_all(_CONTROL, " ")
+
+
+def tidy_names(names: pl.Series) -> pl.Series:
+    """Names that look alike are alike. A leading ' is a spreadsheet's guard against formulas."""
+    spaced = names.str.normalize("NFC").str.replace_all("\u00a0", " ").str.strip_chars(" \t\r\n\0")
+    return spaced.str.replace(r"^'([-+=@])", "$1")
 
 
 def _trimmed(text: pl.Series) -> pl.Series:

@@ -11,27 +11,15 @@ import polars as pl
 from tardy_core.errors import InputError
 from tardy_core.instance import MAX_SPAN
 from tardy_core.planning import dates
-from tardy_core.planning.clocks import Clock, DateClock, NumberClock
+from tardy_core.planning.clocks import Clock, DateClock
 from tardy_core.planning.durations import MAX_SECONDS, read_durations, read_lengths
 from tardy_core.planning.numbers import NOISY, ONE, Scale, nearest
 from tardy_core.planning.reading import Dates, Mark, Reading
+from tardy_core.planning.scaling import on_one_clock, to_ticks
 from tardy_core.planning.table import Column
-from tardy_core.planning.units import (
-    DAY,
-    HOUR,
-    NAMES,
-    SECOND,
-    UNEVEN,
-    unit_in,
-    unit_of_option,
-    words,
-)
+from tardy_core.planning.units import DAY, HOUR, SECOND, unit_in, unit_of_option, words
 from tardy_core.planning.zones import Zone
 
-_DATE = (
-    r"(?i)\d[-/.] ?\d\d?[-/.] ?\d|^\d+/\d+|\d ?[ap]m\b|\dt\d|年"
-    r"|\b(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz]).*\d\d"
-)
 _ENDS = ("due", "down_end")
 """A bare date in these columns stands for the end of its day."""
 
@@ -65,7 +53,7 @@ class Times(NamedTuple):
 def read_times(timings: Timings, reading: Reading, now: datetime) -> Times:
     """Read the times as dates if any is one, and otherwise as numbers."""
     if reading.dates in dates.CODES or any(
-        column.text.str.contains(_DATE).any() for column in timings.moments.values()
+        column.text.str.contains(dates.LIKE_A_DATE).any() for column in timings.moments.values()
     ):
         return _as_dates(timings, reading, now)
     if reading.dates != "none" and (code := _code_for_dates(timings, reading)):
@@ -115,22 +103,8 @@ def _as_numbers(timings: Timings, reading: Reading) -> Times:
         key: unit_in(each.column.name) or (option if key in timings.lengths else None) or shown
         for key, each in cells.items()
     }
-    convert = len(set(units.values())) > 1 or any(each.any_spelled for each in cells.values())
-    for column in (each.column for each in cells.values()):
-        if (shown or convert) and UNEVEN & set(words(column.name)):
-            raise InputError(f"the unit of {column.name} has no fixed length; use weeks or less")
-    amounts = {
-        key: each.seconds(units[key]) if convert else each.bare for key, each in cells.items()
-    }
-    scale = Scale.of(list(amounts.values()), MAX_SPAN // 2)
-    ticks = _to_ticks(scale, amounts, timings)
-    on_a_clock = shown is None or cells["due"].column.text.str.contains(":").any()
-    if convert and on_a_clock:
-        return Times(NumberClock(scale, hours_and_minutes=True), ticks, 0)
-    if convert and shown:
-        scale = Scale(scale.ticks * shown)
-    notes = (f"Times are in {NAMES[shown].split()[0]}.",) if shown else ()
-    return Times(NumberClock(scale), ticks, 0, notes)
+    clock, ticks, notes = on_one_clock(cells, units, shown)
+    return Times(clock, ticks, 0, notes)
 
 
 def _as_dates(timings: Timings, reading: Reading, now: datetime) -> Times:
@@ -149,7 +123,7 @@ def _as_dates(timings: Timings, reading: Reading, now: datetime) -> Times:
         rounded = pl.when(NOISY).then(nearest(ONE // 10**6)).otherwise(nearest(ONE // 10**9))
         amounts[key] = _seconds(column, timings.mark, reading).select(value=rounded, noisy=False)
     scale = Scale.of(list(amounts.values()), MAX_SPAN)
-    ticks = _to_ticks(scale, amounts, timings)
+    ticks = to_ticks(scale, amounts, {**timings.moments, **timings.lengths})
     if scale.ticks == 1 and all((each % 60 == 0).all() for each in ticks.values()):
         scale, ticks = Scale(Fraction(1, 60)), {key: each // 60 for key, each in ticks.items()}
     present = now if zone.is_aware else now.astimezone().replace(tzinfo=UTC)
@@ -172,12 +146,3 @@ def _seconds(column: Column, mark: Mark | None, reading: Reading) -> pl.DataFram
     total = seconds["value"].cast(pl.Float64).cum_sum() / ONE
     column.refuse(total > MAX_SECONDS, "by then the work adds up to more than 30,000 years")
     return seconds
-
-
-def _to_ticks(
-    scale: Scale, amounts: Mapping[str, pl.DataFrame], timings: Timings
-) -> dict[str, pl.Series]:
-    columns = {**timings.moments, **timings.lengths}
-    return {
-        key: scale.to_ticks(each, columns[key], up=key == "due") for key, each in amounts.items()
-    }

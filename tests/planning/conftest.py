@@ -20,12 +20,12 @@ class Run(NamedTuple):
 
 @pytest.fixture
 def tardy(tmp_path, monkeypatch, capsys):
-    """Run `tardy solve` in a scratch folder, on a table that is saved there as jobs.csv."""
+    """Run a command in a scratch folder, on a table that is saved there as jobs.csv."""
     monkeypatch.chdir(tmp_path)
 
-    def run(table, *options):
+    def run(table, *options, command="solve"):
         (tmp_path / "jobs.csv").write_bytes(table if isinstance(table, bytes) else table.encode())
-        monkeypatch.setattr("sys.argv", ["tardy", "solve", "jobs.csv", *options])
+        monkeypatch.setattr("sys.argv", ["tardy", command, "jobs.csv", *options])
         with pytest.raises(SystemExit) as stop:
             main()
         return Run(stop.value.code, *capsys.readouterr())

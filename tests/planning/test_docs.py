@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 BLOCKS = re.findall(
     r"```(sh|python)\n(.*?)```(?:\s*```text\n(.*?)```)?",
-    (ROOT / "docs/planning.md").read_text(),
+    "".join((ROOT / page).read_text() for page in ("docs/planning.md", "docs/flowshop.md")),
     re.S,
 )
 
@@ -21,8 +21,11 @@ def test_an_example(tardy, tmp_path, language, code, shown):
         assert "assert " in code
         exec(code, {})
         return
-    for command in code.replace("\\\n", "").splitlines():
-        _, _, table, *options = shlex.split(command)
-        run = tardy(Path(table).read_bytes(), *options)
+    for line in code.replace("\\\n", "").splitlines():
+        program, command, *arguments = shlex.split(line)
+        if program != "tardy" or command not in ("solve", "flowshop"):
+            continue  # Benchmarks and experiments have tests of their own.
+        table, *options = arguments
+        run = tardy(Path(table).read_bytes(), *options, command=command)
         assert run.status == 0, run.err
         assert [line for line in shown.splitlines() if line not in run.out] == []

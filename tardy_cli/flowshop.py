@@ -1,0 +1,121 @@
+"""`tardy flowshop`: sequence a flow shop."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+from tardy_cli import planning as shared
+from tardy_cli.planning import in_search, in_table
+from tardy_core.errors import InputError
+from tardy_core.methods import FLOWSHOP_METHODS
+from tardy_core.options import DEFAULT_TIME_LIMIT, Progress
+
+if TYPE_CHECKING:
+    from tardy_core.planning.flowshop import Shop, ShopPlan
+
+
+def flowshop(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="A table of jobs by machines, or a benchmark file; - for stdin.", readable=False
+        ),
+    ],
+    rows: Annotated[str | None, in_table("What each row is, if unclear: jobs or machines.")] = None,
+    machine: Annotated[
+        list[str] | None, in_table("Use only these columns, in this order.", "NAME")
+    ] = None,
+    column: Annotated[
+        list[str] | None, in_table("The column that names the jobs.", "job=NAME")
+    ] = None,
+    instance: Annotated[
+        int | None, in_table("In a file of several, solve only this one; the first is 1.", "N")
+    ] = None,
+    unit: shared.Unit = None,
+    decimal: shared.Mark = None,
+    sheet: shared.Sheet = None,
+    encoding: shared.Encoding = None,
+    method: Annotated[str, in_search(f"One of {', '.join(FLOWSHOP_METHODS)}.")] = "auto",
+    time_limit: shared.TimeLimit = DEFAULT_TIME_LIMIT,
+    seed: shared.Seed = 0,
+    threads: shared.Threads = None,
+    backend: Annotated[str | None, in_search("The solver behind milp.")] = None,
+    model: Annotated[Path | None, in_search("Parameters that bayesian has learned.")] = None,
+    json: shared.Json = False,
+    output: shared.Output = None,
+    gantt: shared.Gantt = None,
+) -> None:
+    """Find the order of jobs in which a line of machines finishes soonest."""
+    from tardy_cli.files import check_outputs, read_source, write_chart
+    from tardy_core.flowshop import solve
+    from tardy_core.planning.flowshop import ShopReading, plan_shop, read_shops
+    from tardy_core.planning.flowshop.output import encode, to_json
+    from tardy_core.planning.output import write_whole
+
+    reading = ShopReading(
+        rows=cast(Any, rows),
+        machines=machine or (),
+        columns=shared.roles(column),
+        unit=unit,
+        decimal=cast(Any, decimal),
+        sheet=sheet,
+        encoding=encoding,
+    )
+    check_outputs([file, model], output, gantt)
+    shops = _chosen(read_shops(read_source(file), reading), instance)
+    if gantt:
+        _check_chart(shops)
+    solver = partial(
+        solve,
+        method=method,
+        time_limit=time_limit,
+        seed=seed,
+        threads=threads,
+        backend=backend,
+        model=model,
+    )
+    plans = []
+    for shop in shops:
+        if len(shops) > 1:
+            print(f"Instance {shop.instance} of {len(shops)}", file=sys.stderr, flush=True)
+        plans.append(plan_shop(shop, partial(solver, progress=partial(_show_progress, shop))))
+    if output:
+        write_whole(output, encode(plans, output.suffix))
+    if gantt:
+        from tardy_core.planning.flowshop.chart import chart
+
+        write_chart(gantt, chart(plans[0]))
+    shared.print_result(to_json(plans) if json else _in_words(plans, output, gantt))
+
+
+def _chosen(shops: list["Shop"], instance: int | None) -> list["Shop"]:
+    if instance is None:
+        return shops
+    if not 1 <= instance <= len(shops):
+        raise InputError(f"--instance is {instance}, but {shops[0].source} holds {len(shops)}")
+    return [shops[instance - 1]]
+
+
+def _check_chart(shops: Sequence["Shop"]) -> None:
+    from tardy_core.planning.limits import check_chart
+
+    if len(shops) > 1:
+        raise InputError(
+            f"{shops[0].source} holds {len(shops)} instances; choose one to chart with --instance"
+        )
+    check_chart(shops[0].times.size, "operations")
+
+
+def _show_progress(shop: "Shop", progress: Progress) -> None:
+    shared.show_progress(progress.seconds, progress.objective, progress.lower_bound, shop.amount)
+
+
+def _in_words(plans: Sequence["ShopPlan"], output: Path | None, gantt: Path | None) -> str:
+    from tardy_core.planning.flowshop import report
+
+    sections = [report.summary] if output else [report.summary, report.timetable]
+    return shared.paragraphs([tell(plan) for plan in plans for tell in sections], output, gantt)

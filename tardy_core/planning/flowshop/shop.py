@@ -1,0 +1,67 @@
+"""A flow shop as its user gave it, and the options that say how one is read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import polars as pl
+
+from tardy_core.arrays import Ints
+from tardy_core.errors import InputError
+from tardy_core.flowshop.times import checked
+from tardy_core.planning.clocks import NumberClock
+from tardy_core.planning.reading import TableReading, check_choice
+
+Rows = Literal["jobs", "machines"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShopReading(TableReading):
+    """The reading options of `tardy flowshop`."""
+
+    rows: Rows | None = None
+    """What each row of the file is, where the file does not show it."""
+    machines: Sequence[str] = ()
+    """The machines, in the order that jobs visit them; by default all, in the table's order."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("rows", self.rows, Rows)
+
+
+@dataclass(frozen=True)
+class Shop:
+    """`times[job][machine]`, in ticks of the clock, under the user's names."""
+
+    source: str
+    times: Ints
+    names: pl.Series
+    """Text, or numbers from 0 where the file names no jobs."""
+    machines: pl.Series
+    clock: NumberClock
+    notes: tuple[str, ...]
+    """How the file was read."""
+    others: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The table's columns that have no say in the schedule."""
+    instance: int | None = None
+    """Its number, from 1, in a file that holds several."""
+
+    def __post_init__(self) -> None:
+        try:
+            checked(self.times)
+        except InputError as error:
+            raise InputError(f"{self.source}: {error}") from None
+
+    def amount(self, ticks: int) -> str:
+        """An amount of time in the user's unit."""
+        return str(self.clock.text(pl.Series([ticks], dtype=pl.Int64))[0])
+
+
+def how_read(rows: Rows, *, named: bool) -> str:
+    """The sentence that says which way round the file was taken."""
+    return f"Each row was read as a {rows[:-1]}." + ("" if named else " Jobs are numbered from 0.")
+
+
+def numbered_machines(numbers: Sequence[int]) -> pl.Series:
+    """Names for machines that the file only numbers."""
+    return pl.Series([f"M{number}" for number in numbers], dtype=pl.String)
