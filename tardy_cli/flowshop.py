@@ -55,11 +55,12 @@ def flowshop(
     from tardy_core.planning.flowshop import ShopReading, plan_shop, read_shops
     from tardy_core.planning.flowshop.output import encode, to_json
     from tardy_core.planning.output import write_whole
+    from tardy_core.planning.reading import roles
 
     reading = ShopReading(
         rows=cast(Any, rows),
         machines=machine or (),
-        columns=shared.roles(column),
+        columns=roles(column),
         unit=unit,
         decimal=cast(Any, decimal),
         sheet=sheet,

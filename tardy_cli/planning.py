@@ -9,8 +9,6 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from tardy_core.errors import InputError
-
 Amount = TypeVar("Amount", int, Decimal)
 
 
@@ -36,20 +34,6 @@ Output = Annotated[
     in_answer("Write a .csv, .tsv, .xlsx, .parquet or .json file.", None, "--output", "-o"),
 ]
 Gantt = Annotated[Path | None, in_answer("Write a Gantt chart, as an HTML page.")]
-
-
-def pairs(name: str, texts: list[str] | None) -> dict[str, str]:
-    """The values of an option that is written NAME=VALUE."""
-    parts = [text.partition("=") for text in texts or ()]
-    for text, equals, _ in parts:
-        if not equals:
-            raise InputError(f'{name} has "{text}"; it takes NAME=VALUE')
-    return {key.strip(): value.strip() for key, _, value in parts}
-
-
-def roles(columns: list[str] | None) -> dict[str, str]:
-    """The header that `--column` gives each role."""
-    return {role.lower(): header for role, header in pairs("--column", columns).items()}
 
 
 def show_progress(

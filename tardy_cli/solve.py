@@ -84,20 +84,19 @@ def solve(
     from tardy_core import planning, solving
     from tardy_core.planning import document, limits
     from tardy_core.planning.output import encode, write_whole
+    from tardy_core.planning.reading import pairs, roles
     from tardy_core.search.loading import load
 
     reading = planning.Reading(
-        columns=shared.roles(column),
-        weights=shared.pairs(
-            "--weights", [pair for text in weights or () for pair in text.split(",")]
-        ),
+        columns=roles(column),
+        weights=pairs("--weights", [pair for text in weights or () for pair in text.split(",")]),
         unit=unit,
         start=start,
         zone=zone,
         calendar="; ".join(calendar) if calendar else None,
         downtime=downtime,
         alternatives=alternatives,
-        pins=shared.pairs("--pin", pin),
+        pins=pairs("--pin", pin),
         required=require or (),
         dates=cast(Any, dates),
         decimal=cast(Any, decimal),

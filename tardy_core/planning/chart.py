@@ -8,7 +8,7 @@ from tardy_core.planning.limits import check_chart
 from tardy_core.planning.plan import Plan
 from tardy_core.planning.report import headline
 
-_LOOKS = {
+LOOKS = {
     "window": Look("#cfe3f3"),
     "lateness": Look("#e8a87c", width=0.12),
     "on time": Look("#0072b2"),
@@ -35,7 +35,7 @@ def chart(plan: Plan) -> go.Figure:
 
     bands = _bands(plan).filter(pl.col("end") > first, pl.col("start") < last)
     bands = bands.filter((pl.col("kind") == "downtime") | (pl.len() <= _MOST_PAUSES))
-    return gantt(on_axis(bars), headline(plan), _LOOKS, on_axis(bands))
+    return gantt(on_axis(bars), headline(plan), LOOKS, on_axis(bands))
 
 
 def _bars(plan: Plan) -> pl.DataFrame:

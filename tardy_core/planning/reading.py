@@ -75,6 +75,20 @@ class Reading(TableReading):
             raise InputError(f"{path}: {error}") from None
 
 
+def pairs(name: str, texts: list[str] | None) -> dict[str, str]:
+    """The values of an option that is written NAME=VALUE."""
+    parts = [text.partition("=") for text in texts or ()]
+    for text, equals, _ in parts:
+        if not equals:
+            raise InputError(f'{name} has "{text}"; it takes NAME=VALUE')
+    return {key.strip(): value.strip() for key, _, value in parts}
+
+
+def roles(columns: list[str] | None) -> dict[str, str]:
+    """The header that `--column` gives each role."""
+    return {role.lower(): header for role, header in pairs("--column", columns).items()}
+
+
 def check_choice(name: str, value: str | None, literal: object) -> None:
     """Refuse a value that the `Literal` type does not have."""
     if value not in (None, *get_args(literal)):

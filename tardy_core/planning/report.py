@@ -44,7 +44,12 @@ def _verdict(plan: Plan) -> str:
 
 
 def timetable(plan: Plan) -> str:
-    """The jobs in the order that they run."""
+    """The running order, in columns."""
+    return aligned(running_order(plan))
+
+
+def running_order(plan: Plan) -> pl.DataFrame:
+    """The jobs in the order that they run, as text."""
     clock, rows = (
         plan.jobs.orders.clock,
         plan.rows.sort("start", "end", nulls_last=True, maintain_order=True),
@@ -58,23 +63,27 @@ def timetable(plan: Plan) -> str:
         "late by": clock.lengths(lateness),
         "outcome": rows["outcome"],
     }
-    return aligned(columns)
+    return pl.DataFrame(columns)
 
 
 def explanations(plan: Plan) -> str:
-    """For each late job of an explained plan, the reason and the date that can be promised."""
-    if plan.why is None or plan.why.is_empty():
+    """The reasons, a line a job."""
+    lines = reasons(plan).select(pl.format("{}: {}", "job", "reason")).to_series()
+    if lines.is_empty():
         return "No job is late."
-    lines = plan.why.select(
-        pl.format(
-            "{}: {}. It can be promised for {}{}.",
-            plan.jobs.names[plan.why["job"]],
-            "reason",
-            plan.jobs.orders.clock.text(plan.why["promise"]),
-            pl.when("earliest").then(pl.lit("")).otherwise(pl.lit(", or perhaps earlier")),
-        )
+    return f"Why jobs are late (the promised dates hold all together):\n{joined(lines)}"
+
+
+def reasons(plan: Plan) -> pl.DataFrame:
+    """Each late `job` of an explained plan, with its `reason` and the date that can be promised."""
+    if plan.why is None or plan.why.is_empty():
+        return pl.DataFrame(schema={"job": pl.String, "reason": pl.String})
+    promise = plan.jobs.orders.clock.text(plan.why["promise"])
+    hedge = pl.when("earliest").then(pl.lit("")).otherwise(pl.lit(", or perhaps earlier"))
+    return plan.why.select(
+        job=plan.jobs.names[plan.why["job"]],
+        reason=pl.format("{}. It can be promised for {}{}.", "reason", promise, hedge),
     )
-    return f"Why jobs are late (the promised dates hold all together):\n{joined(lines.to_series())}"
 
 
 def price(insistence: Insistence) -> str:

@@ -1,6 +1,6 @@
 """What both solvers' reports share: lines and columns for a terminal, and the verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -27,11 +27,11 @@ def verdict(measure: str, result: Outcome, objective: str, bound: str, excess: s
     )
 
 
-def aligned(columns: Mapping[str, pl.Series]) -> str:
+def aligned(table: pl.DataFrame) -> str:
     """The cells in columns under their headers."""
     padded = []
-    for header, cells in columns.items():
-        text = printable(pl.lit(pl.concat([pl.Series([header]), cells.fill_null("")])))
+    for cells in table:
+        text = printable(pl.lit(pl.concat([pl.Series([cells.name]), cells.fill_null("")])))
         padded.append(text.str.pad_end(text.str.len_chars().max().clip(upper_bound=_WIDEST)))
     return joined(
         pl.select(pl.concat_str(padded, separator="  ").str.strip_chars_end()).to_series()

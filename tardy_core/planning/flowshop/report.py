@@ -30,9 +30,14 @@ def summary(plan: ShopPlan) -> str:
 
 
 def timetable(plan: ShopPlan) -> str:
+    """The running order, in columns."""
+    return aligned(running_order(plan))
+
+
+def running_order(plan: ShopPlan) -> pl.DataFrame:
     """The jobs in the order that they run, with when each enters and leaves the line."""
     jobs = plan.operations.group_by("position", maintain_order=True).agg(
         pl.first("job", "start"), pl.last("end")
     )
     times = {edge: plan.shop.clock.text(jobs[edge]) for edge in ("start", "end")}
-    return aligned({"job": jobs["job"].cast(pl.String)} | times)
+    return pl.DataFrame({"job": jobs["job"].cast(pl.String)} | times)
