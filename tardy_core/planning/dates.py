@@ -12,13 +12,21 @@ from tardy_core.planning.table import Column
 from tardy_core.planning.units import DAY, SECOND
 
 _WEEKDAY = r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|mo|di|mi|do|fr|sa|so)\.?,? "
+_HOURS_AHEAD = {
+    **{"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2},
+    **{"eet": 2, "eest": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
+    **{"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+}
+"""Zones' short names. BST, CST and IST are left out, as each is in wide use for several."""
 _MOMENT = (
     r"^(?<day>.*?)(?:(?:^|t|,? | at | - )"
     r"(?<hour>\d\d?)(?::(?<minute>[0-5]\d)(?::(?<second>[0-5]\d)(?:[.,](?<fraction>\d{1,9}))?)?"
     r" ?(?<half>[ap]\.?m\.?)?| ?(?<whole_half>[ap]\.?m\.?))(?: ?uhr| ?h)?"
-    r" ?(?<utc>z|utc|gmt)?(?: ?(?<sign>[-+])(?<ahead>[01]?\d)(?::?(?<ahead_minutes>[0-5]\d))?)?"
+    rf" ?(?<short>{'|'.join(_HOURS_AHEAD)})?"
+    r"(?: ?(?<sign>[-+])(?<ahead>[01]?\d)(?::?(?<ahead_minutes>[0-5]\d))?)?"
     r"(?:[ \[](?<zone>[a-z]+/[-+\w/]+)\]?)?)?$"
 )
+_TIME_OF_DAY = r"(?i)^\d\d?(?:(?::\d\d){1,2}(?: ?uhr)?|(?::\d\d){0,2} ?[ap]\.?m\.?)$"
 _MONTHS = {
     **{"januar": "jan", "februar": "feb", "märz": "mar", "mär": "mar", "mrz": "mar", "mai": "may"},
     **{"juni": "jun", "juli": "jul", "sept": "sep", "oktober": "oct", "okt": "oct"},
@@ -97,6 +105,14 @@ def read_moments(
     return moments, notes
 
 
+def seconds_of_day(column: Column) -> pl.Series | None:
+    """Each cell's time of day, if that is all that the column holds."""
+    if not column.text.str.contains(_TIME_OF_DAY).all():
+        return None
+    seconds = _split(column)["second"]
+    return seconds if seconds.count() == column.text.count() and (seconds <= 86_400).all() else None
+
+
 def _split(column: Column) -> pl.DataFrame:
     """Each cell's `day` as text, `second` of the day, `nanosecond`, UTC `offset` and `zone`."""
     text = column.text.str.to_lowercase().str.replace(_WEEKDAY, "")
@@ -118,7 +134,7 @@ def _split(column: Column) -> pl.DataFrame:
         nanosecond=pl.col("fraction").str.pad_end(9, "0").cast(pl.Int64, strict=False).fill_null(0),
         offset=pl.coalesce(
             pl.when(pl.col("sign") == "-").then(-ahead).otherwise(ahead),
-            pl.when(pl.col("utc").is_not_null()).then(0),
+            pl.col("short").replace_strict(_HOURS_AHEAD, return_dtype=pl.Int64) * 3600,
         ),
         zone="zone",
     )

@@ -14,7 +14,7 @@ from tardy_core.planning.clocks import Clock, DateClock
 from tardy_core.planning.limits import MAX_JOBS, check_limit
 from tardy_core.planning.numbers import Scale, decimal_mark
 from tardy_core.planning.reading import Mark, Reading
-from tardy_core.planning.roles import DOWNTIME, JOBS
+from tardy_core.planning.roles import DOWNTIME, JOBS, columns_of
 from tardy_core.planning.sources import Source
 from tardy_core.planning.stakes import read_flags, read_weights
 from tardy_core.planning.table import Column, Table, read_table, tidy_names
@@ -53,7 +53,7 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
     table = read_table(source, reading, lambda row: JOBS.score(row, reading.columns))
     check_limit(table.source, table.cells.height, MAX_JOBS, "rows")
     headers = JOBS.assign(table, reading.columns)
-    columns = {role: table.column(header) for role, header in headers.items()}
+    columns = columns_of(table, headers)
     columns["due"].refuse(columns["due"].text.is_null(), "every row needs one")
     numeric = [
         columns[role] for role in ("release", "duration", "due", "weight") if role in columns
@@ -117,7 +117,7 @@ def _timings(
 def _downtime_columns(source: Source) -> tuple[dict[str, Column], dict[str, Column]]:
     """The columns of moments, and of lengths."""
     table = read_table(source, Reading(), DOWNTIME.score)
-    columns = {role: table.column(header) for role, header in DOWNTIME.assign(table, {}).items()}
+    columns = columns_of(table, DOWNTIME.assign(table, {}))
     match columns:
         case {"start": start, "end": end}:
             return {"down_start": start, "down_end": end}, {}

@@ -3,16 +3,19 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tardy_core.errors import InputError
-from tardy_core.planning.table import Table
+from tardy_core.planning.table import Column, Table
 from tardy_core.planning.units import UNITS, words
 
 _FILLERS = {"date", "time", "datetime", "at", "by", "in", "is", "of", "the", "j", "i", "utc"}
 _OWNERS = {"job", "order", "task", "est", "estimated", "expected", "planned"}
 _MASS = re.compile(r"(?i)[(\[_ ](kg|g|t|lbs?|tons?|tonnes)\W*$")
+_MOMENTS = {"release", "due", "pinned", "start", "end"}
+_TIME = " time"
+"""Ends the role of a column that holds the times of day for another's dates."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Roles:
             match _likeliest(self.headers[role], free):
                 case [header]:
                     found[role] = header
+                case [one, other] if role in _MOMENTS and _is_time(one) != _is_time(other):
+                    found[role], found[role + _TIME] = sorted((one, other), key=_is_time)
                 case [_, *_] as several:
                     raise InputError(
                         f"{table.source}: {role} could be {' or '.join(several)}; "
@@ -55,12 +60,27 @@ class Roles:
                 f"{table.source}: no column is known to be {' or '.join(missing)}; "
                 f"say which with {options}; {table.listing}"
             )
-        return {role: found[role] for role in self.headers if role in found}
+        roles = (role + part for role in self.headers for part in ("", _TIME))
+        return {role: found[role] for role in roles if role in found}
 
     def _named(self, table: Table, role: str, name: str) -> str:
         if role not in self.headers:
             raise InputError(f'there is no role "{role}"; choose from {", ".join(self.headers)}')
         return header_named(table, name)
+
+
+def columns_of(table: Table, headers: Mapping[str, str]) -> dict[str, Column]:
+    """The cells of each role, with dates and their times of day put together."""
+    columns = {role: table.column(header) for role, header in headers.items()}
+    for role in (role for role in headers if role + _TIME in headers):
+        day, time = columns[role], columns.pop(role + _TIME).optional()
+        time.refuse(
+            ~time.text.str.contains(r"(?i):|[ap]\.?m"),
+            f"beside {day.name} it must be a time of day; else choose with --column {role}=NAME",
+        )
+        day.refuse(day.text.is_null() & time.text.is_not_null(), f"{time.name} needs a date")
+        columns[role] = replace(day, text=day.text + (" " + time.text).fill_null(""))
+    return columns
 
 
 def header_named(table: Table, name: str) -> str:
@@ -70,6 +90,10 @@ def header_named(table: Table, name: str) -> str:
             if form(header) == form(name):
                 return header
     raise InputError(f'{table.source} has no column "{name}"; {table.listing}')
+
+
+def _is_time(header: str) -> bool:
+    return "time" in words(header) and "date" not in words(header)
 
 
 def _likeliest(usual: str, headers: Sequence[str]) -> list[str]:

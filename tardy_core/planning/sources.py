@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+import chardet
 import polars as pl
 
 from tardy_core.errors import InputError
@@ -39,16 +40,12 @@ def read_file(path: Path) -> Upload:
 def read_text(upload: Upload, encoding: str | None = None) -> str:
     """The content as text, in the encoding given or else the one that it appears to have."""
     name, data = upload
-    if data.isascii() and b"\0" not in data[:2]:  # Spares a short run the loading of chardet.
-        return data.decode()
-    import chardet
-
     guess = chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
     try:
         return data.decode(encoding or guess or "utf-8").removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:
         raise InputError(
-            f"{name} cannot be read as text ({error}); give CSV, xlsx, Parquet or JSON, "
+            f"{name} cannot be read as text ({error}); give CSV, Excel, Parquet or JSON, "
             "or name the text's --encoding"
         ) from None
 
@@ -76,12 +73,10 @@ def _unpacked(upload: Upload, reading: TableReading, score: Score) -> str | Grid
     check_limit(name, len(data) / 2**20, MAX_MEGABYTES, "MB")
     if data.startswith(b"PAR1"):
         return frames.read_parquet(name, data)
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from tardy_core.planning.formats.workbook import read_workbook
 
         return read_workbook(name, data, reading.sheet, score)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{name} is an old or password-protected workbook; save it as plain xlsx")
     text = read_text(upload, reading.encoding)
     if not text.strip(",; \t\r\n"):
         raise InputError(f"{name} is empty")

@@ -50,6 +50,8 @@ def typed_table(plan: Plan, added: pl.DataFrame) -> pl.DataFrame:
 def _restored(text: pl.Series) -> pl.Series:
     """The column in the first type from which its text can be had back."""
     text = text.replace("", None)
+    if text.is_in(["true", "false"]).all() and text.count():
+        return text == "true"
     if text.str.contains(r"^-?[\d.: -]+$").all() and text.count():
         for typed in (
             text.cast(pl.Int64, strict=False),

@@ -13,6 +13,7 @@ from tardy_core.instance import MAX_SPAN
 from tardy_core.planning import dates
 from tardy_core.planning.clocks import Clock, DateClock
 from tardy_core.planning.durations import MAX_SECONDS, read_durations, read_lengths
+from tardy_core.planning.midnight import past_midnight
 from tardy_core.planning.numbers import NOISY, ONE, Scale, nearest
 from tardy_core.planning.reading import Dates, Mark, Reading
 from tardy_core.planning.scaling import on_one_clock, to_ticks
@@ -51,7 +52,14 @@ class Times(NamedTuple):
 
 
 def read_times(timings: Timings, reading: Reading, now: datetime) -> Times:
-    """Read the times as dates if any is one, and otherwise as numbers."""
+    """Read the times, or refuse the first that is unclear."""
+    moments, notes = past_midnight(timings.moments)
+    times = _as_dates_or_numbers(replace(timings, moments=moments), reading, now)
+    return times._replace(notes=(*times.notes, *notes))
+
+
+def _as_dates_or_numbers(timings: Timings, reading: Reading, now: datetime) -> Times:
+    """As dates if any time is one, and otherwise as numbers."""
     if reading.dates in dates.CODES or any(
         column.text.str.contains(dates.LIKE_A_DATE).any() for column in timings.moments.values()
     ):

@@ -184,3 +184,8 @@ def test_a_long_solve_shows_progress_and_ctrl_c_gives_the_best_so_far(tmp_path):
         process.send_signal(signal.SIGINT)
         answer = json.loads(process.communicate()[0])
     assert (answer["status"], len(answer["jobs"])) == ("feasible", 3_000)
+
+
+def test_true_and_false_pass_through_json_as_they_came(tardy):
+    [job] = tardy('[{"duration": 1, "due": 2, "rush": true, "paid": false}]', "--json").json["jobs"]
+    assert (job["rush"], job["paid"]) == (True, False)

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from datetime import date, datetime, time, timedelta
+from pathlib import Path
 
 import openpyxl
 import polars as pl
@@ -53,6 +54,7 @@ SAME = {
     **{f"pandas {o}": FRAME.to_pandas().to_json(orient=o) for o in ("columns", "split", "table")},
     "parquet": parquet(FRAME),
     "workbook": workbook({"Jobs": ROWS}),
+    "xls": Path(__file__).with_name("jobs.xls").read_bytes(),
     "later sheet": workbook({"Notes": [["Due soon"]], "Jobs": [[], *([None, *r] for r in ROWS)]}),
 }
 
@@ -74,6 +76,11 @@ def test_every_way_of_saving_gives_the_same_jobs(table):
 )
 def test_usual_headers_are_recognised(header):
     assert read(PLAIN.replace("job,release,duration,due", header)) == JOBS
+
+
+def test_spaces_inside_quotes_are_kept():
+    table = 'job,p,d,part\nA,1,5,"a ""b"" , c" \nB,1,5,5" ,\n'
+    assert jobs_of(table).orders.table.cells["part"].to_list() == ['a "b" , c', '5" ']
 
 
 def test_other_headers_are_mapped_and_the_rest_left_alone():
@@ -179,6 +186,9 @@ REFUSED = [
     ("p,d,w\n1,5,-1\n", "cannot be negative"),
     ("p,d,required\n1,5,maybe\n", "yes or no"),
     ("p;d\n1;1.200\n", "--decimal"),
+    ("p\td\n1\t1.250\n", "decimals or thousands"),
+    ("p,Due date,Due time\n1,2027-03-15,8\n", "it must be a time of day"),
+    (b"\xd0\xcf\x11\xe0 locked", "with no password"),
     (workbook({"Jobs": [["p", "d"], [1, "1.200"]]}), "--decimal point"),
     ("job,p,d\nD,,\nE,1,2\n", "row 2: d is empty;"),
     ("p,d\n1,1e19\n", "past 2\\^63"),

@@ -61,7 +61,8 @@ def test_day_and_month_are_settled_by_any_date_or_by_the_option():
         (dated("03/14/2027", release="13/03/2027"), {}, "row 2"),
         (dated("2027-02-30"), {}, "2027-02-30"),
         (dated("2027-03-15 25:00"), {}, "25:00"),
-        (dated("2027-03-15 10:00 EST"), {}, "EST"),
+        (dated("2027-03-15 10:00 IST"), {}, "IST"),
+        ("r,p,d\n22:00,1h,10:00\n9:00,1h,23:00\n", {}, "where the day begins"),
         (dated("16:00"), {}, "other times are dates"),
         (dated("12"), {}, "other times are dates"),
         (dated("2027-03-15", "3"), {}, "--unit"),
@@ -140,6 +141,37 @@ def test_start_holds_back_earlier_releases():
         "5",
         "2.5",
     ]
+
+
+@pytest.mark.parametrize(
+    ("windows", "options", "expected"),
+    [
+        ("22:00-02:00 1:00-5:00 18:00-23:00", {}, "22:00-26:00 25:00-29:00 18:00-23:00"),
+        ("6:00-14:00 14:00-22:00 22:00-6:00", {}, "6:00-14:00 14:00-22:00 22:00-30:00"),
+        ("22:00-2:00 3:00-1:00", {}, "22:00-26:00 27:00-25:00"),
+        ("-23:00 -0:00 -1:30", {"start": "22:00"}, "22:00-23:00 22:00-24:00 22:00-25:30"),
+        ("10:00-9:00", {}, "10:00-9:00"),  # A job that is ready an hour too late.
+    ],
+)
+def test_a_window_may_pass_midnight(windows, options, expected):
+    table = "p,r,d\n" + "".join(f"1h,{each.replace('-', ',')}\n" for each in windows.split())
+    assert " ".join(f"{r}-{d}" for _, r, _, d in read(table, **options)) == expected
+
+
+def test_a_night_on_a_given_day():
+    [(_, release, _, due)] = read("r,p,d\n10 PM,3h,2 AM\n", start="2027-03-01")
+    assert (release, due) == ("2027-03-01 22:00", "2027-03-02 02:00")
+
+
+def test_dates_and_their_times_may_have_columns_of_their_own():
+    table = "Ready time,Ready date,p,Due date,Due time\n8:00,1.3.2027,1h,2.3.2027,\n"
+    assert read(table) == [("1", "2027-03-01 08:00", "1h", "2027-03-03 00:00")]
+    assert jobs_of(table).orders.unused == []
+
+
+def test_a_zones_short_name_is_its_offset():
+    [(_, release, _, due)] = read(dated("2027-03-28 09:00 CEST", release="2027-03-27 22:00 CET"))
+    assert (release, due) == ("2027-03-27 22:00+01:00", "2027-03-28 09:00+02:00")
 
 
 def test_times_of_day_alone():

@@ -10,8 +10,10 @@ import polars as pl
 from tardy_core.errors import InputError
 from tardy_core.planning.formats.grid import TOP_ROWS, Grid, Score, cells_of, find_header
 from tardy_core.planning.limits import check_shape
+from tardy_core.planning.reading import Mark
 
 _SEPARATORS = ",;\t|"
+_USUAL_MARKS: dict[str, Mark] = {",": "point", ";": "comma"}
 _SAMPLE = 100_000
 _CHUNK = 10_000
 
@@ -28,8 +30,7 @@ def read_delimited(name: str, text: str, score: Score) -> Grid:
         return find_header(islice(rows, TOP_ROWS), score)[0]
 
     separator = max(_SEPARATORS, key=header_rank)
-    unpadded = re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', text)
-    lines = io.StringIO(unpadded, newline="")
+    lines = io.StringIO(_unpadded(text, separator), newline="")
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     chunks, height, width = [], 0, 0
     try:
@@ -42,4 +43,11 @@ def read_delimited(name: str, text: str, score: Score) -> Grid:
             f"{name}, line {rows.line_num}: {error}; look for a stray or unclosed quote up to there"
         ) from None
     cells = pl.concat(chunks, how="diagonal", rechunk=True)
-    return Grid(cells, separator=separator, usual_mark="comma" if separator == ";" else "point")
+    return Grid(cells, separator=separator, usual_mark=_USUAL_MARKS.get(separator))
+
+
+def _unpadded(text: str, separator: str) -> str:
+    """The text without spaces after a cell's closing quote, which `csv` would refuse."""
+    if not re.search(rf'" +(?:[{separator}\r\n]|$)', text):
+        return text
+    return re.sub(rf'(?<![^{separator}\r\n])( *"(?:[^"]++|"")*+") *', r"\1", text)

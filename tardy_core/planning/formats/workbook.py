@@ -1,4 +1,4 @@
-"""Excel workbooks. calamine reads the cells; only openpyxl can tell how a cell is shown."""
+"""Workbooks. calamine reads the cells; only openpyxl can tell how one is shown, in xlsx alone."""
 
 import io
 import re
@@ -26,7 +26,8 @@ _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
 def read_workbook(name: str, data: bytes, wanted: str | None, score: Score) -> Grid:
     """The sheet that is `wanted`, or else the first visible one with the best header."""
     try:
-        _check_size(name, data)
+        if _is_zip(data):
+            _check_size(name, data)
         book = fastexcel.read_excel(data)
         title, cells, notes = _choose_sheet(name, book, wanted, score)
         if cells.is_empty():
@@ -34,12 +35,15 @@ def read_workbook(name: str, data: bytes, wanted: str | None, score: Score) -> G
         sheet = _load(book, title, "string")
         cells = _with_errors(sheet, _with_stored_numbers(book, title, cells))
         cells = cells.select(_tidy_times(pl.col(column)) for column in cells.columns)
-        for restored in (_with_bare_dates, _with_leading_zeros, _with_formulas):
+        cells = _with_bare_dates(name, data, sheet, cells)
+        for restored in (_with_leading_zeros, _with_formulas):
             cells = restored(data, sheet, cells)
         return Grid(cells, usual_mark=None, notes=notes)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         cause = str(error).splitlines()[0]
-        raise InputError(f"{name} cannot be read as a workbook ({cause}); save it again") from None
+        raise InputError(
+            f"{name} cannot be read as a workbook ({cause}); save it again, with no password"
+        ) from None
 
 
 def _check_size(name: str, data: bytes) -> None:
@@ -113,11 +117,18 @@ def _tidy_times(text: pl.Expr) -> pl.Expr:
     return pl.coalesce(tidy, text).alias(text.meta.output_name())
 
 
-def _with_bare_dates(data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame) -> pl.DataFrame:
+def _with_bare_dates(
+    name: str, data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame
+) -> pl.DataFrame:
     """A date is stored as its midnight. Among times of day, the cell's format says which it is."""
     midnight = cells.select(pl.all().str.contains(_MIDNIGHT).any()).row(0)
     timed = pl.all().str.contains(r"^\d{4}-\d\d-\d\d \d") & ~pl.all().str.contains(_MIDNIGHT)
     mixed = [a and b for a, b in zip(midnight, cells.select(timed.any()).row(0), strict=True)]
+    if any(mixed) and not _has(data, "workbook.xml", b""):
+        raise InputError(
+            f"{name} has midnights among other times, and this format does not tell them from "
+            "whole days; save it as xlsx"
+        )
     formats = _described(data, sheet, _format).head(cells.height) if any(mixed) else ()
     shown = [column.str.contains("(?i)h+:m") for column in formats]
     return cells.with_columns(
@@ -166,7 +177,13 @@ def _formula(cell: "ReadOnlyCell") -> str | None:
     return str(getattr(cell.value, "text", cell.value)) if cell.data_type == "f" else None
 
 
+def _is_zip(data: bytes) -> bool:
+    return data.startswith(b"PK")
+
+
 def _has(data: bytes, part: str, pattern: bytes) -> bool:
+    if not _is_zip(data):
+        return False
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         names = (name for name in archive.namelist() if name.startswith(f"xl/{part}"))
         return any(re.search(pattern, archive.read(name)) for name in names)
