@@ -19,10 +19,12 @@ if TYPE_CHECKING:
 
 
 def flowshop(
-    file: Annotated[
-        Path,
+    files: Annotated[
+        list[Path],
         typer.Argument(
-            help="A table of jobs by machines, or a benchmark file; - for stdin.", readable=False
+            help="A table of jobs by machines, or a benchmark file; - for stdin.",
+            metavar="FILE",
+            readable=False,
         ),
     ],
     rows: Annotated[str | None, in_table("What each row is, if unclear: jobs or machines.")] = None,
@@ -45,6 +47,9 @@ def flowshop(
     threads: shared.Threads = None,
     backend: Annotated[str | None, in_search("The solver behind milp.")] = None,
     model: Annotated[Path | None, in_search("Parameters that bayesian has learned.")] = None,
+    learn: Annotated[
+        Path | None, in_search("Solve nothing; learn a --model from one or more FILEs.", "MODEL")
+    ] = None,
     json: shared.Json = False,
     output: shared.Output = None,
     gantt: shared.Gantt = None,
@@ -66,8 +71,17 @@ def flowshop(
         sheet=sheet,
         encoding=encoding,
     )
-    check_outputs([file, model], output, gantt)
-    shops = _chosen(read_shops(read_source(file), reading), instance)
+    if learn and (json or output or gantt or model):
+        raise InputError("--learn solves nothing; drop --json, --output, --gantt and --model")
+    if len(files) > 1 and not learn:
+        raise InputError(f"there are {len(files)} files; give one, unless they are to --learn from")
+    check_outputs([*files, model], output, gantt or learn)
+    shops = [
+        shop for file in files for shop in _chosen(read_shops(read_source(file), reading), instance)
+    ]
+    if learn:
+        _learn(shops, seed, learn)
+        return
     if gantt:
         _check_chart(shops)
     solver = partial(
@@ -99,6 +113,17 @@ def _chosen(shops: list["Shop"], instance: int | None) -> list["Shop"]:
     if not 1 <= instance <= len(shops):
         raise InputError(f"--instance is {instance}, but {shops[0].source} holds {len(shops)}")
     return [shops[instance - 1]]
+
+
+def _learn(shops: Sequence["Shop"], seed: int, path: Path) -> None:
+    from tardy_core.flowshop.bayesian.model import learn
+    from tardy_core.planning.wording import counted
+
+    learn((shop.times for shop in shops), seed).save(path)
+    shared.print_result(
+        f"Learned from {counted(len(shops), 'instance')}; "
+        f"use it with --method bayesian --model {path}\n"
+    )
 
 
 def _check_chart(shops: Sequence["Shop"]) -> None:
