@@ -1,13 +1,11 @@
 """`tardy night`: one night's retraining now, with no server to start."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from flows.profiles import Profile
-from tardy_cli.options import DEFAULT_WORKSPACE, Workspace
-from tardy_cli.run import read_changes
+from tardy_cli.options import DEFAULT_WORKSPACE, Settings, Workspace, read_changes
 from tardy_core.errors import TardyError
 
 
@@ -16,10 +14,7 @@ def night(
         Profile, typer.Option(help="smoke takes half a minute, demo a few, thesis hours.")
     ] = "demo",
     seed: Annotated[int, typer.Option(help="Another seed gives other nights.")] = 0,
-    settings: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="A TOML file of changes to the profile."),
-    ] = None,
+    settings: Settings = None,
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
     """Take in the inbox, train a challenger, and promote it if it is better than the champion."""
@@ -28,7 +23,7 @@ def night(
     from tardy_core.nightly import health
     from tardy_core.warehouse.database import open_workspace
 
-    changes = read_changes(settings) if settings else None
+    changes = read_changes(settings)
     night_for(profile, seed, changes)  # Bad settings are refused before anything starts.
     opened = open_workspace(workspace, create=True)
     with local_engine(opened):

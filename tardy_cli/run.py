@@ -1,15 +1,12 @@
 """`tardy run`: the pipeline, once, with no server to start."""
 
-import tomllib
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated, Any, get_args
 
 import typer
 
 from flows.profiles import Profile, Stage
-from tardy_cli.options import DEFAULT_WORKSPACE, Scheduler, Workspace
-from tardy_core.errors import InputError
+from tardy_cli.options import DEFAULT_WORKSPACE, Scheduler, Settings, Workspace, read_changes
 
 StageName = StrEnum("StageName", get_args(Stage))  # type: ignore[misc]
 
@@ -23,10 +20,7 @@ def run(
         list[StageName] | None,
         typer.Option(help="Run only this stage, on what the workspace holds. May be repeated."),
     ] = None,
-    settings: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="A TOML file of changes to the profile."),
-    ] = None,
+    settings: Settings = None,
     scheduler: Scheduler = None,
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
@@ -36,7 +30,7 @@ def run(
     from tardy_cli.report import print_outcome
     from tardy_core.warehouse.database import open_workspace
 
-    changes = read_changes(settings) if settings else None
+    changes = read_changes(settings)
     plan_for(profile, seed, changes)  # Bad settings are refused before anything starts.
     opened = open_workspace(workspace, create=True)
     typer.echo(f"Running the {profile} profile in {opened.root}", err=True)
@@ -46,11 +40,3 @@ def run(
         only: list[Any] | None = [each.value for each in stage] if stage else None
         outcome = pipeline(profile, seed, only, changes, opened.root, scheduler)
     print_outcome(opened, outcome.run_id, outcome.evaluations, outcome.charts)
-
-
-def read_changes(file: Path) -> dict[str, Any]:
-    """A `--settings` file's changes to a profile."""
-    try:
-        return tomllib.loads(file.read_text(encoding="utf-8"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{file} is not TOML: {error}") from None

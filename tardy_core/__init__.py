@@ -1,13 +1,41 @@
 """Tardy: which jobs to finish on time on one machine, when, and the proof that it is best."""
 
-from tardy_core import flowshop
-from tardy_core.batch import Batch
-from tardy_core.checker import check
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
 from tardy_core.errors import ClashError, InputError, ScheduleError, TardyError, UndecidedError
-from tardy_core.instance import Instance
-from tardy_core.options import Progress
-from tardy_core.result import Result, Results
-from tardy_core.solving import solve, solve_many
+
+# These load NumPy and Numba, so each is imported when first used; `tardy --help` needs none.
+_HOMES = {
+    "Batch": "batch:Batch",
+    "Instance": "instance:Instance",
+    "Progress": "options:Progress",
+    "Result": "result:Result",
+    "Results": "result:Results",
+    "check": "checker:check",
+    "flowshop": "flowshop:",
+    "solve": "solving:solve",
+    "solve_many": "solving:solve_many",
+}
+
+if TYPE_CHECKING:
+    from tardy_core import flowshop
+    from tardy_core.batch import Batch
+    from tardy_core.checker import check
+    from tardy_core.instance import Instance
+    from tardy_core.options import Progress
+    from tardy_core.result import Result, Results
+    from tardy_core.solving import solve, solve_many
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, resolve_name(f"{__name__}.{_HOMES[name]}"))
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
     "Batch",
