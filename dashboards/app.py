@@ -1,53 +1,114 @@
-"""The Dash app over the warehouse. It holds no file, so it never blocks a run."""
+"""The Dash app. It holds no file of the warehouse, so it never blocks a run."""
 
 from pathlib import Path
+from typing import Any
 
-from dash import Dash, Input, Output, State, dcc, html
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update
+from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
-from dashboards.overview import Card, Chart, overview
-from tardy_core.pages import CONFIG
-from tardy_core.pipeline.runs import key
+from dashboards.blocks import Card, Link
+from dashboards.pages.catalogue import DETAILS, PAGES, Page
+from dashboards.rendering import heading, link, render
+from dashboards.snapshot import version
+from dashboards.solve import callbacks, view
+from dashboards.visit import Visit
 from tardy_core.warehouse import Workspace
 
 ASSETS = Path(__file__).with_name("assets")
-REFRESH_SECONDS = 5
+REFRESH_SECONDS = 3
+SOLVE = "/solve"
+
+_TITLES = {path: page.title for path, page in PAGES.items()} | {SOLVE: "Solve"}
+_LOST = Page("Not found", "", lambda _: [Card("Address", "There is no such page")])
+_ARRIVE = "() => { window.scrollTo(0, 0); return window.innerWidth < 700; }"
 
 
 def create_app(path: Path) -> Dash:
     """The app; `flows.loopback.serving` keeps other sites' pages away from it."""
     workspace = Workspace.open(path)
-    app = Dash(__name__, title="Tardy", update_title="", assets_folder=str(ASSETS))
-    app.layout = [
-        html.Header([html.H1("Tardy"), html.P(str(workspace.root))]),
-        html.Main(id="page"),
-        dcc.Store(id="shown"),
-        dcc.Interval(id="clock", interval=1000 * REFRESH_SECONDS),
-    ]
-
-    @app.callback(
-        Output("page", "children"),
-        Output("shown", "data"),
-        Input("clock", "n_intervals"),
-        State("shown", "data"),
+    app = Dash(
+        __name__,
+        title="Tardy",
+        update_title="",
+        assets_folder=str(ASSETS),
+        suppress_callback_exceptions=True,
     )
-    def draw(_: int | None, shown: str | None) -> tuple[list[html.Section], str]:
-        """Draw again only when a part has come or gone, so that a reader's zoom stays."""
-        if (parts := key(workspace.names())) == shown:
-            raise PreventUpdate
-        items = overview(workspace)
-        return [_card(each) if isinstance(each, Card) else _chart(each) for each in items], parts
-
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">')
+    app.layout = _frame(workspace)
+    _draw_pages(app, workspace)
+    _follow_choices(app, workspace)
+    callbacks.register(app)
     return app
 
 
-def _card(card: Card) -> html.Section:
-    content = [html.H2(card.title), html.Strong(card.headline), *map(html.P, card.lines)]
-    command = [html.Pre(card.command)] if card.command else []
-    return html.Section([*content, *command], className="alarming" if card.alarming else "")
+def _frame(workspace: Workspace) -> list[Component]:
+    where = html.Span(workspace.root.name, title=str(workspace.root), className="workspace")
+    solving = heading("Solve", "Schedule your own jobs, and see why any are late.")
+    return [
+        html.Header([dcc.Link("Tardy", href="/", className="brand"), html.Nav(id="tabs"), where]),
+        html.Main(id="page"),
+        html.Main(html.Div([solving, *view.form()], className="blocks"), id="solve", hidden=True),
+        dcc.Location(id="address", refresh="callback-nav"),
+        dcc.Store(id="narrow"),
+        dcc.Store(id="parts"),
+        dcc.Interval(id="clock", interval=1000 * REFRESH_SECONDS),
+    ]
 
 
-def _chart(chart: Chart) -> html.Section:
-    graph = dcc.Graph(figure=chart.figure, config=CONFIG, responsive=True, className="figure")
-    sql = html.Details([html.Summary("SQL"), html.Pre(chart.sql)])
-    return html.Section([graph, sql], className="chart")
+def _draw_pages(app: Dash, workspace: Workspace) -> None:
+    app.clientside_callback(_ARRIVE, Output("narrow", "data"), Input("address", "pathname"))
+
+    @app.callback(Output("parts", "data"), Input("clock", "n_intervals"), State("parts", "data"))
+    def watch(_: int | None, seen: str | None) -> Any:
+        """A page is drawn again only when a part has come or gone."""
+        return no_update if (parts := version(workspace)) == seen else parts
+
+    @app.callback(
+        Output("page", "children"),
+        Output("tabs", "children"),
+        Output("solve", "hidden"),
+        Input("address", "pathname"),
+        Input("address", "search"),
+        Input("narrow", "data"),
+        Input("parts", "data"),
+    )
+    def draw(path: str, search: str, narrow: bool, _: str) -> tuple[Any, list[Component], bool]:
+        section = "/" + path.split("/")[1]
+        tabs = [link(Link(title, each, each == section)) for each, title in _TITLES.items()]
+        if path == SOLVE:
+            return [], tabs, False
+        page = (PAGES | DETAILS).get(path, _LOST)
+        blocks = render(page.blocks(Visit.to(workspace, path, search)), narrow)
+        content = [heading(page.title, page.purpose), *blocks]
+        return html.Div(content, id=f"page-{page.title}", className="blocks"), tabs, True
+
+
+def _follow_choices(app: Dash, workspace: Workspace) -> None:
+    """A filter or a click on a point changes the address, and only the address changes the page."""
+
+    @app.callback(
+        Output("address", "href"),
+        Input({"filter": ALL}, "value"),
+        State({"filter": ALL}, "id"),
+        State("address", "pathname"),
+        State("address", "search"),
+        prevent_initial_call=True,
+    )
+    def filtered(values: list[Any], filters: list[dict[str, str]], path: str, search: str) -> str:
+        visit = Visit.to(workspace, path, search)
+        chosen = {each["filter"]: value for each, value in zip(filters, values, strict=True)}
+        if (address := visit.but(chosen)) == visit.but({}):
+            raise PreventUpdate
+        return address
+
+    @app.callback(
+        Output("address", "href", allow_duplicate=True),
+        Input({"chart": ALL}, "clickData"),
+        prevent_initial_call=True,
+    )
+    def clicked(_: list[Any]) -> str:
+        clicks = [each["value"] for each in ctx.triggered if each["value"]]
+        if not clicks or not isinstance(point := clicks[0]["points"][0].get("customdata"), str):
+            raise PreventUpdate
+        return f"/methods/instances?{point}"

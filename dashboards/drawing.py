@@ -15,5 +15,9 @@ class Drawing(NamedTuple):
     draw: Callable[[pa.Table], go.Figure]
 
     def of_run(self, run_id: str) -> "Drawing":
-        """With the run's id written out, so that the query can be pasted into a shell."""
-        return self._replace(sql=self.sql.replace("$run_id", literal(run_id)))
+        return self._replace(sql=of_run(self.sql, run_id))
+
+
+def of_run(sql: str, run_id: str) -> str:
+    """The query with the run's id written out, so that it can be pasted into a shell."""
+    return sql.strip().replace("$run_id", literal(run_id))

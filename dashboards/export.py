@@ -3,47 +3,85 @@
 from html import escape
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
+import plotly.io
+from dash import dcc, html
 from plotly.offline import get_plotlyjs
 
-from dashboards.overview import Card, Chart, overview
-from tardy_core.errors import TardyError
-from tardy_core.files import write_text
-from tardy_core.pages import CONFIG
+from dashboards.blocks import Block, Card, Chart, Table
+from dashboards.pages.catalogue import PAGES
+from dashboards.pages.experiments import every_experiment
+from dashboards.rendering import heading, render
+from dashboards.visit import Visit
+from tardy_core.planning.output import write_whole
 from tardy_core.warehouse import Workspace
 
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>Tardy</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <style>{style}</style><script>{plotly}</script></head>
-<body><header><h1>Tardy</h1></header><main>{sections}</main></body></html>
+<body>{body}</body></html>
 """
+_ROWS = 1_000
+_ATTRIBUTES = {"className": "class"} | {name: name for name in ("id", "href", "download", "title")}
 
 
 def export_page(workspace: Workspace, path: Path) -> None:
-    sections = (
-        _card(each) if isinstance(each, Card) else _chart(each) for each in overview(workspace)
-    )
+    """Each page as it first opens, but with every experiment and longer tables; nothing twice."""
+    pages = PAGES | {"/experiments": PAGES["/experiments"]._replace(blocks=every_experiment)}
+    tabs, sections, seen = [], [], set[object]()
+    for page in pages.values():
+        blocks = []
+        for block in page.blocks(Visit(workspace, page_rows=_ROWS)):
+            if (identity := _identity(block)) and identity not in seen:
+                seen.add(identity)
+                blocks.append(block)
+        if blocks:
+            tabs.append(html.A(page.title, href=f"#{page.title}"))
+            content = [heading(page.title, ""), *render(blocks)]
+            sections.append(html.Div(content, id=page.title, className="blocks"))
+    body = [
+        html.Header([html.Span("Tardy", className="brand"), html.Nav(tabs)]),
+        html.Main(sections),
+    ]
     style = (files("dashboards") / "assets" / "style.css").read_text(encoding="utf-8")
-    page = _PAGE.format(style=style, plotly=get_plotlyjs(), sections="\n".join(sections))
-    try:
-        write_text(page, path)
-    except OSError as error:
-        raise TardyError(f"{path} cannot be written: {error.strerror}") from None
+    write_whole(path, _PAGE.format(style=style, plotly=get_plotlyjs(), body=_html(body)).encode())
 
 
-def _card(card: Card) -> str:
-    lines = "".join(f"<p>{escape(line)}</p>" for line in card.lines)
-    command = f"<pre>{escape(card.command)}</pre>" if card.command else ""
-    return (
-        f'<section class="{"alarming" if card.alarming else ""}"><h2>{escape(card.title)}</h2>'
-        f"<strong>{escape(card.headline)}</strong>{lines}{command}</section>"
-    )
+def _identity(block: Block) -> object:
+    """Nothing for filters and links, which need the server."""
+    match block:
+        case Card():
+            return block.title, block.headline
+        case Chart():
+            return block.figure.layout.title.text, block.sql
+        case Table():
+            return block.title, block.sql or id(block)
+    return None
 
 
-def _chart(chart: Chart) -> str:
-    figure = chart.figure.to_html(CONFIG, include_plotlyjs=False, full_html=False)
-    return (
-        f'<section class="chart"><div class="figure">{figure}</div>'
-        f"<details><summary>SQL</summary><pre>{escape(chart.sql)}</pre></details></section>"
-    )
+def _html(node: Any) -> str:
+    """Dash's components as the HTML that they stand for."""
+    match node:
+        case str():
+            return escape(node)
+        case list():
+            return "".join(map(_html, node))
+        case dcc.Graph(figure=figure, config=config, style=style):
+            return str(
+                plotly.io.to_html(
+                    figure,
+                    config,
+                    include_plotlyjs=False,
+                    full_html=False,
+                    default_height=style["height"],
+                    validate=False,
+                )
+            )
+        case dcc.Link():
+            return ""
+    given = {name: getattr(node, prop, None) for prop, name in _ATTRIBUTES.items()}
+    attributes = "".join(f' {name}="{escape(value)}"' for name, value in given.items() if value)
+    tag = type(node).__name__.lower()
+    return f"<{tag}{attributes}>{_html(node.children)}</{tag}>"

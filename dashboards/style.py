@@ -7,6 +7,8 @@ import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
 INK, MUTED, GRID = "#1f2933", "#616e7c", "#e9edf1"
+ACCENT = "#4b5ea3"
+"""For what is about no method."""
 
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F7F7F")
 """Okabe and Ito's colours, which colour-blind eyes tell apart; grey stands in for their yellow."""
@@ -31,7 +33,11 @@ TIME_AXIS = {
     "ticksuffix": "s",
 }
 
-_AXIS = {"automargin": True, "title": {"font": {"size": 13, "color": MUTED}, "standoff": 10}}
+_AXIS = {
+    "automargin": True,
+    "ticklabelstandoff": 5,
+    "title": {"font": {"size": 13, "color": MUTED}, "standoff": 10},
+}
 TEMPLATE = go.layout.Template(
     layout={
         "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},

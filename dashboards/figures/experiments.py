@@ -30,6 +30,7 @@ _PROVEN = "FROM evaluations WHERE run_id = $run_id AND gap IS NOT NULL"
 
 _RELIABILITY = """SELECT
     name,
+    any_value(model_id) AS model_id,
     sum(confidence * jobs) / sum(jobs) AS confidence,
     sum(frequency * jobs) / sum(jobs) AS frequency,
     sum(jobs)::BIGINT AS jobs,
@@ -106,8 +107,8 @@ def reliability_chart(rows: pa.Table) -> go.Figure:
     figure.update_xaxes(title_text="predicted probability of being tardy", tickformat=".0%")
     figure.update_yaxes(title_text="share that is tardy in the label", tickformat=".0%")
     subtitle = (
-        "True probabilities lie on the dotted line. "
-        f"From {span(frame['instances'].drop_nulls().to_list())} instances, "
+        f"True probabilities lie on the dotted line. The model {plain(frame['model_id'].first())}, "
+        f"on {span(frame['instances'].drop_nulls().to_list())} instances, "
         "less those that the scalings were fitted on."
     )
     return titled(figure, "Calibration", subtitle)

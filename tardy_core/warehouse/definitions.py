@@ -96,11 +96,15 @@ def _parsed(name: str, text: str) -> View:
     return View(name, select, heading.removeprefix("-- "), comments)
 
 
-def create(connection: duckdb.DuckDBPyConnection, views: Iterable[View]) -> None:
-    """Create or replace the views, with their comments."""
+def create(
+    connection: duckdb.DuckDBPyConnection, views: Iterable[View], commented: bool = True
+) -> None:
+    """Create or replace the views. Their comments take most of the time."""
     connection.execute("CREATE SCHEMA IF NOT EXISTS stored")
     for view in views:
         connection.execute(f"CREATE OR REPLACE VIEW {view.name} AS {view.select}")
+        if not commented:
+            continue
         comments = (
             f'COMMENT ON COLUMN {view.name}."{column}" IS {literal(view.columns[column])};'
             for column in connection.sql(f"FROM {view.name}").columns

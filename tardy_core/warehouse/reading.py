@@ -41,7 +41,10 @@ def connect(workspace: Workspace, sql: str | None = None) -> duckdb.DuckDBPyConn
     spill = workspace.scrap()
     connection = duckdb.connect(config={**OFFLINE, "temp_directory": str(spill)})
     connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    create(connection, views if sql is None or _CATALOGUE.search(sql) else _needed(views, sql))
+    if sql is None or _CATALOGUE.search(sql):
+        create(connection, views)
+    else:
+        create(connection, _needed(views, sql), commented=False)
     return connection
 
 

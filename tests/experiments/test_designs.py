@@ -34,5 +34,5 @@ def test_an_interval_counts_the_instances_and_the_seeds():
 
 def test_the_calibration_error_is_weighted_by_jobs():
     rows = {"name": ["raw"] * 2, "confidence": [0.2, 0.9], "frequency": [0.1, 0.4], "jobs": [3, 1]}
-    rows["instances"] = [1, 1]
+    rows |= {"instances": [1, 1], "model_id": ["net"] * 2}
     assert reliability_chart(pa.table(rows)).data[0].name == "raw (ECE 20.0%)"

@@ -1,0 +1,34 @@
+"""A stored schedule as a Gantt chart, drawn so that two for one instance can be compared."""
+
+import plotly.graph_objects as go
+import polars as pl
+import pyarrow as pa
+
+from dashboards.style import plain, titled
+from tardy_core.planning.chart import LOOKS
+from tardy_core.planning.gantt import gantt
+
+MOST_BARS = 5_000
+"""A page with a larger Gantt chart would be slow to draw and to scroll."""
+
+
+def schedule_chart(rows: pa.Table, who: str) -> go.Figure:
+    """A row a job, with its window, its `start` and the `horizon` that ends the axis."""
+    label = "job {}, weight {}\nready {}, due {}\nruns {} to {}"
+    jobs = pl.DataFrame(rows).with_columns(end=pl.col("start") + pl.col("duration"))
+    jobs = jobs.with_columns(
+        lane=pl.format("job {}", "job"),
+        kind=pl.when(pl.col("end") > pl.col("due"))
+        .then(pl.lit("late"))
+        .otherwise(pl.lit("on time")),
+        label=pl.format(label, "job", "weight", "release", "due", "start", "end"),
+    )
+    windows = jobs.with_columns(
+        start=pl.min_horizontal("release", "due"), end="due", kind=pl.lit("window")
+    )
+    late = jobs.filter(kind="late")
+    figure = gantt(pl.concat([windows, jobs.filter(kind="on time"), late]), "", LOOKS)
+    figure.update_xaxes(title_text="time", range=(jobs["release"].min(), jobs["horizon"].max()))
+    title = f"{plain(who)}: {len(late):,} of {len(jobs):,} jobs late"
+    subtitle = f"One instance, a lane a job. The late weight is {late['weight'].sum():,}."
+    return titled(figure, title, subtitle)

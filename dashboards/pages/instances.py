@@ -1,0 +1,100 @@
+"""From a point to its instances, worst first, and from one of them to its schedules."""
+
+from functools import partial
+
+from dashboards.blocks import Block, Card, Link, Links, Row
+from dashboards.cells import cell
+from dashboards.drawing import Drawing
+from dashboards.figures.curves import POINT
+from dashboards.figures.schedules import MOST_BARS, schedule_chart
+from dashboards.visit import Visit, address, among
+
+_GONE = Card("Instances", "None here", ["This workspace has none that fit the address."])
+
+_WORST_FIRST = """SELECT
+    instance_id AS instance, gap, objective AS "late weight", optimum, seconds AS time,
+    timed_out AS "timed out", size AS jobs, name, model_id AS model
+FROM evaluations WHERE {where}
+ORDER BY gap DESC NULLS LAST, excess DESC, seconds DESC, instance_id"""
+
+_EVALUATION = """
+SELECT * EXCLUDE (start, tardy) FROM evaluations WHERE {where} ORDER BY gap DESC LIMIT 1
+"""
+
+_SCHEDULE = """WITH schedules AS (
+    SELECT
+        (SELECT any_value(start) FROM evaluations WHERE {evaluation}) AS found,
+        (SELECT arg_min(start, objective) FROM labels WHERE {instance}) AS best
+)
+SELECT
+    job, release, duration, due, weight, {which}[job + 1] AS start,
+    max(greatest(found[job + 1], best[job + 1]) + duration) OVER () AS horizon
+FROM jobs, schedules WHERE {instance} AND start IS NOT NULL
+ORDER BY release, due, job"""
+
+
+def instances(visit: Visit) -> list[Block]:
+    note = "Worst first: by the gap, and then by the time."
+    sql = _WORST_FIRST.format(where=_point(visit))
+    table = visit.table(f"Instances of {_described(visit)}", note, sql)
+    if not len(table.rows):
+        return [_GONE]
+    return [table._replace(leads_to=partial(_address_of, visit))]
+
+
+def instance(visit: Visit) -> list[Block]:
+    this = among("instance_id", [visit.choice("instance_id")])
+    found = visit.rows(_EVALUATION.format(where=f"{this} AND {_point(visit)}"))
+    if not found:
+        return [_GONE]
+    (row,) = found
+    back = address("/methods/instances", {column: visit.chosen(column) for column in POINT})
+    blocks: list[Block] = [Links("", [Link("← All of the point's instances", back)]), _verdict(row)]
+    if row["size"] > MOST_BARS:
+        return blocks
+    exact = " AND ".join(
+        among(c, [row[c]]) for c in ("instance_id", "evaluation", "name", "backend")
+    )
+    sql = partial(_SCHEDULE.format, evaluation=exact, instance=this)
+    best = "The label, not proven optimal" if row["optimum"] is None else "The optimum"
+    return blocks + visit.charts(
+        Drawing(sql(which="found"), partial(schedule_chart, who=row["name"])),
+        Drawing(sql(which="best"), partial(schedule_chart, who=best)),
+    )
+
+
+def _point(visit: Visit) -> str:
+    given = {column: visit.chosen(column) for column in (*POINT, "model_id")}
+    given["size"] = [str(visit.number("size") or 0)] if given["size"] else []
+    return " AND ".join(among(*each) for each in given.items() if each[1]) or "true"
+
+
+def _described(visit: Visit) -> str:
+    words = {"name": "{}", "size": "{} jobs", "family": "family {}", "run_id": "run {}"}
+    given = (each.format(value) for name, each in words.items() for value in visit.chosen(name))
+    return ", ".join(given) or "all runs"
+
+
+def _address_of(visit: Visit, row: Row) -> str:
+    point = {column: visit.chosen(column) for column in POINT}
+    chosen = {"instance_id": row["instance"], "name": row["name"], "model_id": row["model"]}
+    return address("/methods/instance", point | chosen)
+
+
+def _verdict(row: Row) -> Card:
+    if row["optimum"] is None:
+        headline = "The optimum is not known"
+    elif row["optimal"]:
+        headline = f"{row['name']} found an optimum"
+    else:
+        headline = (
+            f"{row['name']} is {row['excess']:,} above the optimum: a gap of {row['gap']:.1%}"
+        )
+    took = f"{cell('time', row['seconds'])}{', when its time ran out' * row['timed_out']}"
+    line = "{instance_id} has {size:,} jobs, of the family {family}.".format_map(row)
+    return Card(
+        "Instance",
+        headline,
+        [f"{line} The solve took {took}."],
+        tone="good" if row["optimal"] else "plain",
+    )

@@ -1,0 +1,122 @@
+"""Any methods, models, families and runs side by side."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dashboards.blocks import Block, Card, Chart, Filters
+from dashboards.drawing import Drawing
+from dashboards.figures.experiments import FIGURES
+from dashboards.figures.methods import accuracy_chart, optimal_chart, quality_chart
+from dashboards.pages.comparing import NOTHING_COMPARED, entrants, headlines, scores
+from dashboards.visit import Visit, among
+
+_NO_MATCH = Card("Methods", "Nothing matches", ["No run has evaluated all that is chosen above."])
+_UNCALIBRATED = Card(
+    "Calibration",
+    "Not measured yet",
+    ["This tests whether a network's probabilities are true:"],
+    "tardy experiment calibration",
+)
+
+_SHOWN = """
+SELECT model_id, min_size, max_size, sum(proven)::BIGINT AS proven
+FROM ({scores}) LEFT JOIN models USING (model_id) GROUP BY ALL
+"""
+
+_ACCURACY = """WITH chosen AS ({scores}),
+sampled AS (
+    SELECT * FROM evaluations
+    SEMI JOIN chosen USING (evaluation, name, backend, family)
+    WHERE {where} AND optimum IS NOT NULL AND instance_id <= '{last_id}'
+)
+SELECT
+    sampled.run_id, evaluation, name, method, backend, model_id, time_limit, family, sampled.size,
+    count(*) AS instances,
+    count(*) AS proven,
+    avg(list_avg(list_transform(list_zip(sampled.tardy, label), lambda j: (j[1] = j[2])::INT)))
+        AS accuracy
+FROM sampled
+JOIN (
+    SELECT instance_id, arg_min(tardy, labelling) AS label FROM labels
+    WHERE role = 'label' AND proven AND instance_id IN (SELECT instance_id FROM sampled)
+    GROUP BY ALL
+) USING (instance_id)
+GROUP BY ALL ORDER BY ALL"""
+_ACCURACY_SAMPLE = 20_000
+"""About as many schedules as are compared job by job. Ids are hashes, so the lowest are fair."""
+
+_CALIBRATED = """
+SELECT run_id FROM reliability JOIN runs USING (run_id)
+ORDER BY {chosen} DESC, started_at DESC LIMIT 1
+"""
+
+_MODELS = """SELECT
+    model_id AS model, name, min_size || ' to ' || max_size AS jobs, instances, parameters, steps,
+    tardiness_accuracy AS "flag accuracy", value_accuracy AS "count accuracy"
+FROM models WHERE {where} ORDER BY created_at DESC"""
+
+
+def methods(visit: Visit) -> list[Block]:
+    if not (entered := entrants(visit)):
+        return [NOTHING_COMPARED]
+    runs = visit.chosen("run_id") or _latest_runs(visit, entered)
+    filters, where = _filters(visit, entered, runs), _conditions(visit, runs)
+    sql = scores(where)
+    if not (shown := visit.rows(_SHOWN.format(scores=sql))):
+        return [filters, _NO_MATCH]
+    gap, time = headlines(sql, shown)
+    share = min(_ACCURACY_SAMPLE / max(sum(row["proven"] for row in shown), 1), 1)
+    last_id = f"{int(share * 0xFFFF):04x}g"
+    accuracy = Drawing(_ACCURACY.format(scores=sql, where=where, last_id=last_id), accuracy_chart)
+    others = Drawing(sql, quality_chart), Drawing(sql, optimal_chart), accuracy
+    models = sorted({row["model_id"] for row in shown} - {None})
+    blocks: list[Block] = [filters, *visit.charts(gap, time, *others), _calibration(visit, models)]
+    if models:
+        note = "The thesis's two accuracies, on the validation split."
+        blocks.append(visit.table("Models", note, _MODELS.format(where=among("model_id", models))))
+    return blocks
+
+
+def _latest_runs(visit: Visit, entered: list[dict[str, Any]]) -> list[str]:
+    """For each thing that is chosen, the foremost run that has it."""
+    runs = [
+        next((row["run_id"] for row in entered if row[column] == value), entered[0]["run_id"])
+        for column in ("method", "model_id", "family")
+        for value in visit.chosen(column)
+    ]
+    return list(dict.fromkeys(runs or [entered[0]["run_id"]]))
+
+
+def _filters(visit: Visit, entered: list[dict[str, Any]], runs: Sequence[str]) -> Filters:
+    fields = {
+        "method": ("Methods", "all"),
+        "model_id": ("Models", "all"),
+        "family": ("Families", "all"),
+        "run_id": ("Runs", ", ".join(runs)),
+    }
+    return Filters(
+        [
+            visit.filter(column, label, (row[column] for row in entered), otherwise, several=True)
+            for column, (label, otherwise) in fields.items()
+        ]
+    )
+
+
+def _conditions(visit: Visit, runs: Sequence[str]) -> str:
+    """Greedy stays, whatever is chosen: it is the bar that a network has to clear."""
+    conditions = [among("run_id", runs)]
+    if chosen := visit.chosen("method"):
+        conditions.append(among("method", dict.fromkeys([*chosen, "greedy"])))
+    if chosen := visit.chosen("model_id"):
+        conditions.append(f"(model_id IS NULL OR {among('model_id', chosen)})")
+    if chosen := visit.chosen("family"):
+        conditions.append(among("family", chosen))
+    return " AND ".join(conditions)
+
+
+def _calibration(visit: Visit, models: list[str]) -> Card | Chart:
+    """Of a model on the page, if one was calibrated; otherwise of the last that was."""
+    chosen = among("model_id", models) if models else "model_id IS NOT NULL"
+    runs = visit.rows(_CALIBRATED.format(chosen=chosen))
+    drawings = (FIGURES["reliability"].of_run(row["run_id"]) for row in runs)
+    return next(iter(visit.charts(*drawings)), _UNCALIBRATED)

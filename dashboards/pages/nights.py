@@ -1,0 +1,97 @@
+"""What each night found and decided."""
+
+from dashboards.blocks import Block, Card, Filters, Row, Tone
+from dashboards.cells import cell
+from dashboards.drawing import Drawing
+from dashboards.figures.nights import gap_by_night_chart
+from dashboards.figures.training import drift_chart, training_chart
+from dashboards.visit import Visit, among
+from tardy_core.nightly import health
+from tardy_core.nightly.data import NIGHTLY
+from tardy_core.warehouse.definitions import literal
+
+_CURVES_SHOWN = 4
+
+_MODELS = """
+SELECT model_id, method, model_id IN (SELECT challenger FROM verdicts) AS nightly
+FROM models ORDER BY nightly DESC, created_at DESC
+"""
+
+_GAPS = "SELECT * FROM gap_by_night WHERE {method} ORDER BY night, source"
+
+_VERDICTS = """SELECT
+    coalesce(decided_at, ended_at) AS decided,
+    CASE WHEN promoted THEN 'promoted' WHEN NOT promoted THEN 'refused' ELSE status END AS verdict,
+    coalesce(reason, message) AS reason,
+    instances,
+    champion_gap AS "champion's gap",
+    challenger_gap AS "challenger's gap",
+    greedy_gap AS "greedy's gap"
+FROM runs LEFT JOIN verdicts USING (run_id)
+WHERE flow = {flow} AND ({method} OR method IS NULL AND status = 'failed')
+ORDER BY decided DESC"""
+
+_CHANGES = """SELECT happened_at AS "when", action, model_id AS champion, reason
+FROM promotions WHERE {method} AND run_id IS NULL ORDER BY number DESC"""
+
+_CURVES = """SELECT model_id, name, method, instances, step, loss, curves.tardiness_accuracy
+FROM training_curves AS curves JOIN models USING (model_id)
+WHERE {models} ORDER BY created_at DESC, step"""
+
+_DRIFT = """SELECT night, drift.*
+FROM drift JOIN (SELECT DISTINCT run_id, night FROM gap_by_night WHERE {method}) USING (run_id)
+ORDER BY night, feature"""
+
+
+def nights(visit: Visit) -> list[Block]:
+    """Of one method, as each has a champion of its own: by default the last to be trained."""
+    models = visit.rows(_MODELS)
+    method = visit.choice("method") or next((row["method"] for row in models), "transformer")
+    own = [row["model_id"] for row in models if row["method"] == method]
+    curves = visit.chosen("model_id") or own[:_CURVES_SHOWN] or [""]
+    chosen = among("method", [method])
+    filters = [
+        visit.filter("method", "Method", (row["method"] for row in models), method, several=False),
+        visit.filter("model_id", "Training curves of", own, "the latest models", several=True),
+    ]
+    tables = [
+        visit.table(
+            "Promotions and refusals",
+            "A challenger must be better beyond noise, and clearly worse nowhere.",
+            _VERDICTS.format(method=chosen, flow=literal(NIGHTLY)),
+        ),
+        visit.table("Changes by hand", "Rollbacks and pins.", _CHANGES.format(method=chosen)),
+    ]
+    return [
+        *[Filters(filters)] * bool(models),
+        *standing(visit),
+        *visit.charts(Drawing(_GAPS.format(method=chosen), gap_by_night_chart)),
+        *(table for table in tables if len(table.rows)),
+        *visit.charts(
+            Drawing(_CURVES.format(models=among("model_id", curves)), training_chart),
+            Drawing(_DRIFT.format(method=chosen), drift_chart),
+        ),
+    ]
+
+
+def standing(visit: Visit) -> list[Card]:
+    """The champions, and how the last night went."""
+    champions = [
+        Card("Champion", each["model_id"], [health.title_line(each), _schooling(each)], tone="good")
+        for each in health.champions(visit.workspace)
+    ]
+    nobody = Card("Champion", "None yet", ["The first night crowns one."])
+    return [*(champions or [nobody]), _last_night(visit)]
+
+
+def _schooling(champion: Row) -> str:
+    return "Trained on instances of {min_size} to {max_size} jobs.".format_map(champion)
+
+
+def _last_night(visit: Visit) -> Card:
+    if not (night := health.last_night(visit.workspace)):
+        lines = ["tardy up retrains every night. To run one now:"]
+        return Card("Last night", "None yet", lines, "tardy night")
+    headline = f"{night['status'].capitalize()}, {cell('when', night['attempted_at'])}"
+    tone: Tone = "alarming" if health.failed(night) else "plain"
+    return Card("Last night", headline, health.story(night), tone=tone)

@@ -1,0 +1,70 @@
+"""Solving a request, with a core left over for the other pages."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import plotly.graph_objects as go
+import polars as pl
+
+from dashboards.figures.schedules import MOST_BARS
+from dashboards.solve.request import FLOW_SHOP, Request
+from tardy_core import flowshop, planning, solve
+from tardy_core.errors import InputError
+from tardy_core.planning import chart, output, report
+from tardy_core.planning.flowshop import chart as shop_chart
+from tardy_core.planning.flowshop import output as shop_output
+from tardy_core.planning.flowshop import plan_shop, read_shops
+from tardy_core.planning.flowshop import report as shop_report
+
+THREADS = max((os.cpu_count() or 1) - 1, 1)
+
+
+class Solved(NamedTuple):
+    summary: list[str]
+    optimal: bool
+    timetable: pl.DataFrame
+    figure: go.Figure | None
+    """None where there are too many bars to draw."""
+    reasons: dict[str, str]
+    """Why each late job is late, by its name."""
+    encode: Callable[[str], bytes]
+    """The schedule as a file with the given suffix."""
+
+
+def solved(request: Request) -> Solved:
+    return _flow_shop(request) if request.problem == FLOW_SHOP else _one_machine(request)
+
+
+def _one_machine(request: Request) -> Solved:
+    jobs = planning.read_jobs(request.upload, request.reading)
+    plan = planning.make_plan(jobs, partial(solve, time_limit=request.time_limit, threads=THREADS))
+    plan = planning.explain(plan, request.time_limit)
+    return Solved(
+        report.summary(plan).splitlines(),
+        plan.status == "optimal",
+        report.running_order(plan),
+        chart.chart(plan) if len(jobs) <= MOST_BARS else None,
+        dict(report.reasons(plan).rows()),
+        partial(output.encode, plan),
+    )
+
+
+def _flow_shop(request: Request) -> Solved:
+    shops = {
+        str(n): each for n, each in enumerate(read_shops(request.upload, request.shop_reading), 1)
+    }
+    if (number := request.options.get("instance", "1")) not in shops:
+        raise InputError(f"{request.upload.name} has no instance {number}; it holds {len(shops)}")
+    solver = partial(flowshop.solve, time_limit=request.time_limit, threads=THREADS)
+    plan = plan_shop(shops[number], solver)
+    others = [f"The file holds {len(shops)} instances; --instance chooses one."] * (len(shops) > 1)
+    return Solved(
+        shop_report.summary(plan).splitlines() + others,
+        plan.status == "optimal",
+        shop_report.running_order(plan),
+        shop_chart.chart(plan) if plan.shop.times.size <= MOST_BARS else None,
+        {},
+        partial(shop_output.encode, [plan]),
+    )

@@ -1,0 +1,122 @@
+"""The Solve page's form, and its answer."""
+
+from collections.abc import Sequence
+
+from dash import dcc, html
+from dash.development.base_component import Component
+
+from dashboards.blocks import Card, Table, Tone
+from dashboards.figures.schedules import MOST_BARS
+from dashboards.rendering import card, plot, table
+from dashboards.solve.request import EXAMPLES, FLOW_SHOP, JOBS, MAX_MEGABYTES, TIME_LIMITS
+from dashboards.solve.solving import Solved
+from dashboards.style import plain, titled
+
+DOWNLOADS = {"xlsx": "Excel", "csv": "CSV", "json": "JSON"}
+SHOWN_JOBS = 100
+
+_OPTIONS = {
+    "column": "due=Promised, job=Order",
+    "unit": "s, min, h or d",
+    "decimal": "point or comma",
+    "sheet": "Orders",
+    "encoding": "cp1252",
+    "weights": "High=5, Normal=2, Low=1",
+    "dates": "day-first or month-first",
+    "zone": "Europe/Berlin",
+    "start": "2027-03-08 06:00",
+    "calendar": "Mon-Fri 08:00-16:00",
+    "rows": "flow shops: jobs or machines",
+    "machines": "flow shops: Saw, Mill, Paint",
+    "instance": "flow shops: 1",
+}
+"""Named as the commands name them, since the reader's messages do."""
+
+
+def form() -> list[Component]:
+    hint = html.P(
+        f"Excel, CSV, Parquet or JSON, up to {MAX_MEGABYTES} MB. It stays on this machine."
+    )
+    drop = dcc.Upload(
+        [html.Strong("Drop a spreadsheet here, or choose one"), hint],
+        id="upload",
+        className="drop",
+        className_active="drop active",
+    )
+    limits = [{"label": f"{seconds} s", "value": seconds} for seconds in TIME_LIMITS]
+    examples = [html.Button(problem, id={"example": problem}) for problem in EXAMPLES]
+    choices = [
+        _field(
+            "The file holds", dcc.RadioItems([JOBS, FLOW_SHOP], JOBS, id="problem", inline=True)
+        ),
+        _field("Search for up to", dcc.RadioItems(limits, 10, id="time-limit", inline=True)),
+        _field("Or try an example", html.Div(examples, className="buttons")),
+    ]
+    options = [
+        html.Label(
+            [f"--{name}", dcc.Input(id={"option": name}, placeholder=example)], className="field"
+        )
+        for name, example in _OPTIONS.items()
+    ]
+    reading = html.Details(
+        [html.Summary("How to read the file"), html.Div(options, className="filters")]
+    )
+    again = html.Button("Solve again", id="again", className="primary", hidden=True)
+    return [
+        html.Section(
+            [drop, html.Div(choices, className="filters"), reading, again], className="form"
+        ),
+        html.Div("Solving…", id="busy", role="status", hidden=True),
+        html.Div(id="fault", className="blocks", role="alert"),
+        html.Div(id="answer", className="blocks"),
+        dcc.Store(id="file"),
+    ]
+
+
+def fault(message: str) -> Component:
+    return card(Card("Not solved", message, tone="alarming"))
+
+
+def answer(
+    name: str, solved: Solved, required: Sequence[str], token: str, narrow: bool
+) -> list[Component]:
+    headline, *lines = solved.summary
+    links = [html.A(label, href=f"/schedule/{token}.{kind}") for kind, label in DOWNLOADS.items()]
+    downloads = html.Nav([html.Span("Download"), *links], className="links downloads")
+    tone: Tone = "good" if solved.optimal else "plain"
+    parts = [card(Card(name, headline.removesuffix("."), lines, tone=tone), downloads)]
+    if solved.figure:
+        figure = titled(solved.figure, "Gantt chart", f"The schedule of {plain(name)}.")
+        parts.append(html.Div(plot(figure, narrow, "gantt"), className="blocks"))
+    else:
+        lines = ["The commands' --gantt option draws more."]
+        parts.append(card(Card("Gantt chart", f"Over {MOST_BARS:,} bars", lines)))
+    if solved.reasons or required:
+        parts.append(_reasons(solved, required))
+    note = f"In the order that the jobs run.{_cut(len(solved.timetable))}"
+    return [*parts, table(Table("Schedule", note, solved.timetable.head(SHOWN_JOBS).to_arrow()))]
+
+
+def _reasons(solved: Solved, required: Sequence[str]) -> Component:
+    """Jobs that were marked stay in the list, so that the mark can be taken off."""
+    jobs = dict.fromkeys(required, "marked as required, and now on time.")
+    jobs |= dict(list(solved.reasons.items())[:SHOWN_JOBS])
+    options = [{"label": f"{name}: {reason}", "value": name} for name, reason in jobs.items()]
+    note = "The promised dates hold all together. Tick the jobs that must be on time."
+    content = [
+        html.H2("Why jobs are late"),
+        html.P(note + _cut(len(solved.reasons))),
+        dcc.Checklist(options, list(required), id="required", className="reasons"),
+        html.Button("Solve with these required", id="insist", className="primary"),
+    ]
+    return html.Section(content, className="table")
+
+
+def _cut(count: int) -> str:
+    return f" These are the first {SHOWN_JOBS} of {count:,}; a download has all." * (
+        count > SHOWN_JOBS
+    )
+
+
+def _field(label: str, control: Component) -> Component:
+    return html.Div([html.Span(label), control], className="field")
