@@ -23,9 +23,10 @@ def rows_with_data(body: pl.DataFrame) -> pl.Series:
 
 
 def is_units(row: Row) -> bool:
-    """Whether the row holds only units or dashes. A lone first cell is rather a job named H."""
+    """Whether the row holds only units or dashes. A lone first word is rather a job named H."""
     cells = [(cell or "").strip() for cell in row]
-    return any(cells[1:]) and all(unit_named(cell) or _UNIT.fullmatch(cell) for cell in cells)
+    is_name = cells[0].isalpha() and not any(cells[1:])
+    return not is_name and all(unit_named(cell) or _UNIT.fullmatch(cell) for cell in cells)
 
 
 def titles(header: Row, units: Row) -> list[str]:

@@ -41,6 +41,7 @@ SAME = {
     "separator line": "sep=,\n" + PLAIN,
     "empty rows and columns": PLAIN.replace("\n", ",,\n,,,,,\n \n"),
     "units row": PLAIN.replace("due\n", "due\n,h,[h],h\n"),
+    "lone dash": PLAIN.replace("due\n", "due\n-,,,\n"),
     "total": PLAIN + "Total,,4.5,\n",
     "total of everything": PLAIN + "Sum,2,4.5,1209\n",
     "markdown": "```\n|job|r|p|d|\n|--|--|--|--|\n|Lüfter|0|1.5|1200|\n|Nabe|2|3|9|\n```\n",
