@@ -10,16 +10,19 @@ INK, MUTED, GRID = "#1f2933", "#616e7c", "#e9edf1"
 ACCENT = "#4b5ea3"
 """For what is about no method."""
 
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F7F7F")
-"""Okabe and Ito's colours, which colour-blind eyes tell apart; grey stands in for their yellow."""
+COLOURS = {
+    "transformer": "#0072B2",
+    "edd": "#D55E00",
+    "greedy": "#009E73",
+    "ilp": "#CC79A7",
+    "lstm": "#E69F00",
+    "cp": "#56B4E9",
+    "auto": "#000000",
+    "guided": "#882255",
+    "noisy-greedy": "#999933",
+}
+"""Okabe and Ito's colours, and two of Tol's; both sets are made for colour-blind eyes."""
 
-COLOURS = dict(
-    zip(
-        ("transformer", "edd", "greedy", "ilp", "lstm", "cp", "auto", "guided"),
-        PALETTE,
-        strict=True,
-    )
-)
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "star", "hexagon")
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 _SHADES = (0, 0.45, -0.5, 0.25, -0.25, 0.6)
@@ -42,7 +45,7 @@ TEMPLATE = go.layout.Template(
     layout={
         "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
         "title": {"x": 0.01, "font": {"size": 18}, "subtitle": {"font": {"color": MUTED}}},
-        "colorway": PALETTE,
+        "colorway": [*COLOURS.values()],
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "xaxis": {"gridcolor": GRID, "zeroline": False, **_AXIS},
