@@ -23,12 +23,17 @@ _ROOT = Path(__file__).parent.parent
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` at its first call, and keep the result in the user's cache."""
-    return _compiled(function, counts_references=True)
+    return _compiled(function, {"_nrt": True})
 
 
 def leaf(function: Callable[P, R]) -> Callable[P, R]:
     """A kernel that makes and returns no arrays, and so need not count references to them."""
-    return _compiled(function, counts_references=False)
+    return _compiled(function, {"_nrt": False})
+
+
+def inlined(function: Callable[P, R]) -> Callable[P, R]:
+    """A leaf that is copied into its callers, since passing its arrays would cost more than it."""
+    return _compiled(function, {"_nrt": False, "forceinline": True})
 
 
 def intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
@@ -36,9 +41,8 @@ def intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
     return numba.extending.intrinsic(typer)
 
 
-def _compiled(function: Callable[P, R], counts_references: bool) -> Callable[P, R]:
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": counts_references}
-    compiled: Any = numba.njit(**options)(function)
+def _compiled(function: Callable[P, R], options: dict[str, Any]) -> Callable[P, R]:
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     compiled._cache = _Cache(function)
     # Left alone, Numba compiles a callee again for each constant that is passed to it.
     typed = compiled.get_call_template

@@ -15,15 +15,23 @@ def least_tails(times: Ints) -> Ints:
     return least_heads(times[:, ::-1])[::-1]
 
 
+def johnson_order(times: Ints) -> Ints:
+    """The best order if only the first and last machines were ever busy (Johnson; Mitten)."""
+    to_last, from_first = times[:, :-1].sum(axis=1), times[:, 1:].sum(axis=1)
+    late = to_last > from_first
+    return np.lexsort((np.where(late, -from_first, to_last), late))
+
+
 def simple_bound(times: Ints) -> int:
-    """The larger of two bounds.
+    """The larger of two bounds, which is the optimum on one or two machines.
 
     A machine waits for its first job, does all its work, and is followed by its last job's tail.
-    A job passes all machines, and every other job holds the first before it or the last after it.
+    And no order beats Johnson's in a shop whose inner machines take any number of jobs at once.
     """
     if not times.size:
         return 0
-    machines = least_heads(times) + times.sum(axis=0) + least_tails(times)
-    held = np.minimum(times[:, 0], times[:, -1])
-    jobs = times.sum(axis=1) + held.sum() - held
-    return int(max(machines.max(), jobs.max()))
+    one = least_heads(times) + times.sum(axis=0) + least_tails(times)
+    ordered = times[johnson_order(times)]
+    first, last = ordered[:, 0], ordered[:, -1]
+    two = first.cumsum() - first + ordered.sum(axis=1) + last.sum() - last.cumsum()
+    return int(max(one.max(), two.max()))

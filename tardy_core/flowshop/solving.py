@@ -12,7 +12,7 @@ from tardy_core.errors import InputError
 from tardy_core.flowshop.bounds import simple_bound
 from tardy_core.flowshop.result import Answer, Result
 from tardy_core.flowshop.schedule import ends
-from tardy_core.flowshop.search.methods import load
+from tardy_core.flowshop.search.loading import load
 from tardy_core.flowshop.times import checked
 from tardy_core.methods import FLOWSHOP_METHODS, look_up
 from tardy_core.options import DEFAULT_TIME_LIMIT, Options, Progress

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tardy_core.arrays import Floats, Ints
 from tardy_core.jit import kernel, leaf
-from tardy_core.search.lanes import LANES, added, larger, load, spread, store
+from tardy_core.search.lanes import LANES, load, spread, store
 from tardy_core.search.meter import WORK, Meter, out_of_time
 from tardy_core.search.occurrences import Occurrences
 
@@ -140,12 +140,12 @@ def _step(
     """Log `best`, then let each time skip the occurrence or take it, waiting for it if need be."""
     for time in range(changed, last + max(length, LANES) + 1, LANES):
         store(log, origin + time, load(best, time))
-    waited = spread(gain + best[first + length])
+    waited = spread(best, gain + best[first + length])
     for time in range(changed, first, LANES):
-        store(best, time, larger(load(best, time), waited))
+        store(best, time, max(load(best, time), waited))
     for time in range(first, last + 1, LANES):
-        taken = added(load(log, origin + time + length), spread(gain))
-        store(best, time, larger(load(log, origin + time), taken))
+        taken = load(log, origin + time + length) + spread(best, gain)
+        store(best, time, max(load(log, origin + time), taken))
     store(best, last + 1, load(log, origin + last + 1))
 
 

@@ -1,25 +1,48 @@
 """The flow-shop methods that run on Tardy's own kernels."""
 
+from time import perf_counter
+
 import numpy as np
 
 from tardy_core.arrays import Ints
 from tardy_core.flowshop.result import Answer
-from tardy_core.flowshop.schedule import makespan
-from tardy_core.options import Options
+from tardy_core.flowshop.search.line import ceiling, mirrored
+from tardy_core.flowshop.search.opening import neh_order
+from tardy_core.flowshop.search.shop import shop_of
+from tardy_core.flowshop.search.solver import Solver
+from tardy_core.flowshop.search.tuning import tuning_for
+from tardy_core.options import Options, Progress
+from tardy_core.search.attending import attend
+from tardy_core.search.meter import Deadline
+
+_SECONDS_TO_FINISH_AN_OPERATION = 5e-8
 
 
-def load(times: Ints, method: str) -> None:
-    """Get the kernels ready before the clock starts."""
-    makespan(times, np.arange(0))
+def auto(times: Ints, options: Options) -> Answer:
+    """The solver."""
+    began, deadline = perf_counter(), _deadline(times, options)
+    shop = shop_of(times)
+    solver = Solver(shop, tuning_for(*times.shape), options, deadline)
+    if options.initial is not None:
+        solver.offer(options.initial)
+
+    def standing() -> Progress:
+        found = solver.leader.makespan * shop.unit, solver.bound * shop.unit
+        return Progress(perf_counter() - began, *found)
+
+    attend(solver.finish, deadline, standing, options.progress)
+    unproven = solver.leader.makespan > solver.bound
+    return Answer(solver.leader.best, lower_bound=solver.bound * shop.unit, timed_out=unproven)
 
 
 def neh(times: Ints, options: Options) -> Answer:
-    """Insert jobs, the longest first, where they add least."""
-    order = np.arange(0)
-    for job in np.argsort(-times.sum(axis=1), kind="stable"):
-        trials = (np.insert(order, place, job) for place in range(len(order) + 1))
-        order = min(trials, key=lambda trial: makespan(times, trial))
-    return Answer(order)
+    """Insert jobs, the longest first, where they add least; at the time limit, append the rest."""
+    meter = _deadline(times, options).meter()
+    order, finished = neh_order(mirrored(times, np.int64), ceiling(times, np.int64), meter)
+    return Answer(order, timed_out=not finished)
 
 
-auto = neh
+def _deadline(times: Ints, options: Options) -> Deadline:
+    """The time limit, less what it takes to write out the schedule."""
+    limit = options.time_limit
+    return Deadline(max(limit - _SECONDS_TO_FINISH_AN_OPERATION * times.size, limit / 2))

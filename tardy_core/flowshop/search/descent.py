@@ -1,0 +1,114 @@
+"""Local search: moves single jobs until no move shortens the makespan.
+
+A *scan* tries every later place for a run of neighbouring jobs, one to a lane. Each lane carries
+the front without its own job. All else is shared: the jobs that are passed, and the suffixes.
+Moves to earlier places are the same scan from the other side.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from tardy_core.flowshop.search.line import Times
+from tardy_core.flowshop.search.sequence import Sequence, job_at, move, refresh, span
+from tardy_core.jit import kernel, leaf
+from tardy_core.search.lanes import Vector, below, lane, lanes_of, load, lowest_bit, spread, store
+from tardy_core.search.meter import WORK, Meter, out_of_time
+
+
+class Scanner(NamedTuple):
+    """Room for a scan, and two rows of masks that slide along the lanes."""
+
+    own: Times
+    fronts: Times
+    spans: Times
+    hole: Times
+    step: Times
+
+
+@kernel
+def scanner_for(line: Times) -> Scanner:
+    """Room to scan this shop's sequences."""
+    lanes, top = lanes_of(line), np.iinfo(line.dtype).max
+    hole, step = np.zeros(2 * lanes + 1, line.dtype), np.zeros(2 * lanes + 1, line.dtype)
+    for index in range(len(hole)):
+        hole[index], step[index] = top * (index != lanes), top * (index >= lanes)
+    _, jobs, machines = line.shape
+    own, fronts = np.zeros(machines * lanes, line.dtype), np.zeros(machines * lanes, line.dtype)
+    return Scanner(own, fronts, np.zeros(jobs * lanes, line.dtype), hole, step)
+
+
+@kernel
+def descend(
+    sequence: Sequence, length: int, scanner: Scanner, random: Generator, meter: Meter
+) -> None:
+    """Make each scan's best move, even if it gains nothing, until no scan gains."""
+    lanes = lanes_of(sequence.line)
+    scans = 2 * ((length + lanes - 2) // lanes)
+    turn, fruitless = int(random.random() * scans), 0
+    while fruitless < scans and not out_of_time(meter):
+        turn = (turn + 1) % scans
+        side, first = turn % 2, turn // 2 * lanes
+        before = span(sequence, length)
+        best = _scan(sequence, length, side, first, scanner)
+        meter[WORK] += (length - first) * (sequence.line.shape[2] + 4) + 50
+        least = before + 1
+        for index in range(lanes):
+            least = min(least, lane(best, index))
+        if least <= before:
+            source, target = _drawn(scanner.spans, first, length, least, random.random())
+            if side:
+                source, target = length - 1 - source, length - 1 - target
+            move(sequence.order, source, target)
+            refresh(sequence, length, min(source, target), length - 1 - max(source, target), meter)
+        fruitless = 0 if least < before else fruitless + 1
+
+
+@leaf
+def _scan(sequence: Sequence, length: int, side: int, first: int, scanner: Scanner) -> Vector:
+    """For each job from `first` on, the least makespan of a later place; `spans` gets them all."""
+    times, without, lanes = sequence.line[side], scanner.fronts, lanes_of(sequence.line)
+    machines, zero = times.shape[1], spread(times, 0)
+    for machine in range(machines):
+        store(without, machine * lanes, spread(times, sequence.fronts[side, first, machine]))
+    best = load(scanner.step, lanes)
+    for index in range(lanes):
+        job = job_at(sequence, length, side, min(first + index, length - 1))
+        for machine in range(machines):
+            scanner.own[machine * lanes + index] = times[job, machine]
+    for place in range(first, length):
+        passed = times[job_at(sequence, length, side, place)]
+        tail = sequence.fronts[1 - side, length - 1 - place]
+        slide = max(lanes - (place - first), 0)
+        others, front, end, longest = (
+            load(scanner.hole, slide),
+            zero,
+            zero,
+            load(scanner.step, slide),
+        )
+        for machine in range(machines):
+            at = machine * lanes
+            front = max(front, load(without, at)) + min(spread(times, passed[machine]), others)
+            store(without, at, front)
+            end = max(end, front) + load(scanner.own, at)
+            longest = max(longest, end + spread(times, tail[np.uint64(machines - 1 - machine)]))
+        store(scanner.spans, place * lanes, longest)
+        best = min(best, longest)
+    return best
+
+
+@leaf
+def _drawn(spans: Times, first: int, length: int, least: int, chance: float) -> tuple[int, int]:
+    """One of the scan's moves of this least makespan, at random: from where, and to where."""
+    lanes, limit = lanes_of(spans), spread(spans, least + 1)
+    count = 0
+    for place in range(first, length):
+        count += below(load(spans, place * lanes), limit) != 0
+    skipped = int(chance * count)
+    for place in range(first, length):
+        ties = below(load(spans, place * lanes), limit)
+        skipped -= ties != 0
+        if skipped < 0:
+            break
+    return first + lowest_bit(ties), place
