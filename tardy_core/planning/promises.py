@@ -1,4 +1,9 @@
-"""The earliest dates that can be promised for the late jobs, all at once."""
+"""The earliest dates that can be promised for the late jobs, all at once.
+
+A late job's window is long. One test of all of it multiplies the choices in parts of the schedule
+that have nothing to do with each other. So where that test is not quick, the window is halved, down
+to stretches that are tried among the jobs that run near them.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -12,13 +17,10 @@ from tardy_core.instance import Instance
 from tardy_core.result import Result
 from tardy_core.search.feasibility import on_time_starts
 
-
-def starts_by(release: Ints, duration: Ints, due: Ints, deadline: float) -> Ints | None:
-    """`on_time_starts`, given a share of the time left, lest one hard set use it all."""
-    left = deadline - monotonic()
-    if left <= 0:
-        raise UndecidedError
-    return on_time_starts(release, duration, due, max(left / 10, min(left, 0.1)))
+_NEAR = 16
+"""A stretch in which at most this many jobs start is not halved again."""
+_WHOLE, _HALF, _NEARBY = 0.02, 0.0001, 0.05
+"""The seconds for one test: of a whole window, of a part of it, and among the jobs nearby."""
 
 
 def bring_forward(instance: Instance, result: Result, time_limit: float) -> tuple[Result, Flags]:
@@ -27,31 +29,84 @@ def bring_forward(instance: Instance, result: Result, time_limit: float) -> tupl
     Each late job is held to its end so far, so the schedule always keeps every promise. Holds only
     ever tighten, so an end that was shown to be the earliest stays so; the flags say which were.
     """
-    deadline = monotonic() + time_limit
     _, release, duration, due = (column[result.window] for column in instance.windows)
-    start = result.start
-    held = np.where(result.tardy, start + duration, due)
-    earliest = np.maximum(release + duration, due)
-    late = np.flatnonzero(result.tardy)
-
-    def bisect(job: int) -> None:
-        nonlocal start
-        trial = start[job] + duration[job] - 1  # Most ends cannot be bettered; one test shows it.
-        while earliest[job] <= trial:
-            held[job] = trial
-            if (found := starts_by(release, duration, held, deadline)) is None:
-                earliest[job] = trial + 1
-            else:
-                start = found
-            trial = earliest[job] + (start[job] + duration[job] - 1 - earliest[job]) // 2
-
+    held = np.where(result.tardy, result.start + duration, due)
+    schedule = _Schedule(release, duration, held, result.start.copy(), monotonic() + time_limit)
+    late = np.flatnonzero(result.tardy & (duration > 0))
     with suppress(KeyboardInterrupt):
         for job in late[np.lexsort((held[late], -instance.weight[late]))]:
-            if monotonic() > deadline:
-                break
-            with suppress(UndecidedError):
-                bisect(job)
-            held[job] = max(start[job] + duration[job], due[job])
-    end = start + duration
+            schedule.advance(job, due[job])
+    start, end = schedule.start, schedule.start + duration
     objective = int(instance.weight[end > due].sum())
-    return replace(result, start=start, tardy=end > due, objective=objective), end <= earliest
+    earliest = (start <= schedule.soonest) | (end <= due)
+    return replace(result, start=start, tardy=end > due, objective=objective), earliest
+
+
+class _Schedule:
+    """Starts that end each job by the time that it is `held` to. None can be before `soonest`."""
+
+    def __init__(
+        self, release: Ints, duration: Ints, held: Ints, start: Ints, deadline: float
+    ) -> None:
+        self.release, self.duration, self.held, self.start = release, duration, held, start
+        self.soonest, self.deadline = release.copy(), deadline
+        self.busy = np.flatnonzero(duration)
+
+    def advance(self, job: int, due: int) -> None:
+        """Move the job to the earliest start that can be found, or to any that is on time."""
+        stretches = [(self.release[job], self.start[job] - 1, _WHOLE)]
+        while stretches and self._end(job) > due and monotonic() < self.deadline:
+            first, last, seconds = stretches.pop()
+            last = min(last, self.start[job] - 1)
+            if first <= last and self._is_open(job, first, last, seconds):
+                middle = first + (min(last, self.start[job] - 1) - first) // 2
+                stretches += [(middle + 1, last, _HALF), (first, middle, _HALF)]
+        self.held[job] = max(self._end(job), due)
+
+    def _is_open(self, job: int, first: int, last: int, seconds: float) -> bool:
+        """Try to start the job in this stretch, and say whether its halves are worth trying."""
+        try:
+            moved = self._move(job, first, last, seconds)
+        except UndecidedError:
+            starts = self.start[self.busy]
+            if np.count_nonzero((first <= starts) & (starts <= last)) > _NEAR:
+                return True
+            try:
+                moved = self._move_nearby(job, first, last)
+            except UndecidedError:
+                return False
+        if not moved and self.soonest[job] == first:
+            self.soonest[job] = last + 1
+        return moved
+
+    def _move(self, job: int, first: int, last: int, seconds: float) -> bool:
+        release, due = self.release.copy(), self.held.copy()
+        release[job], due[job] = first, last + self.duration[job]
+        if (found := on_time_starts(release, self.duration, due, seconds)) is not None:
+            self.start = found
+        return found is not None
+
+    def _move_nearby(self, job: int, first: int, last: int) -> bool:
+        """Decide by ever more neighbours. If they alone have no room, none exists; if they have
+        room between the jobs that are left in place, the whole schedule has."""
+        others = self.busy[self.busy != job]
+        others = others[np.argsort(self.start[others])]
+        low, high = np.searchsorted(self.start[others], [first, last + self.duration[job]])
+        margin, found = _NEAR, None
+        while found is None:
+            low, high, margin = max(low - margin, 0), high + margin, 2 * margin
+            near = np.append(others[low:high], job)
+            release, duration, due = self.soonest[near], self.duration[near], self.held[near]
+            release[-1], due[-1] = first, last + duration[-1]
+            if on_time_starts(release, duration, due, _NEARBY) is None:
+                return False
+            if low:
+                release = np.maximum(release, self._end(others[low - 1]))
+            if high < len(others):
+                due = np.minimum(due, self.start[others[high]])
+            found = on_time_starts(release, duration, due, _NEARBY)
+        self.start[near] = found
+        return True
+
+    def _end(self, job: int) -> int:
+        return int(self.start[job] + self.duration[job])

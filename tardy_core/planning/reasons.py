@@ -15,9 +15,9 @@ from tardy_core.errors import UndecidedError
 from tardy_core.instance import Windows
 from tardy_core.planning.jobs import Jobs
 from tardy_core.planning.overload import worst_periods
-from tardy_core.planning.promises import starts_by
 from tardy_core.planning.room import has_room
 from tardy_core.result import Result
+from tardy_core.search.feasibility import on_time_starts
 
 TOO_SHORT = "too short"
 """The job is longer than its window."""
@@ -152,7 +152,7 @@ def _in_the_way(
     def clash(positions: Ints) -> bool:
         near = ran.take(positions)
         columns = np.r_[near.release, release], np.r_[near.duration, duration], np.r_[near.due, due]
-        return starts_by(*columns, deadline) is None
+        return _starts_by(*columns, deadline) is None
 
     (low,), (high,) = ran.running(release, due)
     while not clash(near := np.arange(low, high)):
@@ -163,3 +163,11 @@ def _in_the_way(
         if clash(fewer := near[near != position]):
             near = fewer
     return ran.take(near)
+
+
+def _starts_by(release: Ints, duration: Ints, due: Ints, deadline: float) -> Ints | None:
+    """`on_time_starts`, given a share of the time left, lest one hard set use it all."""
+    left = deadline - monotonic()
+    if left <= 0:
+        raise UndecidedError
+    return on_time_starts(release, duration, due, max(left / 10, min(left, 0.1)))

@@ -2,12 +2,13 @@
 
 import numpy as np
 import polars as pl
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tardy_core import Instance, solve
+from tardy_core import Instance, UndecidedError, solve
 from tardy_core.generators import FAMILIES
-from tardy_core.planning import Reading, Upload, explain, insist, make_plan, read_jobs
+from tardy_core.planning import Reading, Upload, explain, insist, make_plan, promises, read_jobs
 from tardy_core.planning.overload import worst_periods
 from tests.brute import instances, optimum
 from tests.planning.tables import plan_of
@@ -88,6 +89,24 @@ def test_the_sweep_finds_the_most_overloaded_period(rows):
             == excess(a, b)
             == max(excess(x, y) for x in range(-5, r + 1) for y in range(d, 28))
         )
+
+
+@pytest.mark.parametrize("family", ["shop", "thesis", "dps-weighted"])
+def test_stretch_by_stretch_the_promises_are_those_of_whole_windows(family, monkeypatch):
+    def undecided(*_):
+        raise UndecidedError
+
+    def promised():
+        found = [promises.bring_forward(*solved, 600) for solved in cases]
+        assert all(earliest[result.tardy].all() for result, earliest in found)
+        return [result.start[result.tardy].tolist() for result, _ in found]
+
+    cases = [(each, solve(each)) for each in FAMILIES[family].generate(12, 18).batch]
+    monkeypatch.setattr(promises, "_NEARBY", 600)
+    whole = promised()
+    monkeypatch.setattr(promises, "_NEAR", 1)
+    monkeypatch.setattr(promises._Schedule, "_move", undecided)
+    assert promised() == whole
 
 
 def test_a_promise_may_move_on_time_jobs():
