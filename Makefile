@@ -1,14 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint chromium
 
 demo: .venv/installed
 	$(BIN)/tardy solve examples/orders.csv
 	$(BIN)/tardy run --profile demo
 
 # The solve compiles the kernels before the two test processes need them.
-test: lint
+test: lint chromium
 	$(BIN)/tardy solve examples/orders.csv >/dev/null
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
@@ -17,6 +17,17 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# For the browser tests. Playwright's own download needs a host that many machines cannot reach.
+chromium:
+	@command -v "$${CHROMIUM:-chromium}" >/dev/null && exit; \
+	command -v apt-get >/dev/null || { \
+		echo "The browser tests need Chromium. Put chromium on PATH, or set CHROMIUM to" \
+			"the path of Chromium or Chrome." >&2; exit 1; }; \
+	echo "Installing Chromium with apt-get, for the browser tests."; \
+	[ "$$(id -u)" = 0 ] || sudo=sudo; \
+	$$sudo apt-get update -qq && $$sudo env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -qq --no-install-recommends chromium >/dev/null
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,13 +1,15 @@
 """The Dash app. It holds no file of the warehouse, so it never blocks a run."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import duckdb
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
-from dashboards.blocks import Card, Link
+from dashboards.blocks import Block, Card, Link
 from dashboards.pages.catalogue import DETAILS, PAGES, Page
 from dashboards.rendering import heading, link, render
 from dashboards.snapshot import version
@@ -79,9 +81,16 @@ def _draw_pages(app: Dash, workspace: Workspace) -> None:
         if path == SOLVE:
             return [], tabs, False
         page = (PAGES | DETAILS).get(path, _LOST)
-        blocks = render(page.blocks(Visit.to(workspace, path, search)), narrow)
+        blocks = render(_blocks(page, Visit.to(workspace, path, search)), narrow)
         content = [heading(page.title, page.purpose), *blocks]
         return html.Div(content, id=f"page-{page.title}", className="blocks"), tabs, True
+
+
+def _blocks(page: Page, visit: Visit) -> Sequence[Block]:
+    try:
+        return page.blocks(visit)
+    except duckdb.Error as error:
+        return [Card("Warehouse", "This page cannot be read", [str(error)], tone="alarming")]
 
 
 def _follow_choices(app: Dash, workspace: Workspace) -> None:

@@ -68,20 +68,17 @@ def _html(node: Any) -> str:
             return escape(node)
         case list():
             return "".join(map(_html, node))
-        case dcc.Graph(figure=figure, config=config, style=style):
-            return str(
-                plotly.io.to_html(
-                    figure,
-                    config,
-                    include_plotlyjs=False,
-                    full_html=False,
-                    default_height=style["height"],
-                    validate=False,
-                )
-            )
+        case dcc.Graph():
+            return _graph(node)
         case dcc.Link():
             return ""
     given = {name: getattr(node, prop, None) for prop, name in _ATTRIBUTES.items()}
     attributes = "".join(f' {name}="{escape(value)}"' for name, value in given.items() if value)
     tag = type(node).__name__.lower()
     return f"<{tag}{attributes}>{_html(node.children)}</{tag}>"
+
+
+def _graph(graph: Any) -> str:
+    height = graph.style["height"]
+    options = {"include_plotlyjs": False, "full_html": False, "validate": False}
+    return str(plotly.io.to_html(graph.figure, graph.config, default_height=height, **options))

@@ -1,5 +1,6 @@
 """Fitting a figure into a page, whose text wraps where Plotly's does not."""
 
+from collections.abc import Iterator
 from html import unescape
 from typing import Any, Literal, NamedTuple
 
@@ -25,7 +26,7 @@ def fitted(figure: go.Figure, narrow: bool) -> Fitted:
     title = layout.pop("title", {})
     texts = (title.get("text", ""), title.get("subtitle", {}).get("text", ""))
     panels = [name.removeprefix("xaxis") for name in layout if name.startswith("xaxis")]
-    layout["margin"] = {"t": 32, "r": 12, "l": 8, "b": 8}
+    layout["margin"] = {"t": 32, "r": 12, "l": 64, "b": 56}
     layout.setdefault("height", _HEIGHT)
     if narrow:
         layout["dragmode"] = False  # A finger scrolls the page.
@@ -50,7 +51,7 @@ def fitted(figure: go.Figure, narrow: bool) -> Fitted:
 def _stack(layout: dict[str, Any], panels: list[str]) -> None:
     """`make_subplots` titles the panels with the figure's first annotations."""
     step = 1 / (len(panels) - _BETWEEN_PANELS / (1 + _BETWEEN_PANELS))
-    titles = iter(layout.get("annotations", ()))
+    titles: Iterator[dict[str, Any]] = iter(layout.get("annotations", ()))
     for index, number in enumerate(panels):
         top = 1 - index * step
         domain = [max(top - step / (1 + _BETWEEN_PANELS), 0), top]

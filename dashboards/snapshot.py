@@ -1,5 +1,6 @@
 """Queries on one in-memory connection, which lasts until a part comes or goes."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import duckdb
@@ -9,6 +10,8 @@ from tardy_core.pipeline.runs import key
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.reading import connect, query
 
+_ANSWERS_KEPT = 128
+
 
 def version(workspace: Workspace) -> str:
     """Changes with the parts; the time tells when one was deleted and made again."""
@@ -17,13 +20,19 @@ def version(workspace: Workspace) -> str:
 
 def read(workspace: Workspace, sql: str) -> pa.Table:
     try:
-        connection = _connection(workspace, version(workspace))
-        with connection.cursor() as cursor:
-            return cursor.sql(sql).to_arrow_table()
+        return reader(workspace, version(workspace))(sql)
     except (duckdb.IOException, FileNotFoundError):  # Retention deleted a part meanwhile.
         return query(workspace, sql)
 
 
 @lru_cache(maxsize=1)
-def _connection(workspace: Workspace, version: str) -> duckdb.DuckDBPyConnection:
-    return connect(workspace, sql="")
+def reader(workspace: Workspace, version: str) -> Callable[[str], pa.Table]:
+    """Parts never change, so neither does an answer: going back to a page asks nothing again."""
+    connection = connect(workspace, sql="")
+
+    @lru_cache(maxsize=_ANSWERS_KEPT)
+    def answer(sql: str) -> pa.Table:
+        with connection.cursor() as cursor:
+            return cursor.sql(sql).to_arrow_table()
+
+    return answer

@@ -60,12 +60,11 @@ class Visit:
         return rows
 
     def charts(self, *drawings: Drawing) -> list[Chart]:
-        """Those that have rows. Drawings of one query share its answer."""
+        """Those that have rows."""
         with ThreadPoolExecutor(1) as reader:  # DuckDB works ahead while Plotly draws.
-            queries = dict.fromkeys(each.sql for each in drawings)
-            answers = {sql: reader.submit(self.read, sql) for sql in queries}
-            found = ((sql, draw, answers[sql].result()) for sql, draw in drawings)
-            return [Chart(draw(rows), sql, rows) for sql, draw, rows in found if len(rows)]
+            answers = reader.map(self.read, [each.sql for each in drawings])
+            found = zip(drawings, answers, strict=True)
+            return [Chart(draw(rows), sql, rows) for (sql, draw), rows in found if len(rows)]
 
     def table(self, title: str, note: str, sql: str) -> Table:
         """One page of a query's rows; the address says which."""

@@ -12,10 +12,13 @@ MOST_BARS = 5_000
 """A page with a larger Gantt chart would be slow to draw and to scroll."""
 
 
-def schedule_chart(rows: pa.Table, who: str) -> go.Figure:
-    """A row a job, with its window, its `start` and the `horizon` that ends the axis."""
+def schedule_chart(rows: pa.Table, start: str, who: str) -> go.Figure:
+    """A row a job, with a `start` and a `best_start`. The axis is long enough for either."""
     label = "job {}, weight {}\nready {}, due {}\nruns {} to {}"
-    jobs = pl.DataFrame(rows).with_columns(end=pl.col("start") + pl.col("duration"))
+    given = pl.DataFrame(rows)
+    ends = pl.max_horizontal("start", "best_start") + pl.col("duration")
+    horizon = given.select(pl.min("release"), ends.max()).row(0)
+    jobs = given.with_columns(start=start, end=pl.col(start) + pl.col("duration"))
     jobs = jobs.with_columns(
         lane=pl.format("job {}", "job"),
         kind=pl.when(pl.col("end") > pl.col("due"))
@@ -28,7 +31,7 @@ def schedule_chart(rows: pa.Table, who: str) -> go.Figure:
     )
     late = jobs.filter(kind="late")
     figure = gantt(pl.concat([windows, jobs.filter(kind="on time"), late]), "", LOOKS)
-    figure.update_xaxes(title_text="time", range=(jobs["release"].min(), jobs["horizon"].max()))
+    figure.update_xaxes(title_text="time", range=horizon)
     title = f"{plain(who)}: {len(late):,} of {len(jobs):,} jobs late"
     subtitle = f"One instance, a lane a job. The late weight is {late['weight'].sum():,}."
     return titled(figure, title, subtitle)

@@ -27,7 +27,8 @@ ORDER BY
 
 _SCORES = """SELECT * FROM scores
 WHERE {where}
-QUALIFY evaluated_at = max(evaluated_at) OVER (PARTITION BY run_id, name, backend, model_id)
+QUALIFY evaluated_at = max(evaluated_at)
+    OVER (PARTITION BY run_id, name, backend, model_id, family, size)
 ORDER BY name, backend, family, size"""
 
 

@@ -1,16 +1,18 @@
 """The thesis's five figures, the further experiments, and the flow-shop paper."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
+import plotly.graph_objects as go
 import pyarrow as pa
 
-from dashboards.blocks import Block, Card, Chart, Filters, Link, Links, Row, Table
-from dashboards.drawing import of_run
+from dashboards.blocks import Block, Card, Filters, Link, Links, Row, Table
+from dashboards.drawing import Drawing, of_run
 from dashboards.estimates import table
 from dashboards.figures import flowshop
 from dashboards.figures.experiments import FIGURES
-from dashboards.style import plain
+from dashboards.style import plain, titled
 from dashboards.visit import Visit, address
 from tardy_core.pipeline.settings import Entrant
 
@@ -60,8 +62,7 @@ def _contents(latest: Mapping[str, Row], chosen: str) -> list[Links]:
 
 
 def _thesis(visit: Visit, latest: Mapping[str, Row]) -> list[Block]:
-    ran = [latest[name] for name in THESIS if name in latest]
-    charts = [chart for run in ran for chart in _charts(visit, run, count=1)]
+    charts = visit.charts(*(_drawings(latest[name])[0] for name in THESIS if name in latest))
     return [*_missing("The thesis", THESIS, latest), *charts]
 
 
@@ -96,17 +97,19 @@ def _results(visit: Visit, run: Row) -> list[Block]:
     plan, _ = json.loads(run["settings"])
     lines = table(visit.workspace, run["run_id"], [Entrant(**each) for each in plan["entrants"]])
     note = "Mean gap in percent, with 95% intervals; the last column is paired with the first row."
-    return [*_charts(visit, run), Table("Results", note, pa.Table.from_pylist(lines))]
+    return [*visit.charts(*_drawings(run)), Table("Results", note, pa.Table.from_pylist(lines))]
 
 
-def _charts(visit: Visit, run: Row, count: int | None = None) -> list[Chart]:
-    names = json.loads(run["settings"])[0]["figures"][:count]
-    charts = visit.charts(*(FIGURES[name].of_run(run["run_id"]) for name in names))
-    for chart in charts:
-        title = chart.figure.layout.title
-        title.subtitle.text = f"{title.text}. {title.subtitle.text}"
-        title.text = plain(_title(run))
-    return charts
+def _drawings(run: Row) -> list[Drawing]:
+    names = json.loads(run["settings"])[0]["figures"]
+    drawings = (FIGURES[name].of_run(run["run_id"]) for name in names)
+    return [Drawing(sql, partial(_retitled, draw, _title(run))) for sql, draw in drawings]
+
+
+def _retitled(draw: Callable[[pa.Table], go.Figure], title: str, rows: pa.Table) -> go.Figure:
+    """The figure under its experiment's title; its own opens the subtitle."""
+    own = (figure := draw(rows)).layout.title
+    return titled(figure, plain(title), f"{own.text}. {own.subtitle.text}")
 
 
 def _title(run: Row) -> str:

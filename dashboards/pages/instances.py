@@ -26,10 +26,8 @@ _SCHEDULE = """WITH schedules AS (
         (SELECT any_value(start) FROM evaluations WHERE {evaluation}) AS found,
         (SELECT arg_min(start, objective) FROM labels WHERE {instance}) AS best
 )
-SELECT
-    job, release, duration, due, weight, {which}[job + 1] AS start,
-    max(greatest(found[job + 1], best[job + 1]) + duration) OVER () AS horizon
-FROM jobs, schedules WHERE {instance} AND start IS NOT NULL
+SELECT job, release, duration, due, weight, found[job + 1] AS start, best[job + 1] AS best_start
+FROM jobs, schedules WHERE {instance} AND best IS NOT NULL
 ORDER BY release, due, job"""
 
 
@@ -55,11 +53,11 @@ def instance(visit: Visit) -> list[Block]:
     exact = " AND ".join(
         among(c, [row[c]]) for c in ("instance_id", "evaluation", "name", "backend")
     )
-    sql = partial(_SCHEDULE.format, evaluation=exact, instance=this)
+    sql = _SCHEDULE.format(evaluation=exact, instance=this)
     best = "The label, not proven optimal" if row["optimum"] is None else "The optimum"
     return blocks + visit.charts(
-        Drawing(sql(which="found"), partial(schedule_chart, who=row["name"])),
-        Drawing(sql(which="best"), partial(schedule_chart, who=best)),
+        Drawing(sql, partial(schedule_chart, start="start", who=row["name"])),
+        Drawing(sql, partial(schedule_chart, start="best_start", who=best)),
     )
 
 

@@ -18,16 +18,11 @@ _UNCALIBRATED = Card(
     "tardy experiment calibration",
 )
 
-_SHOWN = """
-SELECT model_id, min_size, max_size, sum(proven)::BIGINT AS proven
-FROM ({scores}) LEFT JOIN models USING (model_id) GROUP BY ALL
-"""
-
 _ACCURACY = """WITH chosen AS ({scores}),
 sampled AS (
     SELECT * FROM evaluations
     SEMI JOIN chosen USING (evaluation, name, backend, family)
-    WHERE {where} AND optimum IS NOT NULL AND instance_id <= '{last_id}'
+    WHERE {where} AND optimum IS NOT NULL AND instance_id < '{prefix}g'
 )
 SELECT
     sampled.run_id, evaluation, name, method, backend, model_id, time_limit, family, sampled.size,
@@ -43,7 +38,7 @@ JOIN (
 ) USING (instance_id)
 GROUP BY ALL ORDER BY ALL"""
 _ACCURACY_SAMPLE = 20_000
-"""About as many schedules as are compared job by job. Ids are hashes, so the lowest are fair."""
+"""About as many schedules as are compared job by job."""
 
 _CALIBRATED = """
 SELECT run_id FROM reliability JOIN runs USING (run_id)
@@ -62,14 +57,12 @@ def methods(visit: Visit) -> list[Block]:
     runs = visit.chosen("run_id") or _latest_runs(visit, entered)
     filters, where = _filters(visit, entered, runs), _conditions(visit, runs)
     sql = scores(where)
-    if not (shown := visit.rows(_SHOWN.format(scores=sql))):
+    if not (shown := visit.rows(sql)):
         return [filters, _NO_MATCH]
-    gap, time = headlines(sql, shown)
-    share = min(_ACCURACY_SAMPLE / max(sum(row["proven"] for row in shown), 1), 1)
-    last_id = f"{int(share * 0xFFFF):04x}g"
-    accuracy = Drawing(_ACCURACY.format(scores=sql, where=where, last_id=last_id), accuracy_chart)
-    others = Drawing(sql, quality_chart), Drawing(sql, optimal_chart), accuracy
     models = sorted({row["model_id"] for row in shown} - {None})
+    gap, time = headlines(sql, [row for row in entered if row["model_id"] in models])
+    accuracy = _accuracy(where, sum(row["proven"] for row in shown))
+    others = Drawing(sql, quality_chart), Drawing(sql, optimal_chart), accuracy
     blocks: list[Block] = [filters, *visit.charts(gap, time, *others), _calibration(visit, models)]
     if models:
         note = "The thesis's two accuracies, on the validation split."
@@ -112,6 +105,15 @@ def _conditions(visit: Visit, runs: Sequence[str]) -> str:
     if chosen := visit.chosen("family"):
         conditions.append(among("family", chosen))
     return " AND ".join(conditions)
+
+
+def _accuracy(where: str, schedules: int) -> Drawing:
+    """Ids are hashes in hexadecimal, so those up to some prefix are a fair sample."""
+    share = min(_ACCURACY_SAMPLE / max(schedules, 1), 1)
+    prefix = f"{int(share * 0xFFFF):04x}"
+    return Drawing(
+        _ACCURACY.format(scores=scores(where), where=where, prefix=prefix), accuracy_chart
+    )
 
 
 def _calibration(visit: Visit, models: list[str]) -> Card | Chart:

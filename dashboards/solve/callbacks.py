@@ -106,7 +106,10 @@ def _offer_downloads(app: Dash, desk: Desk) -> None:
     def download(token: str, kind: str) -> Response:
         if not (solved := desk.find(token)) or kind not in view.DOWNLOADS:
             abort(404, "This schedule is no longer kept; solve the file again.")
-        file = BytesIO(solved.encode(f".{kind}"))
+        try:
+            file = BytesIO(solved.encode(f".{kind}"))
+        except TardyError as error:
+            abort(400, str(error))
         return send_file(file, as_attachment=True, download_name=f"schedule.{kind}")
 
     app.server.add_url_rule("/schedule/<token>.<kind>", view_func=download)

@@ -1,0 +1,37 @@
+"""Real Chromium, for the tests and for `benchmarks.pages`."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+from flows.loopback import listen
+from tardy_cli.dashboard import dashboard_on
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+DRAWN = """title =>
+    document.querySelector("main:not([hidden]) h1")?.textContent == title
+    && !document.querySelector("#page[data-dash-is-loading=true]")
+    && [...document.querySelectorAll(".figure")].every(each => each.querySelector(".xtick"))
+"""
+
+
+@contextmanager
+def chromium():
+    path = shutil.which(os.environ.get("CHROMIUM", "chromium"))
+    assert path, "Chromium is not on PATH: run `make chromium`, or set CHROMIUM to its path"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, "--disable-quic"])
+
+
+@contextmanager
+def served(workspace):
+    with listen(0) as listener, dashboard_on(listener, workspace.root) as address:
+        yield address
+
+
+def wait_for(page, title):
+    """Until the page of this title is there, with every chart drawn."""
+    page.wait_for_function(DRAWN, arg=title)
