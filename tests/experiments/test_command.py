@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from flows.experiments.catalogue import EXPERIMENTS, design
+from dashboards.figures.flowshop import TABLES
+from flows.experiments.catalogue import EXPERIMENTS, NAMES, design
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.reading import query
 
@@ -14,9 +15,11 @@ TINY = """
 from flows.experiments.scales import SCALES, Scale
 from tardy_cli.main import main
 from tardy_core.learning.settings import Architecture, Training
+from tardy_core.pipeline.study import Study
 
 training = Training(Architecture(width=8, layers=1, heads=1), steps=2, validations=1)
-SCALES["quick"] = Scale(0.003, training, test_sizes=(10, 14), tests=9, patience=0.1)
+study = Study(jobs=5, machines=3, observations=12, repeats=2, problems=3)
+SCALES["quick"] = Scale(0.003, training, test_sizes=(10, 14), tests=9, patience=0.1, study=study)
 main()
 """
 
@@ -32,7 +35,7 @@ def tardy_experiment(*arguments):
 @pytest.fixture(scope="module")
 def ran(tmp_path_factory):
     root = tmp_path_factory.mktemp("experiments") / "workspace"
-    done = tardy_experiment(*EXPERIMENTS, "--workspace", root)
+    done = tardy_experiment(*NAMES, "--workspace", root)
     assert done.returncode == 0, done.stderr[-3000:]
     return Workspace.open(root), done.stdout
 
@@ -49,6 +52,13 @@ def test_each_has_its_rows_its_table_and_greedy_on_every_figure(ran, name):
         page = folder / f"{figure}.html"
         assert str(page) in printed
         assert '"name":"greedy' in page.read_text(encoding="utf-8")
+
+
+def test_the_flow_shop_paper_has_its_tables_and_six_figures(ran):
+    workspace, printed = ran
+    assert [printed.count(title) for title in TABLES] == [1, 1, 1]
+    pages = list((workspace.root / "charts").glob("experiment-flowshop-*/*.html"))
+    assert len([page for page in pages if str(page) in printed]) == 6
 
 
 def test_experiments_share_models_and_never_test_on_what_they_train_on(ran):
