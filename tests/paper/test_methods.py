@@ -1,7 +1,6 @@
 import json
 import os
 import signal
-import sys
 import threading
 from itertools import permutations
 
@@ -77,10 +76,7 @@ def test_highs_stands_in_past_the_licence_unless_cplex_is_named():
         solved(uniform(40, 5, 0), "milp", backend="cplex")
 
 
-def test_highs_stands_in_where_cplex_is_not_installed(monkeypatch):
-    monkeypatch.setitem(sys.modules, "cplex", None)
-    monkeypatch.delitem(sys.modules, "tardy_core.backends.cplex", raising=False)
-    monkeypatch.delattr("tardy_core.backends.cplex", raising=False)
+def test_highs_stands_in_where_cplex_is_not_installed(no_cplex):
     assert solved(uniform(4, 3, 0), "milp").backend == "highs"
 
 

@@ -81,6 +81,13 @@ def test_each_figure_is_smoothed_with_the_papers_constant(run, number, axes, con
     assert len(figure.data) == (2 if number <= 3 else 1)
 
 
+def test_table_1_does_without_cplex(no_cplex, tmp_path):
+    with start_run(open_workspace(tmp_path / "workspace", create=True), "study", STUDY) as run:
+        table.repeat(run, STUDY)
+    rivals = rows(run, "FROM flowshop_trials WHERE orders IS NULL")
+    assert set(rivals["name"]) == {"NEH", "HiGHS, to optimality"}
+
+
 def test_the_energy_test_tells_clusters_from_chance():
     rng = np.random.default_rng(0)
     even, again, corners = (rng.dirichlet([alpha] * 3, 60) for alpha in (1, 1, 0.1))

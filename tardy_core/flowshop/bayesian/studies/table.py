@@ -2,12 +2,10 @@
 
 from functools import partial
 from math import inf
-from typing import Any
 
 import pyarrow as pa
 
 from tardy_core.arrays import Ints
-from tardy_core.backends import cplex
 from tardy_core.flowshop.bayesian.sampler import Sampler
 from tardy_core.flowshop.bayesian.studies.problems import (
     EVEN,
@@ -48,15 +46,21 @@ def _tuned(study: Study, shared: dict[str, object], number: int) -> pa.Table:
 
 
 def _rivals(study: Study, shared: dict[str, object]) -> pa.Table:
+    """Where HiGHS has to stand in, the row of CPLEX's budget is left out."""
     times = problem(study, 0)
-    rows: list[dict[str, Any]] = [
-        trial(f"CPLEX, {study.iterations:,} iterations", _on_cplex(times, study.iterations)),
-        trial("CPLEX, to optimality", _on_cplex(times, inf)),
-        trial("NEH", solve(times, "neh", inf).objective),
-    ]
+    exact = solve(times, "milp", inf, threads=1)
+    rows = [trial("NEH", solve(times, "neh", inf).objective)]
+    if exact.backend == "cplex":
+        rows.append(trial("CPLEX, to optimality", exact.objective))
+        budgeted = _on_a_budget(times, study.iterations)
+        rows.append(trial(f"CPLEX, {study.iterations:,} iterations", budgeted))
+    else:
+        rows.append(trial("HiGHS, to optimality", exact.objective))
     return with_constants(pa.Table.from_pylist(rows), shared)
 
 
-def _on_cplex(times: Ints, iterations: float) -> int | None:
+def _on_a_budget(times: Ints, iterations: int) -> int | None:
+    from tardy_core.backends import cplex  # Not every platform has it.
+
     solution = cplex.run(positional(times), Deadline(inf), Options(threads=1), iterations)
     return None if solution.chosen is None else makespan(times, order_in(solution, len(times)))
