@@ -75,7 +75,7 @@ def read_moments(
 
     If no due date or release has a date, times of day fall on the day of "start", or else `today`.
     """
-    split = {key: _split(column) for key, column in columns.items()}
+    split = {key: column.by_distinct(_split) for key, column in columns.items()}
     if style not in _ORDERS:
         _check_year_is_last(columns["due"], split["due"]["day"], today)
     order = style if style in _ORDERS else _day_order(list(columns.values()), list(split.values()))
@@ -109,13 +109,13 @@ def seconds_of_day(column: Column) -> pl.Series | None:
     """Each cell's time of day, if that is all that the column holds."""
     if not column.text.str.contains(_TIME_OF_DAY).all():
         return None
-    seconds = _split(column)["second"]
+    seconds = column.by_distinct(_split)["second"]
     return seconds if seconds.count() == column.text.count() and (seconds <= 86_400).all() else None
 
 
-def _split(column: Column) -> pl.DataFrame:
+def _split(cells: pl.Series) -> pl.DataFrame:
     """Each cell's `day` as text, `second` of the day, `nanosecond`, UTC `offset` and `zone`."""
-    text = column.text.str.to_lowercase().str.replace(_WEEKDAY, "")
+    text = cells.str.to_lowercase().str.replace(_WEEKDAY, "")
     text = text.str.replace(r"^(\d{8})t(\d\d)(\d\d)(\d\d)", "$1 $2:$3:$4")
     parts = text.str.extract_groups(_MOMENT).struct.unnest()
 

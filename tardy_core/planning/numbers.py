@@ -20,7 +20,7 @@ ONE = 10**PLACES
 VALUE, NOISY = pl.col("value"), pl.col("noisy")
 _TEXT = pl.col("text")
 
-_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_EITHER = r"^[-+−]?[1-9]\d{0,2}[.,]\d{3}$"
 _NUMBER = r"^[-+]?(?:\d*{decimals}(?:[eE][-+]?\d+)?|[1-9]\d{{0,2}}{groups}{decimals})$"
 _WRITTEN: dict[Mark, str] = {
     "point": _NUMBER.format(groups=r"(?:,\d\d)*(?:[, '’]\d{3})+", decimals=r"(?:\.\d*)?"),
@@ -54,24 +54,29 @@ def decimal_mark(columns: Sequence[Column], table: Table) -> Mark | None:
 
 def read_decimals(column: Column, mark: Mark | None) -> pl.DataFrame:
     """The column's amounts, null where a cell is not a number."""
-    text = column.text.str.replace("−", "-", literal=True)
-    if text.str.contains(r"[^-\d]").any():
-        if mark is None:
-            column.refuse(
-                text.str.contains(_EITHER),
-                "that could be decimals or thousands; say which mark is the decimal one, "
-                "with --decimal point or --decimal comma",
-            )
-        text = text.to_frame().select(_plain(mark or "point")).to_series()
-    value = text.cast(pl.Decimal(38, PLACES), strict=False).to_physical()
-    digits = _TEXT.str.replace_all(r"^[-+0.]+|\.|[eE].*", "").str.len_bytes()
+    if mark is None:
+        column.refuse(
+            column.text.str.contains(_EITHER),
+            "that could be decimals or thousands; say which mark is the decimal one, "
+            "with --decimal point or --decimal comma",
+        )
+    amounts = column.by_distinct(lambda cells: _amounts(cells, mark or "point"))
+    column.refuse(amounts["vanished"], f"a number can have at most {PLACES} decimals")
+    return amounts.drop("vanished")
+
+
+def _amounts(cells: pl.Series, mark: Mark) -> pl.DataFrame:
+    text = cells.str.replace("−", "-", literal=True).to_frame("text")
+    if text["text"].str.contains(r"[^-\d]").any():
+        text = text.select(text=_plain(mark))
+    digits = pl.col("digits")
     noisy = ((digits >= 14) & (VALUE % 10**9 != 0)) | (
         digits.is_between(16, 17) & (VALUE % 10**12 != 0)
     )
-    amounts = pl.DataFrame({"text": text, "value": value})
-    vanished = amounts.select((VALUE == 0) & digits.is_between(1, 13)).to_series()
-    column.refuse(vanished, f"a number can have at most {PLACES} decimals")
-    return amounts.select(VALUE, noisy=noisy.fill_null(False))
+    return text.select(
+        value=_TEXT.cast(pl.Decimal(38, PLACES), strict=False).to_physical(),
+        digits=_TEXT.str.replace_all(r"^[-+0.]+|\.|[eE].*", "").str.len_bytes(),
+    ).select(VALUE, noisy=noisy.fill_null(False), vanished=(VALUE == 0) & digits.is_between(1, 13))
 
 
 def _plain(mark: Mark) -> pl.Expr:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from tardy_core.errors import InputError
 from tardy_core.planning.table import Column, Table
@@ -102,6 +102,7 @@ def _likeliest(usual: str, headers: Sequence[str]) -> list[str]:
     return next(filter(None, tiers), [])
 
 
+@lru_cache(4_096)  # The search for the header meets each cell once for every separator.
 def _key(header: str) -> str:
     """A header without its case, unit and filling: "Job due date (UTC)" gives "due"."""
     plain = unicodedata.normalize("NFKC", header).replace("#", " no ")

@@ -1,8 +1,9 @@
 """A table as its user sees it: named columns and numbered rows, without titles and totals."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import polars as pl
 
@@ -36,6 +37,17 @@ class Column:
     def optional(self) -> Self:
         """The column with the usual ways to write "nothing" taken as empty."""
         return replace(self, text=self.text.set(self.text.str.contains(_NOTHING), None))
+
+    def by_distinct(self, read: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+        """What `read` gives for each cell, reading a text only once however often it recurs."""
+        distinct = self.text.unique().alias("text")
+        if 2 * len(distinct) > len(self.text):
+            return read(self.text)
+        found = read(distinct).with_columns(_text=distinct)
+        cells = self.text.to_frame("_text")
+        return cells.join(found, "_text", "left", nulls_equal=True, maintain_order="left").drop(
+            "_text"
+        )
 
     def refuse(self, wrong: pl.Series, advice: str) -> None:
         """Raise for the first cell that is `wrong`, if any is."""
@@ -76,7 +88,7 @@ class Table:
 
     def names(self, header: str) -> pl.Series:
         """The column as the names of its rows; a row with none is called by its number."""
-        given = self.as_given()[header]
+        given = replace(self, cells=self.cells.select(header)).as_given()[header]
         if given.dtype.is_float() and (given == given.round()).all():  # As pandas holds gaps.
             given = given.cast(pl.Int64, strict=False)
         names = tidy_names(given.cast(pl.String) if given.dtype.is_numeric() else as_text(given))
@@ -113,13 +125,18 @@ def printable(text: pl.Expr) -> pl.Expr:
 
 def tidy_names(names: pl.Series) -> pl.Series:
     """Names that look alike are alike. A leading ' is a spreadsheet's guard against formulas."""
-    spaced = names.str.normalize("NFC").str.replace_all("\u00a0", " ").str.strip_chars(" \t\r\n\0")
+    spaced = _normalised(names, "NFC").str.replace_all("\u00a0", " ").str.strip_chars(" \t\r\n\0")
     return spaced.str.replace(r"^'([-+=@])", "$1")
 
 
 def _trimmed(text: pl.Series) -> pl.Series:
-    plain = text.str.normalize("NFKC").str.strip_chars(" \t\r\n\0\u200b\ufeff")
+    plain = _normalised(text, "NFKC").str.strip_chars(" \t\r\n\0\u200b\ufeff")
     return plain.replace("", None).alias("text")
+
+
+def _normalised(text: pl.Series, form: Literal["NFC", "NFKC"]) -> pl.Series:
+    """Normalising is slow, and does nothing to ASCII."""
+    return text.str.normalize(form) if text.str.contains(r"[^\x00-\x7f]").any() else text
 
 
 def _under_header(name: str, grid: Grid, score: Score) -> Table:
