@@ -19,7 +19,7 @@ from dashboards.snapshot import reader
 from tardy_core.pipeline.evaluate import evaluate
 from tardy_core.pipeline.resample import resample
 from tardy_core.pipeline.runs import start_run
-from tardy_core.pipeline.settings import Evaluation, Generation, Resampling
+from tardy_core.pipeline.settings import Entrant, Evaluation, Generation, Resampling
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.reading import query
 from tests.dashboard import filling
@@ -47,7 +47,8 @@ def fill(workspace: Workspace, evaluations: int) -> None:
     with start_run(workspace, "pipeline", evaluations) as run:
         labelling = validated(run, Generation(dict.fromkeys(SIZES, each)))
         resample(run, [labelling], Resampling(cap=each))
-        evaluate(run, [labelling], filling.RULES, Evaluation(None, None))
+        few = Entrant("ilp", "highs", per_size=2), Entrant("auto", per_size=100)
+        evaluate(run, [labelling], [*filling.RULES, *few], Evaluation(None, None))
     for name in THESIS:
         filling.run_experiment(
             workspace, name, ("gap", "intervals"), labelling, each // len(THESIS)

@@ -1,7 +1,7 @@
 """`tardy dashboard`: the dashboard alone, served or as one file."""
 
-import signal
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -38,7 +38,8 @@ def dashboard(
         opened = open_workspace(workspace, create=True)
         with dashboard_on(listener, opened.root) as address:
             typer.echo(f"Dashboard: {address}")
-            signal.pause()
+            while True:  # An endless wait would miss a signal that another thread takes.
+                time.sleep(0.5)
 
 
 @contextmanager

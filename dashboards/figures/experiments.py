@@ -40,7 +40,7 @@ _RELIABILITY = """SELECT
     )) AS instances
 FROM reliability WHERE run_id = $run_id
 GROUP BY name, least(floor(10 * confidence), 9)
-ORDER BY name, 2"""
+ORDER BY name, 3"""
 
 
 def intervals_chart(rows: pa.Table) -> go.Figure:

@@ -42,7 +42,8 @@ def every_experiment(visit: Visit) -> list[Block]:
     """The latest run of each, for a page that has no links."""
     latest = {run["name"]: run for run in reversed(visit.rows(_RUNS))}
     runs = [latest[name] for name in sorted(latest) if name not in FLOW_SHOP]
-    return [*(block for run in runs for block in _results(visit, run)), *_flow_shop(visit, latest)]
+    results = (block for run in runs for block in _results(visit, run))
+    return [*_missing("The thesis", THESIS, latest), *results, *_flow_shop(visit, latest)]
 
 
 def _contents(latest: Mapping[str, Row], chosen: str) -> list[Links]:

@@ -98,7 +98,7 @@ def _solve(app: Dash, desk: Desk) -> None:
             request = Request(upload_of(file), problem, time_limit, options, required)
             token, solved = desk.solve(request)
         except TardyError as error:
-            return no_update if required else [], view.fault(str(error)), False
+            return no_update if required else [], view.fault(str(error), bool(required)), False
         return view.answer(request.upload.name, solved, required, token, narrow), [], False
 
 

@@ -73,8 +73,9 @@ def form() -> list[Component]:
     ]
 
 
-def fault(message: str) -> Component:
-    return card(Card("Not solved", message, tone="alarming"))
+def fault(message: str, earlier_stays: bool) -> Component:
+    lines = ["Below is the schedule from before."] * earlier_stays
+    return card(Card("Not solved", message, lines, tone="alarming"))
 
 
 def answer(

@@ -17,9 +17,15 @@ def empty(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def filled(tmp_path_factory):
-    workspace = Workspace.open(tmp_path_factory.mktemp("filled"), create=True)
-    labelling, model = filling.run_pipeline(workspace)
+def after_one_run(tmp_path_factory):
+    workspace = Workspace.open(tmp_path_factory.mktemp("one-run"), create=True)
+    return workspace, *filling.run_pipeline(workspace)
+
+
+@pytest.fixture(scope="session")
+def filled(after_one_run, tmp_path_factory):
+    first, labelling, model = after_one_run
+    workspace = Workspace.open(shutil.copytree(first.root, tmp_path_factory.mktemp("all") / "copy"))
     filling.run_experiment(workspace, "5.1", ("gap", "intervals"), labelling, per_size=5)
     filling.run_experiment(workspace, "calibration", ("reliability",), labelling, model=model)
     filling.run_flow_shop_studies(workspace)

@@ -155,10 +155,8 @@ def test_the_export_is_one_file_with_every_chart_in_which_text_stays_text(
     assert str(copied.root) not in file.read_text(encoding="utf-8")
 
 
-def test_one_run_of_the_pipeline_exports_six_charts(copied, tmp_path):
-    later = "SELECT DISTINCT run_id FROM runs WHERE flow != 'pipeline'"
-    copied.remove([n for n in copied.names() if any(run in n for (run,) in rows(copied, later))])
-    export_page(copied, tmp_path / "page.html")
+def test_one_run_of_the_pipeline_exports_six_charts(after_one_run, tmp_path):
+    export_page(after_one_run[0], tmp_path / "page.html")
     assert (tmp_path / "page.html").read_text(encoding="utf-8").count('<section class="chart') >= 6
 
 
@@ -170,6 +168,11 @@ def test_each_chart_counts_its_instances_and_greedy_is_on_those_of_quality(fille
         if re.search("gap|optimal|label", layout.yaxis.title.text or ""):
             greedy = next(each for each in chart.figure.data if "greedy" in (each.name or ""))
             assert COLOURS["greedy"] in repr(greedy)
+
+
+def test_calibration_curves_run_from_left_to_right(filled):
+    (chart,) = blocks(filled, "/experiments?experiment=calibration", Chart)
+    assert all(list(trace.x) == sorted(trace.x) for trace in chart.figure.data)
 
 
 def test_a_method_has_a_colour_of_its_own_and_lends_it_to_none():
