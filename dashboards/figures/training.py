@@ -28,7 +28,7 @@ def training_chart(rows: pa.Table) -> go.Figure:
             )
             figure.add_trace(curve, 1, panel)
     figure.update_annotations(font_size=14).update_xaxes(title_text="step")
-    figure.update_yaxes(tickformat=".1~%", col=2)
+    figure.update_yaxes(tickformat=".3~g", col=1).update_yaxes(tickformat=".1~%", col=2)
     subtitle = f"Each network learnt from {span(rows['instances'].to_pylist())} instances."
     return titled(figure, "Training curves", subtitle)
 

@@ -44,6 +44,6 @@ def scores(where: str) -> str:
 
 def headlines(sql: str, shown: list[dict[str, Any]]) -> tuple[Drawing, Drawing]:
     """The training range is shaded if the `shown` entrants' networks agree on it."""
-    ranges = {(row["min_size"], row["max_size"]) for row in shown if row["min_size"]}
-    trained = ranges.pop() if len(ranges) == 1 else None
+    ranges = {(row["min_size"], row["max_size"]) for row in shown if row["max_size"]}
+    trained = next(filter(all, ranges), None) if len(ranges) == 1 else None
     return Drawing(sql, partial(gap_chart, trained=trained)), Drawing(sql, time_chart)

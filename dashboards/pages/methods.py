@@ -46,8 +46,8 @@ ORDER BY {chosen} DESC, started_at DESC LIMIT 1
 """
 
 _MODELS = """SELECT
-    model_id AS model, name, min_size || ' to ' || max_size AS jobs, instances, parameters, steps,
-    tardiness_accuracy AS "flag accuracy", value_accuracy AS "count accuracy"
+    model_id AS model, name, max_size AS "most jobs", instances, parameters, steps,
+    tardiness_accuracy AS "flag accuracy", value_accuracy AS "value accuracy"
 FROM models WHERE {where} ORDER BY created_at DESC"""
 
 

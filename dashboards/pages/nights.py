@@ -85,7 +85,7 @@ def standing(visit: Visit) -> list[Card]:
 
 
 def _schooling(champion: Row) -> str:
-    return "Trained on instances of {min_size} to {max_size} jobs.".format_map(champion)
+    return "Trained on instances of up to {max_size} jobs.".format_map(champion)
 
 
 def _last_night(visit: Visit) -> Card:
