@@ -8,6 +8,7 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from flows.loopback import address_of, listen, serving
 from tardy_core.errors import TardyError
@@ -18,13 +19,21 @@ _PRIVATE = {
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
     "PREFECT_SERVER_LOGGING_LEVEL": "CRITICAL",
+    "PREFECT_SERVER_UI_ENABLED": "false",  # Or the server copies its pages into the installation.
 }
+
+
+def prefect_home(workspace: Workspace) -> Path:
+    """The folder for what Prefect writes, and for the cache that torch would leave in /tmp."""
+    (home := workspace.root / "prefect").mkdir(exist_ok=True)
+    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(home / "torch"))
+    return home
 
 
 @contextmanager
 def local_engine(workspace: Workspace) -> Iterator[None]:
     """Enter this before Prefect is imported. With `PREFECT_API_URL` set, that server is used."""
-    os.environ.setdefault("PREFECT_HOME", str(workspace.root / "prefect"))
+    os.environ.setdefault("PREFECT_HOME", str(prefect_home(workspace)))
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     if os.environ.get("PREFECT_API_URL"):
         _require_server()

@@ -45,7 +45,7 @@ class Plan:
 
 
 def _entrants(ilp: Entrant, repair_seconds: float) -> tuple[Entrant, ...]:
-    transformer = Entrant("transformer", "cpoptimizer", time_limit=repair_seconds)
+    transformer = Entrant("transformer", time_limit=repair_seconds)
     return (transformer, Entrant("edd"), Entrant("greedy"), ilp, Entrant("auto"))
 
 

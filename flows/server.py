@@ -8,14 +8,9 @@ from contextlib import contextmanager
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from flows.engine import local_engine
+from flows.engine import local_engine, prefect_home
 from flows.loopback import address_of, serving
 from tardy_core.warehouse import Workspace
-
-
-def prefect_home(workspace: Workspace) -> Path:
-    (home := workspace.root / "prefect").mkdir(exist_ok=True)
-    return home
 
 
 @contextmanager

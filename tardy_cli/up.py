@@ -66,8 +66,9 @@ def _operate(
     for_prefect: socket.socket | None,
     for_dashboard: socket.socket,
 ) -> None:
+    from flows.engine import prefect_home
     from flows.registering import POOL, register
-    from flows.server import prefect_home, prefect_server
+    from flows.server import prefect_server
     from tardy_core.nightly.inbox import inbox_of
 
     os.environ["TARDY_WORKSPACE"] = str(workspace.root)

@@ -1,6 +1,7 @@
 """The five experiments of the thesis's chapter 5."""
 
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import get_args
 
 from flows.experiments.design import GREEDY, Experiment, Net, contest
@@ -31,10 +32,11 @@ def normalisations(scale: Scale) -> Experiment:
 def time(scale: Scale) -> Experiment:
     net, limit = scale.net(100), 3 * scale.patience
     own = replace(net.entrant, time_limit=limit)
+    on_cp_optimizer = replace(own, backend="cpoptimizer", max_size=COMMUNITY_EDITION_JOBS)
     entrants = (
         own,
         replace(own, backend="cpsat"),
-        replace(own, backend="cpoptimizer", max_size=COMMUNITY_EDITION_JOBS),
+        *([on_cp_optimizer] if find_spec("cplex") else []),
         Entrant("ilp", "highs", time_limit=limit),
         Entrant("auto", time_limit=limit),
         GREEDY,
