@@ -94,6 +94,10 @@ def test_a_square_matrix_is_read_as_its_layout_or_the_option_says(sizes, rows, r
     assert shop.notes[0].startswith(f"Each row was read as a {read_as}.")
 
 
+def test_a_machines_row_is_not_taken_for_pairs():
+    assert shop_of("4 2\n1 5 2 3\n1 4 2 6\n").times.tolist() == [[1, 1], [5, 4], [2, 2], [3, 6]]
+
+
 def test_a_bare_matrix_can_be_turned():
     shop = shop_of("3 5 1\n6 2 2\n", rows="machines")
     assert (shop.times.tolist(), shop.names.to_list()) == (TIMES, [0, 1, 2])
@@ -142,9 +146,12 @@ def test_durations_are_exact_and_in_the_users_unit(table, options, first_job):
         ("job,machine,time\nA,Saw,1\nA,Mill,2\n", "an earlier job has that name"),
         ("job,Saw\nA,1\nB,2\nTotal,4\n", 'row 4: job is "Total"; it is not a last row of sums'),
         ("Los,Saw\n11,1\n12,2\n13,4\n14,1\n", "Los could number the jobs or be a machine"),
+        ("Los,Saw\n4711,1\n3012,2\n5013,4\n", "Los could number the jobs"),
+        ("job,Saw\nA,1\nB,3\nAverage,2\n", 'job is "Average"'),
         ("1,2,3\n4,5,6\n", "could be the header or hold durations"),
         ("A,4,5,6\nB,4,5,6\nC,7,8,9,rush\n", "could be the header or hold durations"),
         ("job,Saw\n", "has no jobs"),
+        ("Machine\nSaw\n", "has no jobs"),
         ("job,colour\nA,red\n", "no column holds durations"),
     ],
 )

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import polars as pl
 
+from tardy_core.arrays import Ints
 from tardy_core.errors import InputError
 from tardy_core.flowshop.times import MAX_OPERATIONS
+from tardy_core.planning.clocks import NumberClock
 from tardy_core.planning.durations import read_durations
 from tardy_core.planning.flowshop.shop import Rows, Shop, ShopReading, how_read, numbered_machines
 from tardy_core.planning.limits import check_limit
@@ -18,6 +20,7 @@ from tardy_core.planning.units import unit_of_option
 
 _LINES_OF_SIZES = re.compile(r"^[ \t]*(\d+(?:[ \t]+\d+)*)[ \t]*$", re.MULTILINE)
 _LINE_OF_NUMBERS = re.compile(r"\s*[-+]?\.?\d")
+_COUNT = re.compile(r"0*[1-9][0-9]{0,17}")
 _OPENING = 5_000
 
 
@@ -77,9 +80,7 @@ def _sizes(name: str, lines: deque[Line]) -> Sizes:
     rows: Rows | None = "machines" if len(cells) == 5 else None  # Taillard adds a seed and bounds.
     if len(cells) == 1 and lines:
         cells, rows = cells + lines.popleft().cells, "jobs"
-    if len(cells) not in (2, 5) or not all(
-        re.fullmatch(r"0*[1-9][0-9]{0,17}", c) for c in cells[:2]
-    ):
+    if len(cells) not in (2, 5) or not all(map(_COUNT.fullmatch, cells[:2])):
         raise InputError(
             f'{name}, line {number}: "{" ".join(cells)[:40]}" is past the end of the matrix above, '
             "or does not give the numbers of jobs and machines of the one below"
@@ -90,19 +91,13 @@ def _sizes(name: str, lines: deque[Line]) -> Sizes:
 
 
 def _shop(name: str, sizes: Sizes, lines: deque[Line], reading: ShopReading) -> Shop:
-    if route := _route(lines[0].cells if lines else [], sizes.machines):
+    if route := _route(lines, sizes):
         rows: Rows = "jobs"
         matrix = _without_machines(name, _take(name, sizes, lines, rows, 2))
     else:
         rows = reading.rows or _orientation(name, sizes, lines)
         matrix = _take(name, sizes, lines, rows, 1)
-    places = pl.Series([f"line {line.number}" for line in matrix])
-    places = places.cast(pl.Categorical).repeat_by(len(matrix[0].cells)).explode()
-    text = pl.Series("text", [cell for line in matrix for cell in line.cells])
-    durations = read_durations(Column("a duration", text, name, places), reading.decimal)
-    unit = unit_of_option(reading.unit)
-    clock, ticks, notes = on_one_clock({"all": durations}, {"all": unit}, unit)
-    times = ticks["all"].to_numpy().reshape(len(matrix), -1)
+    clock, times, notes = _times(name, matrix, reading)
     return Shop(
         name,
         (times if rows == "jobs" else times.T).copy(),
@@ -113,11 +108,31 @@ def _shop(name: str, sizes: Sizes, lines: deque[Line], reading: ShopReading) -> 
     )
 
 
-def _route(cells: list[str], machines: int) -> list[int]:
-    """The machines that a row of `machine duration` pairs visits, or none if it is no such row."""
-    named = cells[::2]
-    every = [{str(first + k) for k in range(len(named))} for first in (0, 1)]
-    return list(map(int, named)) if len(cells) == 2 * machines > 2 and set(named) in every else []
+def _times(
+    name: str, matrix: list[Line], reading: ShopReading
+) -> tuple[NumberClock, Ints, tuple[str, ...]]:
+    places = pl.Series([f"line {line.number}" for line in matrix])
+    places = places.cast(pl.Categorical).repeat_by(len(matrix[0].cells)).explode()
+    text = pl.Series("text", [cell for line in matrix for cell in line.cells])
+    durations = read_durations(Column("a duration", text, name, places), reading.decimal)
+    unit = unit_of_option(reading.unit)
+    clock, ticks, notes = on_one_clock({"all": durations}, {"all": unit}, unit)
+    return clock, ticks["all"].to_numpy().reshape(len(matrix), -1), notes
+
+
+def _route(lines: deque[Line], sizes: Sizes) -> list[int]:
+    """The machines that rows of `machine duration` pairs visit, or none if the rows are not such.
+
+    With twice as many jobs as machines, a machine's row is as wide; only the height tells.
+    """
+    width, machines = 2 * sizes.machines, sizes.machines
+    if not lines or len(lines[0].cells) != width:
+        return []
+    if sizes.jobs == width and (len(lines) < width or len(lines[machines].cells) != width):
+        return []
+    named = lines[0].cells[::2]
+    every = [{str(first + k) for k in range(machines)} for first in (0, 1)]
+    return list(map(int, named)) if set(named) in every else []
 
 
 def _without_machines(name: str, pairs: list[Line]) -> list[Line]:

@@ -1,6 +1,5 @@
 """A planner's table of jobs by machines, as exact integers."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,37 +8,30 @@ import polars as pl
 from tardy_core.arrays import Ints
 from tardy_core.errors import InputError
 from tardy_core.planning.clocks import NumberClock
-from tardy_core.planning.dates import LIKE_A_DATE
 from tardy_core.planning.durations import read_durations
+from tardy_core.planning.flowshop.columns import machine_columns, name_column, rows_of, turned
 from tardy_core.planning.flowshop.headers import (
-    HEADLESS,
-    LIKE_A_DURATION,
-    MACHINE_NAMES,
-    NAMES,
-    NO_MACHINES,
     units_in,
 )
-from tardy_core.planning.flowshop.shop import Rows, Shop, ShopReading, how_read, numbered_machines
-from tardy_core.planning.layout import TOTAL, titles
-from tardy_core.planning.limits import check_shape
+from tardy_core.planning.flowshop.shop import Shop, ShopReading, how_read
+from tardy_core.planning.layout import TOTAL
 from tardy_core.planning.numbers import decimal_mark
-from tardy_core.planning.roles import header_named
 from tardy_core.planning.scaling import on_one_clock
 from tardy_core.planning.table import Column, Table
 from tardy_core.planning.units import unit_of_option
 
 _SKIPPED = r"^[-–—]$"
-_UNTITLED = r"column \d+|Unnamed: \d+"
+_SUMMARY = rf"^(?:{TOTAL.pattern}|average|mean)$"
 
 
 def shop_in(table: Table, reading: ShopReading) -> Shop:
     """The table's shop, or a refusal of the first cell that cannot be read."""
     if table.cells.is_empty():
         raise InputError(f"{table.source} has no jobs under its header; {table.listing}")
-    rows = reading.rows or _rows_of(table)
-    table = _turned(table) if rows == "machines" else table
-    named_by = _name_column(table, reading)
-    machines = _machines(table, named_by, reading)
+    rows = reading.rows or rows_of(table)
+    table = turned(table) if rows == "machines" else table
+    named_by = name_column(table, reading)
+    machines = machine_columns(table, named_by, reading)
     clock, times, unit_notes = _times(table, machines, reading)
     shop = Shop(
         table.source,
@@ -48,7 +40,7 @@ def shop_in(table: Table, reading: ShopReading) -> Shop:
         pl.Series(machines),
         clock,
         (*table.notes, how_read(rows, named=bool(named_by)), *unit_notes),
-        table.as_given().drop(*machines, *filter(None, [named_by])),
+        table.as_given().drop({*machines, named_by or machines[0]}),
     )
     if named_by is None:
         return shop
@@ -73,82 +65,6 @@ def _times(
     return clock, np.column_stack([each.to_numpy() for each in ticks.values()]), notes
 
 
-def _rows_of(table: Table) -> Rows:
-    """Rows are machines if the first column says so, or if the others are all called jobs."""
-    first, *others = table.cells.columns
-    called_jobs = all(re.fullmatch(r"(?i)(j|job|order)[ _#-]*\d+", header) for header in others)
-    labelled = MACHINE_NAMES.score([first]) and not NAMES.score(others)
-    return "machines" if labelled or (others and called_jobs) else "jobs"
-
-
-def _turned(table: Table) -> Table:
-    """A table with a row a machine, as one with a row a job."""
-    first, *jobs = table.cells.columns
-    if MACHINE_NAMES.score([first]) or _holds_names(table.column(first)):
-        machines = table.names(first)
-    else:
-        jobs, machines = [first, *jobs], numbered_machines(range(table.cells.height))
-    check_shape(table.source, len(jobs), len(machines))
-    corner, *headers = titles(("job", *machines), (None,) * (len(machines) + 1))
-    cells = pl.DataFrame(table.column(job).text.alias(job) for job in jobs).transpose(
-        include_header=HEADLESS not in table.notes, header_name=corner, column_names=headers
-    )
-    places = pl.Series([f"column {job}" for job in jobs], dtype=pl.String)
-    return replace(table, cells=cells, rows=places, typed=False)
-
-
-def _name_column(table: Table, reading: ShopReading) -> str | None:
-    """The column that is called so, or else the first if it holds no durations."""
-    found = NAMES.assign(table, reading.columns).get("job")
-    if found or "job" in reading.columns:
-        return found
-    first = table.column(table.cells.columns[0])
-    if _holds_names(first):
-        return first.name
-    steps = first.text.cast(pl.Int64, strict=False).diff().drop_nulls()
-    if len(steps) > 2 and (steps == 1).all() and not reading.machines:
-        raise InputError(
-            f"{table.source}: {first.name} could number the jobs or be a machine; give "
-            f'--column "job={first.name}" if it numbers them, or --column job= if not'
-        )
-    return None
-
-
-def _machines(table: Table, named_by: str | None, reading: ShopReading) -> list[str]:
-    """The columns that were asked for, or else each that has any duration and could have one."""
-    if reading.machines:
-        return [header_named(table, name) for name in reading.machines]
-    first, *others = table.cells.columns
-    machines = [
-        header
-        for header in (others if _holds_names(table.column(first)) else [first, *others])
-        if header != named_by
-        and not (NAMES.score([header]) or NO_MACHINES.score([header]))
-        and _has_durations(table.column(header))
-    ]
-    if not machines:
-        raise InputError(
-            f"{table.source}: no column holds durations; a flow shop's table has a row a job and "
-            f"a column a machine; {table.listing}"
-        )
-    for header in (header for header in machines if re.fullmatch(_UNTITLED, header)):
-        raise InputError(
-            f"{table.source}: {header} has numbers but no header; give it one, or name the "
-            "machines with --machine"
-        )
-    return machines
-
-
-def _holds_names(first: Column) -> bool:
-    return bool(re.fullmatch(_UNTITLED, first.name)) or not _has_durations(first)
-
-
-def _has_durations(column: Column) -> bool:
-    """Whether any cell seems meant as a duration, so that no slip can hide a machine."""
-    text = column.text
-    return (text.str.contains(LIKE_A_DURATION) & ~text.str.contains(LIKE_A_DATE)).any()
-
-
 def _with_zeros(column: Column) -> Column:
     column.refuse(
         column.text.is_null(),
@@ -159,7 +75,7 @@ def _with_zeros(column: Column) -> Column:
 
 def _without_total(shop: Shop, names: Column) -> Shop:
     """Totals such as 1:30 can only be known once they are read. None is ever taken for a job."""
-    totals = names.text.str.contains(f"^(?:{TOTAL.pattern})$")
+    totals = names.text.str.contains(_SUMMARY)
     sums_up = totals[-1] and (shop.times[:-1].sum(axis=0) == shop.times[-1]).all()
     names.refuse(
         totals[:-1] if sums_up else totals,
