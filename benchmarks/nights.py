@@ -2,9 +2,10 @@
 
     python -m benchmarks.nights WORKSPACE
 
-The first night trains from scratch, with an empty inbox. Before each later one, order books of the
-family `shop` are dropped in it as CSV files. After each, the champion solves one fixed set of order
-books that never enter the workspace, so that the nights can be compared. Budgets are in steps.
+The first champion is the shipped `guided`, which has seen nothing of the family `shop`. Before each
+night, order books of that family are dropped in the inbox as CSV files. After each, the champion
+solves one fixed set of order books that never enter the workspace, so that the nights can be
+compared, and a set of `dps-weighted`, to show what it forgets. Budgets are in steps.
 """
 
 import argparse
@@ -15,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.guided import excess
 from flows.engine import local_engine
-from flows.nights import night_for
 from tardy_core import solve_many
 from tardy_core.batch import COLUMNS, Batch
 from tardy_core.generators import FAMILIES
@@ -26,15 +27,13 @@ from tardy_core.nightly.inbox import inbox_of
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.database import open_workspace
 
-SIZES = (20, 25, 30)
 PROBE_SEED, PROBE_BOOKS = 1_000, 900
 
 
-def order_books(count: int, seed: int, weighted: bool) -> Batch:
-    drawn = (FAMILIES["shop"].generate(size, count // len(SIZES), seed).batch for size in SIZES)
-    books = Batch.join(drawn)
+def order_books(jobs: int, count: int, seed: int, by_value: bool) -> Batch:
+    books = FAMILIES["shop"].generate(jobs, count, seed).batch
     books = books.take(np.random.default_rng(seed).permutation(len(books)))
-    return books if weighted else replace(books, weight=np.ones_like(books.weight))
+    return replace(books, weight=books.weight * books.duration) if by_value else books
 
 
 def drop(books: Batch, workspace: Workspace, night: int) -> None:
@@ -46,43 +45,43 @@ def drop(books: Batch, workspace: Workspace, night: int) -> None:
         os.utime(path, (86_400 * night + number,) * 2)
 
 
-def mean_gap(books: Batch, optima: np.ndarray, method: str, model: Path | None = None) -> str:
-    found = solve_many(books, method, backend="tardy", model=model).objective
-    gaps = (found - optima) / np.maximum(found, 1)
-    return f"{gaps.mean():.1%} ± {1.96 * gaps.std() / np.sqrt(len(gaps)):.1%}"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path, help="a new folder")
-    parser.add_argument("--nights", type=int, default=4, help="with files, after the first")
+    parser.add_argument("--nights", type=int, default=3)
     parser.add_argument("--books", type=int, default=600, help="files a night")
-    parser.add_argument("--steps", type=int, default=1_000, help="of training a night")
-    parser.add_argument("--weighted", action="store_true", help="keep the family's weights")
+    parser.add_argument("--jobs", type=int, default=40, help="in a book")
+    parser.add_argument("--steps", type=int, default=400, help="of training a night")
+    parser.add_argument("--by-value", action="store_true", help="multiply weights by durations")
     given = parser.parse_args()
 
+    probes = [
+        order_books(given.jobs, PROBE_BOOKS, PROBE_SEED, given.by_value),
+        FAMILIES["dps-weighted"].generate(50, 320, PROBE_SEED).batch,
+    ]
+    best = [solve_many(probe, time_limit=1.0).objective for probe in probes]
+
+    def show(name: str, verdict: str, method: str, model: Path | None = None) -> None:
+        found = (solve_many(probe, method, threads=1, model=model).objective for probe in probes)
+        print(f"| {name} | {verdict} | {' | '.join(map(excess, found, best))} |", flush=True)
+
+    print("| | verdict | order books | dps-weighted |\n|---|---|--:|--:|")
+    for method in ("greedy", "noisy-greedy", "guided"):
+        show(method, "", method)
     workspace = open_workspace(given.workspace, create=True)
     changes = {
-        "generation": {"counts": {10: 1_800, 20: 1_800, 30: 1_800}},
-        "training": {"steps": given.steps},
+        "generation": {"counts": {35: 680, 50: 680}},
+        "training": {"steps": given.steps, "validations": 1},
         "trial": {"per_size": 90},
     }
-    method = night_for("demo", 0, changes).method
-    probe = order_books(PROBE_BOOKS, PROBE_SEED, given.weighted)
-    optima = solve_many(probe)
-    assert optima.proven.all()
-    greedy = mean_gap(probe, optima.objective, "greedy")
-    print(f"| night | files so far | verdict | {method} champion | greedy |\n|---|---|---|---|---|")
     with local_engine(workspace):
         from flows.nightly import nightly
 
-        for night in range(given.nights + 1):
-            if night:
-                drop(order_books(given.books, night, given.weighted), workspace, night)
-            nightly("demo", changes=changes | {"from_scratch": not night}, workspace=workspace.root)
-            gap = mean_gap(probe, optima.objective, method, champion_path(workspace.root, method))
-            cells = (night + 1, night * given.books, last_night(workspace)["outcome"], gap, greedy)
-            print(f"| {' | '.join(map(str, cells))} |", flush=True)
+        for night in range(1, given.nights + 1):
+            drop(order_books(given.jobs, given.books, night, given.by_value), workspace, night)
+            nightly("demo", changes=changes, workspace=workspace.root)
+            champion = champion_path(workspace.root, "guided")
+            show(f"night {night}", last_night(workspace)["outcome"], "guided", champion)
 
 
 if __name__ == "__main__":

@@ -6,31 +6,34 @@ from typing import Any
 
 from flows.overrides import changed
 from flows.profiles import Profile
-from tardy_core.learning.settings import Architecture, Training
+from tardy_core.learning.settings import GUIDE, Training
 from tardy_core.nightly.settings import Night, Trial
 from tardy_core.pipeline.settings import Generation, Labelling, Resampling
 
+_CONTINUED = Training(GUIDE, batch_size=32, learning_rate=5e-4)
+"""At a quarter of the rate that made the shipped weights, so as not to undo them."""
+
 NIGHTS: dict[Profile, Night] = {
     "smoke": Night(
-        Generation({10: 450, 15: 450, 20: 450}),
+        Generation({10: 450, 15: 450, 20: 450}, "assorted"),
         Labelling(time_limit=1.0, cross_checks=1),
         Resampling(cap=900, max_size=100),
-        Training(Architecture(width=32, layers=2), steps=200, learning_rate=2e-3, validations=4),
+        replace(_CONTINUED, steps=60, validations=2),
         Trial(per_size=36),
         budget_minutes=10,
     ),
     "demo": Night(
-        Generation(dict.fromkeys(range(10, 60, 10), 2_700)),
-        Labelling(time_limit=2.0, cross_checks=1, cross_check_time_limit=2.0),
+        Generation({20: 1_360, 35: 1_360, 50: 1_360}, "assorted"),
+        Labelling(time_limit=1.0, cross_checks=1, cross_check_time_limit=2.0),
         Resampling(cap=9_000, max_size=200),
-        Training(steps=2_500, learning_rate=1e-3),
+        replace(_CONTINUED, steps=1_000, validations=4),
         Trial(per_size=270),
     ),
     "thesis": Night(
-        Generation(dict.fromkeys(range(5, 105, 5), 9_000)),
-        Labelling(cross_checks=2),
+        Generation(dict.fromkeys(range(20, 101, 20), 9_000), "assorted"),
+        Labelling(time_limit=2.0, cross_checks=2),
         Resampling(cap=45_000, max_size=200),
-        Training(steps=50_000, learning_rate=5e-4, validations=50),
+        replace(_CONTINUED, steps=30_000, validations=30),
         Trial(per_size=450),
         budget_minutes=360,
     ),

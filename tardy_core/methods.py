@@ -40,6 +40,17 @@ METHODS = {
         "tardy_core.search.methods:greedy",
         takes_alternatives=True,
     ),
+    "noisy-greedy": Method(
+        "the best of greedy's pass and seven with noise",
+        "tardy_core.learning.guided.noisy:noisy_greedy",
+        takes_alternatives=True,
+    ),
+    "guided": Method(
+        "the best of greedy's pass and seven that a network orders",
+        "tardy_core.learning.guided.method:guided",
+        learned=True,
+        takes_alternatives=True,
+    ),
     "edd": Method(
         "at each free moment, start the released job due first",
         "tardy_core.search.methods:edd",

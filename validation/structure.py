@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tardy_core.batch import COLUMNS
-from tardy_core.generators import FAMILIES
+from tardy_core.pipeline.families import FAMILIES
 from tardy_core.warehouse import Table
 from tardy_core.warehouse.parquet import DamagedError, read_parquet
 from tardy_core.warehouse.tables.data import INSTANCES, LABELS

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from flows.experiments import future, shipped, thesis
+from flows.experiments import future, guided, shipped, thesis
 from flows.experiments.design import Experiment
 from flows.experiments.scales import SCALES, Scale, ScaleName, ThesisFamily
 from tardy_core.errors import InputError
@@ -24,6 +24,7 @@ EXPERIMENTS: dict[str, Callable[[Scale], Experiment]] = {
     "decoder": future.decoder,
     "repair-time": future.repair_time,
     "weights": shipped.weights,
+    "guided": guided.guided,
 }
 
 

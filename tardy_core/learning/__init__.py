@@ -1,1 +1,1 @@
-"""Networks that predict the tardy jobs, after Brichkova's thesis (2021), and their training."""
+"""The networks of Brichkova's thesis (2021), Tardy's own `guided`, and their training."""

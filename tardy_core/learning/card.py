@@ -9,6 +9,8 @@ from tardy_core.learning.settings import Architecture, Training
 
 FORMAT = 1
 CARD = "model.json"
+SHIPPED = Path(__file__).with_name("weights")
+"""Holds a model's folder for each learned method."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,12 @@ class Card:
 
     @property
     def best(self) -> Point:
-        """The point whose weights are kept: the latest of the best tardiness accuracy."""
+        """The point whose weights are kept: the latest of the best accuracy.
+
+        That is the tardiness accuracy, but for `guided`, to which any optimum is as good.
+        """
+        if self.training.architecture.kind == "guided":
+            return max(self.curve, key=lambda point: (point.value_accuracy, point.step))
         return max(self.curve, key=lambda point: (point.tardiness_accuracy, point.step))
 
     def to_json(self) -> str:

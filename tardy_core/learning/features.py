@@ -1,13 +1,13 @@
 """A network's input: instances of one size together, scaled as in the thesis's section 4.2."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tardy_core.arrays import Floats, Ints
-from tardy_core.batch import Batch
+from tardy_core.batch import COLUMNS, Batch
 from tardy_core.learning.settings import Architecture, Normalisation
 
 FACTORS: dict[Normalisation, Callable[[Floats, Floats, Floats], Floats]] = {
@@ -25,8 +25,8 @@ class Group(NamedTuple):
     """Their positions in the batch."""
     jobs: Ints
     """(instances, size): positions in the batch's columns, in the order that the network reads."""
-    features: NDArray[np.float32]
-    """(instances, size, 3): release, duration and due."""
+    features: NDArray[Any]
+    """(instances, size, 3): release, duration and due. `guided` gets all four columns, unscaled."""
 
 
 def by_size(batch: Batch, architecture: Architecture) -> Iterator[Group]:
@@ -35,6 +35,9 @@ def by_size(batch: Batch, architecture: Architecture) -> Iterator[Group]:
     for size in np.unique(sizes[sizes > 0]):
         instances = np.flatnonzero(sizes == size)
         jobs = batch.offsets[instances, None] + np.arange(size)
+        if architecture.kind == "guided":
+            yield Group(instances, jobs, np.stack([getattr(batch, c)[jobs] for c in COLUMNS], 2))
+            continue
         if architecture.sequential:
             edd = np.lexsort((batch.duration[jobs], batch.release[jobs], batch.due[jobs]))
             jobs = np.take_along_axis(jobs, edd, axis=1)

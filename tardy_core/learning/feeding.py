@@ -28,7 +28,7 @@ class Tensors(NamedTuple):
     """Instances of one size."""
 
     features: Tensor
-    """(instances, jobs, 3)"""
+    """(instances, jobs, columns)"""
     labels: Tensor
     """(instances, labels, jobs)"""
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
+import numpy as np
 import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor
@@ -16,9 +17,10 @@ from tardy_core.errors import TardyError
 from tardy_core.learning.card import Point
 from tardy_core.learning.examples import Examples, Shards
 from tardy_core.learning.feeding import Tensors, batches
+from tardy_core.learning.guided import lessons
 from tardy_core.learning.losses import instance_losses
 from tardy_core.learning.networks import build
-from tardy_core.learning.prediction import accuracy, predict
+from tardy_core.learning.prediction import Accuracy, accuracy, predict
 from tardy_core.learning.store import Checkpoint, Weights, save_checkpoint
 
 WARM_UP = 0.05
@@ -76,9 +78,20 @@ class Learner(LightningModule):
 
     def training_step(self, batch: Tensors, batch_idx: int) -> Tensor:
         """A short batch counts for less, so that every instance counts the same."""
-        losses = instance_losses(self.network, *batch, self.settings, self.course.balance)
-        self.losses.append(losses.detach().mean())
-        return losses.sum() / self.settings.batch_size
+        total = self._total_loss(batch)
+        self.losses.append(total.detach() / len(batch.labels))
+        return total / self.settings.batch_size
+
+    def _total_loss(self, batch: Tensors) -> Tensor:
+        if self.settings.architecture.kind == "guided":
+            rng = np.random.default_rng([self.settings.seed, self.step, self.global_rank])
+            return lessons.total_loss(self.network, *batch, rng)
+        return instance_losses(self.network, *batch, self.settings, self.course.balance).sum()
+
+    def _accuracy(self, validation: Examples) -> Accuracy:
+        if self.settings.architecture.kind == "guided":
+            return lessons.accuracy(self.network, validation)
+        return accuracy(predict(self.network, validation.batch), validation)
 
     def on_train_batch_end(self, outputs: Any, batch: Tensors, batch_idx: int) -> None:
         if self.step * self.settings.validations % self.settings.steps < self.settings.validations:
@@ -94,8 +107,8 @@ class Learner(LightningModule):
             raise TardyError(f"the loss is {loss} at step {self.step}; lower the learning rate")
         if not self.trainer.is_global_zero:
             return
-        validation = self.course.validation
-        scores = accuracy(predict(self.network.eval(), validation.batch), validation)
+        self.network.eval()
+        scores = self._accuracy(self.course.validation)
         self.network.train()
         point = Point(self.step, float(loss), *scores)
         self._save(point)

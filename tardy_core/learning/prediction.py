@@ -30,7 +30,7 @@ class Accuracy(NamedTuple):
     tardiness: float
     """Those whose tardy jobs are exactly a label's."""
     value: float
-    """Those whose number of tardy jobs is right."""
+    """Those whose number of tardy jobs is right; for `guided`, their weight."""
 
 
 @torch.inference_mode()

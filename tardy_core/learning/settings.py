@@ -5,16 +5,19 @@ from typing import Literal, get_args
 
 from tardy_core.errors import InputError
 
-Kind = Literal["transformer", "lstm", "transformer-decoder"]
+Kind = Literal["transformer", "lstm", "transformer-decoder", "guided"]
 Attention = Literal["dot", "general", "concat"]
 Normalisation = Literal["mrsp", "sp", "mspmd", "md"]
 Target = Literal["count", "fraction"]
 Loss = Literal["bce", "cosine"]
 
+RELATIONS = 6
+"""The kinds of neighbour in `guided`, among which its width is shared."""
+
 
 @dataclass(frozen=True)
 class Architecture:
-    """The shape of a network."""
+    """The shape of a network. `guided` has only a width and layers."""
 
     kind: Kind = "transformer"
     width: int = 64
@@ -36,7 +39,7 @@ class Architecture:
         _within("width", self.width, 2, 1024)
         _within("layers", self.layers, 1, 24)
         _within("heads", self.heads, 1, 64)
-        if self.width % (divisor := 2 if self.kind == "lstm" else self.heads):
+        if self.width % (divisor := {"lstm": 2, "guided": RELATIONS}.get(self.kind, self.heads)):
             raise InputError(f"width is {self.width}; give a multiple of {divisor}")
 
     @property
@@ -47,7 +50,7 @@ class Architecture:
     @property
     def sequential(self) -> bool:
         """Whether it decides the jobs one by one, in order of due date."""
-        return self.kind != "transformer"
+        return self.kind in ("lstm", "transformer-decoder")
 
     @property
     def counts(self) -> bool:
@@ -83,6 +86,8 @@ class Training:
             raise InputError(f"learning_rate is {self.learning_rate!r}; give a number above 0")
         if not self.count_weight >= 0:
             raise InputError(f"count_weight is {self.count_weight!r}; give 0 or more")
+        if self.architecture.kind == "guided" and (self.labels, self.loss) != (1, "bce"):
+            raise InputError("guided learns from its own passes; leave labels at 1 and loss at bce")
 
 
 @dataclass(frozen=True)
@@ -103,3 +108,7 @@ def _one_of(name: str, value: object, choices: tuple[object, ...]) -> None:
 def _within(name: str, value: int, least: int, most: int) -> None:
     if not (isinstance(value, int) and least <= value <= most):
         raise InputError(f"{name} is {value!r}; give an integer from {least} to {most:,}")
+
+
+GUIDE = Architecture("guided", width=48, layers=3)
+"""The shape of the shipped `guided`."""

@@ -1,5 +1,6 @@
 """A model's folder. Tensors are safetensors and the rest is JSON, so nothing is ever unpickled."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from tardy_core.errors import InputError
 from tardy_core.files import replacing
-from tardy_core.learning.card import CARD, Card, parse_card, read_card
+from tardy_core.learning.card import CARD, SHIPPED, Card, parse_card, read_card
 from tardy_core.learning.networks import Network, build
 
 WEIGHTS = "weights.safetensors"
@@ -37,6 +38,22 @@ def load(directory: Path) -> Network:
         reason = str(error).splitlines()[0]
         raise InputError(f"{path} is not the weights that {CARD} describes: {reason}") from error
     return network.eval()
+
+
+def network_for(method: str, model: Path | None) -> Network:
+    """The model in this folder, or else the shipped one, read once a process."""
+    directory = Path(model or SHIPPED / method)
+    card = directory / CARD
+    network = _cached(directory.absolute(), card.stat().st_mtime_ns if card.is_file() else None)
+    if (kind := network.architecture.method) != method:
+        raise InputError(f"{directory} holds a model for the method {kind}, not for {method}")
+    return network
+
+
+@lru_cache(maxsize=8)
+def _cached(directory: Path, written: int | None) -> Network:
+    """`written` is part of the key, so that a model trained anew in the same folder is read."""
+    return load(directory)
 
 
 def finish(directory: Path, checkpoint: Checkpoint) -> None:

@@ -35,7 +35,7 @@ def train(
     max_seconds: float | None = None,
     progress: Callable[[Point], None] | None = None,
 ) -> Card:
-    """Train, and keep the weights with the best tardiness accuracy on `validation`.
+    """Train, and keep the weights with the best accuracy on `validation`.
 
     The same call resumes an unfinished folder from its checkpoint, and leaves a finished one as it
     is. `max_seconds` ends the training early, counting the time before a resume. With several

@@ -17,7 +17,7 @@ from tardy_core.warehouse.tables.nights import DROPPED_DATASETS
 NIGHTLY = "nightly"
 """The flow's name in `runs`."""
 
-LEAST_GENERATED = 100
+LEAST_GENERATED = 1000
 """Of each size, so that a small inbox does not make a network forget all else."""
 
 _DATASETS = f"""

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 from typing import NamedTuple
 
-from tardy_core.learning.card import CARD, read_card
+from tardy_core.learning.card import CARD, SHIPPED, read_card
 from tardy_core.learning.settings import Training
 from tardy_core.nightly.champion import CHAMPION_LOCK, change, title_of
 from tardy_core.nightly.settings import Night
@@ -36,8 +36,6 @@ def outset(run: Run, night: Night) -> Outset:
 
 def _crown_shipped(run: Run, method: str) -> str | None:
     """The weights that come with Tardy are the first champion, so a workspace never does worse."""
-    from tardy_core.learning.methods import SHIPPED  # This imports torch.
-
     if not (SHIPPED / method / CARD).exists():
         return None
     card = read_card(SHIPPED / method)

@@ -1,4 +1,4 @@
-"""The champion, the challenger and greedy, on instances that no model has learnt from."""
+"""The champion, the challenger and the greedy rules, on instances that no model has learnt from."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def trial(run: Run, night: Night, fresh: str, champion: str | None, challenger: 
     unseen = [*_first(run.workspace, fresh, night.trial.per_size), *_latest(run.workspace)]
     name = f"evaluate-{key(entrants)}.{run.run_id}"
     rows = pa.concat_tables(unseen).filter(small)
-    return evaluate_rows(run, name, rows, [*entrants, Entrant("greedy")])
+    return evaluate_rows(run, name, rows, [*entrants, Entrant("greedy"), Entrant("noisy-greedy")])
 
 
 def _first(workspace: Workspace, labelling: str, per_size: int) -> Iterator[pa.Table]:

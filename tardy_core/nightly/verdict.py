@@ -53,7 +53,7 @@ def decide(run: Run, night: Night, evaluation: str, champion: str | None, challe
 
 
 def _gaps(run: Run, evaluation: str, champion: str | None) -> Gaps:
-    """Where a label is not proven, the best of the three schedules stands in for the optimum."""
+    """Where a label is not proven, the best of the trial's schedules stands in for the optimum."""
     rows = query(run.workspace, _GAPS, [evaluation])
     gaps = Gaps(*(np.asarray(rows[name]) for name in Gaps._fields))
     return gaps if champion else gaps._replace(champion=None)

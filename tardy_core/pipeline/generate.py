@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from tardy_core.batch import Batch
 from tardy_core.errors import InputError
-from tardy_core.generators import FAMILIES
 from tardy_core.pipeline.columns import job_columns, with_constants
 from tardy_core.pipeline.datasets import INSTANCES_LOCK, store
+from tardy_core.pipeline.families import FAMILIES
 from tardy_core.pipeline.identity import Hashes, as_ids, hashes_of, splits_of
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import Generation, Split

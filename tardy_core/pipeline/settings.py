@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tardy_core.errors import InputError
-from tardy_core.generators import FAMILIES
 from tardy_core.methods import METHODS
 from tardy_core.options import DEFAULT_TIME_LIMIT, Options
+from tardy_core.pipeline.families import FAMILIES
 
 Split = Literal["train", "validation", "test"]
 Labeller = Literal["auto", "ilp", "ilp-waiting"]

@@ -11,7 +11,8 @@ from flows.experiments.catalogue import EXPERIMENTS, design
 def test_at_full_scale_each_net_is_entered_and_the_family_is_the_one_asked_for(name):
     plan = design(name, "thesis", "thesis-wide")
     assert {each.model for each in plan.entrants} - {None} == {net.name for net in plan.nets}
-    assert {net.data.generation.family for net in plan.nets} == {"thesis-wide"}
+    family = "assorted" if name == "guided" else "thesis-wide"
+    assert {net.data.generation.family for net in plan.nets} == {family}
 
 
 def test_the_full_scale_has_the_amounts_that_the_thesis_states():

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 
 from tardy_core import ClashError, InputError, Instance, check, solve, solve_many
 from tardy_core.generators import FAMILIES
-from tardy_core.learning.methods import MAX_JOBS, SHIPPED
+from tardy_core.learning.card import SHIPPED
+from tardy_core.learning.methods import MAX_JOBS
 from tests.brute import instances, optimum
 
 each_network = pytest.mark.parametrize("method", ["transformer", "lstm"])
@@ -55,4 +56,4 @@ def test_a_wrong_model_is_refused(tmp_path):
 
 
 def test_the_shipped_weights_are_small():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 6_000_000
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 4_000_000

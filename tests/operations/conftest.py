@@ -9,11 +9,17 @@ from tests.operations.support import drop_books
 from tests.pipeline.support import background, tardy, until
 
 FIRST_NIGHT = """
-generation.counts = {5 = 90, 8 = 90}
+generation = {counts = {5 = 90, 8 = 90}, family = "thesis"}
 labelling.cross_checks = 1
-training = {steps = 30, validations = 3}
 hardware.accelerator = "cpu"
 from_scratch = true
+
+[training]
+architecture = {kind = "transformer", width = 32, layers = 2}
+steps = 30
+batch_size = 64
+learning_rate = 2e-3
+validations = 3
 """
 
 

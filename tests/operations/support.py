@@ -9,13 +9,20 @@ from tardy_cli.main import main
 from tardy_core.generators import FAMILIES
 
 TINY = {
-    "generation": {"counts": {5: 90, 8: 90}},
+    "generation": {"counts": {5: 90, 8: 90}, "family": "thesis"},
     "labelling": {"cross_checks": 0},
-    "training": {"steps": 30, "validations": 3},
+    "training": {
+        "architecture": {"kind": "transformer", "width": 32, "layers": 2},
+        "steps": 30,
+        "batch_size": 64,
+        "learning_rate": 2e-3,
+        "validations": 3,
+    },
     "hardware": {"accelerator": "cpu"},
     "keep_nights": 1,
 }
-"""Changes that make a night of the smoke profile take seconds."""
+"""Changes that make a night of the smoke profile take seconds. A Transformer shows what it
+learns from instances so small, where `guided` has nothing to learn."""
 
 
 def drop_books(folder, count, seed=0):

@@ -5,17 +5,18 @@ import pytest
 
 from flows.nights import night_for
 from tardy_core.errors import TardyError
-from tardy_core.learning import methods
+from tardy_core.learning.settings import GUIDE
 from tardy_core.nightly import champion, data, health, incumbent
 from tardy_core.nightly.trial import trial
 from tardy_core.nightly.verdict import decide
 from tardy_core.nightly.watch import on_budget, turn
 from tardy_core.pipeline.generate import generate
-from tardy_core.pipeline.models import model_path
+from tardy_core.pipeline.label import label
 from tardy_core.pipeline.runs import now, start_run
 from tardy_core.pipeline.train import train
 from tests.operations.support import TINY, command
 from tests.pipeline.support import rows
+from validation.validate import validate
 
 NIGHT = night_for("smoke", 0, TINY)
 METHOD = NIGHT.method
@@ -102,16 +103,22 @@ def test_models_promotes_rolls_back_and_pins_and_solve_follows(crowned, capsys, 
     assert "ingest-" in models("show", first)[1]
 
 
-def test_the_shipped_weights_are_the_first_champion(workspace, crowned, monkeypatch, tmp_path):
-    (tmp_path / METHOD).symlink_to(model_path(crowned, holder(crowned)))
-    monkeypatch.setattr(methods, "SHIPPED", tmp_path)
+def test_by_default_a_night_goes_on_from_the_shipped_weights_of_guided(workspace):
+    changes = {
+        "generation": {"counts": {20: 170}},
+        "training": {"steps": 3, "validations": 1, "architecture": {"width": 12}},
+    }
+    night = night_for("demo", 0, changes)
     with start_run(workspace, data.NIGHTLY, {}) as run:
-        outset = incumbent.outset(run, night_for("demo", 0))
-    assert outset.parent == outset.champion == holder(workspace)
-    assert outset.training.architecture == NIGHT.training.architecture
-    assert rows(workspace, "SELECT name FROM models JOIN champions USING (model_id)") == [
-        ("shipped",)
-    ]
+        validate(run, fresh := label(run, generate(run, night.generation), night.labelling))
+        first, parent, training = incumbent.outset(run, night)
+        challenger = train(run, data.balance(run, night), training, None, parent, NIGHT.hardware)
+        decide(run, night, trial(run, night, fresh, first, challenger), first, challenger)
+    assert (parent, training.architecture) == (first, GUIDE)
+    crowned = "SELECT name, models.method FROM models JOIN champions USING (model_id)"
+    assert rows(workspace, crowned) == [("shipped", "guided")]
+    gaps = dict(rows(workspace, "SELECT name, avg(gap) FROM evaluations GROUP BY name"))
+    assert max(gaps["champion"], gaps["challenger"]) < gaps["noisy-greedy"] < gaps["greedy"]
 
 
 def test_retention_drops_only_what_older_nights_generated(crowned):

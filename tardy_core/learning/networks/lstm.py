@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from tardy_core.learning.networks.parts import Network, Output, previous
+from tardy_core.learning.networks.parts import Output, Predictor, previous
 from tardy_core.learning.settings import Architecture, Attention
 
 State = tuple[Tensor, Tensor]
@@ -31,7 +31,7 @@ class Luong(nn.Module):
         return torch.tanh(self.blend(torch.cat([context, decoded], -1)))
 
 
-class Lstm(Network):
+class Lstm(Predictor):
     """At each job the decoder reads the encoder's state there, and its own last probability."""
 
     def __init__(self, architecture: Architecture) -> None:

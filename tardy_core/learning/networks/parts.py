@@ -18,14 +18,21 @@ class Output(NamedTuple):
 
 
 class Network(nn.Module):
-    """Maps features (instances, jobs, 3) to an `Output`.
+    """Any network that a model's folder can hold."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+
+
+class Predictor(Network):
+    """One of the thesis's, which maps features (instances, jobs, 3) to an `Output`.
 
     A sequential network is also given the true flags (instances, jobs) as `teacher` in training.
     """
 
     def __init__(self, architecture: Architecture) -> None:
-        super().__init__()
-        self.architecture = architecture
+        super().__init__(architecture)
         self.embed = Embedding(architecture.width)
         self.regressor = Regressor(architecture)
         self.classifier = nn.Linear(architecture.width, 1)

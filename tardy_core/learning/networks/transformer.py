@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from tardy_core.learning.networks.parts import Network, Output, previous
+from tardy_core.learning.networks.parts import Output, Predictor, previous
 from tardy_core.learning.settings import Architecture
 
 
@@ -24,7 +24,7 @@ class Encoder(nn.Module):
         return encoded
 
 
-class Transformer(Network):
+class Transformer(Predictor):
     """The encoder, a classifier on each job's state and a regressor on their mean."""
 
     def __init__(self, architecture: Architecture) -> None:
@@ -43,7 +43,7 @@ class Transformer(Network):
         return Output(self.classifier(states).squeeze(-1), count)
 
 
-class DecodingTransformer(Network):
+class DecodingTransformer(Predictor):
     """The encoder, then a causal decoder that sees its decisions on the jobs due earlier."""
 
     def __init__(self, architecture: Architecture) -> None:

@@ -7,7 +7,7 @@ from tardy_core.warehouse.tables.runs import RUN_ID
 MODEL_ID = column("model_id", TEXT, "The model's part; its files are in parts/MODEL_ID/model.")
 ACCURACIES = [
     column("tardiness_accuracy", REAL, "The thesis's accuracy of tardy flags, on validation."),
-    column("value_accuracy", REAL, "The thesis's accuracy of the tardy count, on validation."),
+    column("value_accuracy", REAL, "The same, of the tardy count; for guided, of the weight."),
 ]
 
 MODELS = Table(
@@ -17,7 +17,7 @@ MODELS = Table(
         MODEL_ID,
         RUN_ID,
         column("name", TEXT, "The name that the run gave it."),
-        column("method", TEXT, "The method that runs it: transformer or lstm."),
+        column("method", TEXT, "The method that runs it: guided, transformer or lstm."),
         column("parent", TEXT, "The model whose weights it started from."),
         SAMPLE,
         column("instances", INTEGER, "How many instances it was trained on."),

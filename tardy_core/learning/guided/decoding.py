@@ -1,0 +1,37 @@
+"""From a network's scores to insertion passes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from tardy_core.learning.guided.noisy import PASSES, noisy_order
+from tardy_core.learning.guided.passes import Passes
+from tardy_core.learning.networks import Network
+from tardy_core.search.meter import Deadline
+
+
+def score(network: Network, group: Sequence[Passes]) -> Tensor:
+    """(problems, windows): the scores for each problem's next pass, padded to the longest."""
+    device = next(network.parameters()).device
+    views = [(*passes.view(), np.ones(len(passes), np.bool_)) for passes in group]
+    columns = (
+        pad_sequence([torch.from_numpy(array) for array in column], batch_first=True).to(device)
+        for column in zip(*views, strict=True)
+    )
+    scores: Tensor = network(*columns)
+    return scores
+
+
+@torch.inference_mode()
+def decode(network: Network, group: Sequence[Passes], rng: Generator, deadline: Deadline) -> None:
+    """Make the passes that follow greedy's. A problem stops early once it meets its bound."""
+    for _ in range(PASSES - 1):
+        group = [passes for passes in group if passes.value < passes.bound]
+        if not group or deadline.passed():
+            return
+        for passes, scores in zip(group, score(network, group).cpu().numpy(), strict=True):
+            passes.insert(noisy_order(scores[: len(passes)], rng))

@@ -1,0 +1,38 @@
+"""The families that the pipeline draws from: the library's, and an assortment of them."""
+
+import numpy as np
+from numpy.random import Generator
+
+from tardy_core import generators
+from tardy_core.arrays import Floats
+from tardy_core.batch import COLUMNS
+from tardy_core.generators import Columns, Family, Shape
+
+MEMBERS = (
+    *("thesis", "thesis", "thesis-wide"),
+    *("dps-weighted",) * 9,
+    *("seconds", "seconds", "correlated", "mixed", "repeated"),
+)
+"""Taken in turn. The first suit a cross-check by the ILP, and the count is prime to the cells'."""
+
+_LEVELS = (0.125, 0.375, 0.625, 0.875)
+
+
+def _assorted(rng: Generator, shape: Shape, alpha: Floats, beta: Floats) -> Columns:
+    """Here `alpha` and `beta` are places, from 0 to 1, in each member's own lists of values."""
+    columns = np.empty((len(COLUMNS), *shape), np.int64)
+    for turn, name in enumerate(MEMBERS):
+        member, rows = generators.FAMILIES[name], slice(turn, None, len(MEMBERS))
+        own = _at(member.alphas, alpha[rows]), _at(member.betas, beta[rows])
+        columns[:, rows] = member.draw(rng, (len(own[0]), shape[1]), *own)
+    release, duration, due, weight = columns
+    return release, duration, due, weight
+
+
+def _at(values: tuple[float, ...], places: Floats) -> Floats:
+    return np.array(values, np.float64)[(places * len(values)).astype(np.int64)]
+
+
+FAMILIES = generators.FAMILIES | {
+    "assorted": Family("seven families in turn, most with weights", _assorted, _LEVELS, _LEVELS)
+}
