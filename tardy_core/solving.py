@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import inf
 from pathlib import Path
 from time import perf_counter
@@ -20,11 +20,14 @@ from tardy_core.result import Answer, Result, Results
 from tardy_core.search.batches import BATCHED, Columns, attempt
 from tardy_core.search.loading import load
 from tardy_core.search.meter import Deadline, nanoseconds
+from tardy_core.search.methods import auto
+from tardy_core.search.opening import Opening
 from tardy_core.search.preemptive import preemptive_bound
 from tardy_core.search.problem import prepare, tardy_weight
 from tardy_core.search.schedules import completed
 
 _JOBS_IN_A_TASK = 20_000
+_LEAST_TIME_LIMIT = 1e-9
 
 
 def solve(
@@ -105,16 +108,26 @@ def _solve_batch(batch: Batch, method: str, options: Options, pool: ThreadPoolEx
     results = Results.empty(batch.offsets)
     given = (batch.offsets, batch.release, batch.duration, batch.due, batch.weight)
     found = (results.objective, results.lower_bound, results.start, results.tardy, results.window)
-    columns = Columns(*given, *found, results.seconds, np.zeros(count, np.bool_))
+    columns = Columns(*given, *found, results.seconds, results.timed_out, np.zeros(count, np.bool_))
 
-    def run(bounds: tuple[int, int]) -> None:
-        attempt(columns, *bounds, BATCHED.index(method), nanoseconds(options.time_limit))
+    def run(bounds: tuple[int, int]) -> list[tuple[int, Opening]]:
+        return attempt(columns, *bounds, BATCHED.index(method), nanoseconds(options.time_limit))
 
     def finish(index: int) -> None:
-        results.put(index, _solve(batch[index], method, options))
+        if opened := openings.pop(index, None):
+            results.put(index, _go_on(batch[index], opened, results.seconds[index], options))
+        else:
+            results.put(index, _solve(batch[index], method, options))
 
     step = min(_JOBS_IN_A_TASK, jobs // 64 + 200)
     cuts = np.searchsorted(batch.offsets[:-1], np.arange(0, jobs + 1, step)).tolist()
-    list(pool.map(run, pairwise([*cuts, count])))
+    openings = dict(chain.from_iterable(pool.map(run, pairwise([*cuts, count]))))
     list(pool.map(finish, np.flatnonzero(~columns.settled).tolist()))
     return results
+
+
+def _go_on(instance: Instance, opened: Opening, spent: float, options: Options) -> Result:
+    """The seconds `spent` on the opening count against the time limit, and in the result."""
+    began = perf_counter() - spent
+    left = replace(options, time_limit=max(options.time_limit - spent, _LEAST_TIME_LIMIT))
+    return complete(instance, auto(instance, left, opened), began)

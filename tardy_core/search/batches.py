@@ -9,8 +9,8 @@ from tardy_core.instance import Windows
 from tardy_core.jit import kernel
 from tardy_core.search.feasibility import edd_starts
 from tardy_core.search.insertion import greedy_order, insert_in_order
-from tardy_core.search.meter import WORK_BETWEEN_LOOKS, now
-from tardy_core.search.opening import opening
+from tardy_core.search.meter import ENDLESS, WORK_BETWEEN_LOOKS, now
+from tardy_core.search.opening import Opening, opening
 from tardy_core.search.preemptive import preemptive_bound
 from tardy_core.search.problem import prepare, tardy_weight, value_of
 from tardy_core.search.schedules import completed, placed
@@ -34,13 +34,20 @@ class Columns(NamedTuple):
     tardy: Flags
     window: Ints
     seconds: Floats
+    timed_out: Flags
     settled: Flags
     """Where the result is the one that `solve` would give."""
 
 
 @kernel
-def attempt(columns: Columns, first: int, stop: int, method: int, nanoseconds: int) -> None:
-    """Fill in the results that need no long search, by `BATCHED[method]`."""
+def attempt(
+    columns: Columns, first: int, stop: int, method: int, nanoseconds: int
+) -> list[tuple[int, Opening]]:
+    """Fill in the results that need no long search, by `BATCHED[method]`.
+
+    Returns the openings that proved nothing, by index; `seconds` has what they took.
+    """
+    unproven = []
     for index in range(first, stop):
         began, jobs = now(), slice(columns.offsets[index], columns.offsets[index + 1])
         weight = columns.weight[jobs]
@@ -51,13 +58,18 @@ def attempt(columns: Columns, first: int, stop: int, method: int, nanoseconds: i
         problem = prepare(windows, weight, np.zeros(len(weight), np.bool_))
         meter = np.array([0, WORK_BETWEEN_LOOKS, began + nanoseconds])
         if method == _AUTO:
-            sequence, bound, _ = opening(problem, none, meter)
+            opened = opening(problem, none, meter)
+            sequence, bound = opened.best, opened.bound
             if value_of(problem, sequence) < bound:
+                unproven.append((index, opened))
+                columns.seconds[index] = (now() - began) * 1e-9
                 continue
         else:
-            bound, sequence = preemptive_bound(problem, meter), none
-        if method == _GREEDY:
-            sequence = insert_in_order(problem, none, greedy_order(problem), meter)
+            sequence = none
+            if method == _GREEDY:
+                sequence = insert_in_order(problem, none, greedy_order(problem), meter)
+                columns.timed_out[index] = now() - began >= nanoseconds
+            bound = preemptive_bound(problem, np.array([0, ENDLESS, ENDLESS]))
         start, used = placed(windows, problem, sequence)
         if method == _EDD:
             start, used = edd_starts(windows.release, windows.duration, windows.due), own.copy()
@@ -67,5 +79,5 @@ def attempt(columns: Columns, first: int, stop: int, method: int, nanoseconds: i
             columns.start[position], columns.tardy[position] = start[job], tardy[job]
             columns.window[position] = used[job]
         columns.lower_bound[index] = tardy_weight(problem, bound)
-        elapsed = now() - began
-        columns.seconds[index], columns.settled[index] = elapsed * 1e-9, elapsed < nanoseconds
+        columns.seconds[index], columns.settled[index] = (now() - began) * 1e-9, True
+    return unproven

@@ -13,7 +13,15 @@ from tardy_core.search.attending import attend
 from tardy_core.search.feasibility import edd_starts
 from tardy_core.search.insertion import greedy_order, insert_in_order
 from tardy_core.search.meter import Deadline
-from tardy_core.search.problem import Problem, has_required, keep_on_time, prepare, tardy_weight
+from tardy_core.search.opening import Opening, opening
+from tardy_core.search.problem import (
+    Problem,
+    has_required,
+    keep_on_time,
+    prepare,
+    tardy_weight,
+    value_of,
+)
 from tardy_core.search.required import required_sequence
 from tardy_core.search.schedules import placed
 from tardy_core.search.solver import Solver
@@ -21,14 +29,11 @@ from tardy_core.search.solver import Solver
 _SECONDS_TO_FINISH_A_JOB = 5e-7
 
 
-def auto(instance: Instance, options: Options) -> Answer:
-    """The exact solver."""
+def auto(instance: Instance, options: Options, opened: Opening | None = None) -> Answer:
+    """The exact solver. It goes on from `opened`, if a batch's attempt has got so far."""
     began, deadline, windows = perf_counter(), _deadline(instance, options), instance.windows
     problem = prepare(windows, instance.weight, instance.required)
-    kept = required_sequence(problem, deadline)
-    solver = Solver(problem, kept, deadline)
-    if options.initial is not None:
-        solver.offer(_resumed(instance, problem, kept, options.initial, deadline))
+    solver = Solver(problem, opened or _opened(instance, problem, options, deadline), deadline)
     if solver.value < solver.bound:
         _finish(solver, options, began)
     best = solver.best
@@ -61,6 +66,16 @@ def _deadline(instance: Instance, options: Options) -> Deadline:
     """The time limit, less what it takes to write out the schedule."""
     limit = options.time_limit
     return Deadline(max(limit - _SECONDS_TO_FINISH_A_JOB * len(instance), limit / 2))
+
+
+def _opened(instance: Instance, problem: Problem, options: Options, deadline: Deadline) -> Opening:
+    """The opening, with the caller's own schedule in its place if that is no worse."""
+    kept = required_sequence(problem, deadline)
+    start = opening(problem, kept, deadline.meter())
+    if options.initial is None:
+        return start
+    resumed = _resumed(instance, problem, kept, options.initial, deadline)
+    return start._replace(best=max(resumed, start.best, key=partial(value_of, problem)))
 
 
 def _finish(solver: Solver, options: Options, began: float) -> None:

@@ -8,6 +8,7 @@ from tardy_core.arrays import Ints
 from tardy_core.errors import ClashError, UndecidedError
 from tardy_core.search.feasibility import FEASIBLE, INFEASIBLE, sequence_all
 from tardy_core.search.meter import ENDLESS, Deadline
+from tardy_core.search.opening import opening
 from tardy_core.search.problem import Problem, restricted
 from tardy_core.search.solver import Solver
 
@@ -37,7 +38,7 @@ def _sequence(problem: Problem, jobs: Ints, deadline: Deadline) -> Ints:
         if verdict == INFEASIBLE:
             raise ClashError(np.sort(problem.job[part.source[order]]))
     counted = part._replace(weight=np.ones_like(part.weight), required=np.zeros_like(part.required))
-    solver = Solver(counted, chosen[:0], deadline)
+    solver = Solver(counted, opening(counted, chosen[:0], deadline.meter()), deadline)
     solver.finish()
     if solver.value == len(jobs):
         return part.source.take(solver.best)

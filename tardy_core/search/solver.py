@@ -1,11 +1,10 @@
-"""The exact solver's course: the opening, then growing rounds until the bound is met."""
+"""The exact solver's course: from an opening, growing rounds until the bound is met."""
 
 from concurrent.futures import ThreadPoolExecutor
 
-from tardy_core.arrays import Ints
 from tardy_core.search.crew import Crew
 from tardy_core.search.meter import Deadline
-from tardy_core.search.opening import Opening, opening
+from tardy_core.search.opening import Opening
 from tardy_core.search.problem import Problem, value_of
 from tardy_core.search.rounds import search_for
 
@@ -15,15 +14,10 @@ FIRST_WORK, MOST_WORK = 1_000_000, 100_000_000_000
 class Solver:
     """Holds the best sequence and bound so far, which another thread may read at any time."""
 
-    def __init__(self, problem: Problem, kept: Ints, deadline: Deadline) -> None:
+    def __init__(self, problem: Problem, start: Opening, deadline: Deadline) -> None:
         self.problem, self.deadline = problem, deadline
-        self.best, self.bound, self._prices = opening(problem, kept, deadline.meter())
+        self.best, self.bound, self._prices = start
         self.value = value_of(problem, self.best)
-
-    def offer(self, sequence: Ints) -> None:
-        """Start from this sequence, if it is no worse than the opening's."""
-        if (value := value_of(self.problem, sequence)) >= self.value:
-            self.best, self.value = sequence, value
 
     def finish(self, seed: int = 0, threads: int = 1) -> None:
         """Search until the bound is met or the deadline passes."""

@@ -195,6 +195,21 @@ def test_solve_many_gives_what_solve_gives(method):
             assert (result.objective, result.lower_bound) == (alone.objective, alone.lower_bound)
 
 
+@pytest.mark.parametrize("method", ["auto", "greedy"])
+def test_solve_many_with_no_time_gives_a_schedule_and_says_that_it_timed_out(method):
+    (result,) = solve_many([instance := hard()], method, time_limit=1e-9)
+    check(instance, result)
+    assert result.timed_out
+    assert result.lower_bound < result.objective
+
+
+def test_solve_many_goes_on_from_its_opening_and_does_not_repeat_it(monkeypatch):
+    solve_many([])  # Loading the kernels makes an opening.
+    monkeypatch.delattr("tardy_core.search.methods.opening")
+    (result,) = solve_many([instance := hard()], time_limit=0.05)
+    check(instance, result)
+
+
 def test_solve_many_takes_required_jobs_and_no_instances():
     clash = Instance([0, 0], [2, 2], [3, 3], weight=[1, 5], required=[True, False])
     assert [result.objective for result in solve_many([clash, clash])] == [5, 5]
