@@ -1,19 +1,22 @@
 """The dashboard as one page that needs no server and no network."""
 
+from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import plotly.io
 from dash import dcc, html
 from plotly.offline import get_plotlyjs
 
 from dashboards.blocks import Block, Card, Chart, Table
-from dashboards.pages.catalogue import PAGES
+from dashboards.pages.catalogue import PAGES, Page
 from dashboards.pages.experiments import every_experiment
 from dashboards.rendering import heading, render
 from dashboards.visit import Visit
+from tardy_core.errors import TardyError
 from tardy_core.planning.output import write_whole
 from tardy_core.warehouse import Workspace
 
@@ -32,12 +35,7 @@ def export_page(workspace: Workspace, path: Path) -> None:
     pages = PAGES | {"/experiments": PAGES["/experiments"]._replace(blocks=every_experiment)}
     tabs, sections, seen = [], [], set[object]()
     for page in pages.values():
-        blocks = []
-        for block in page.blocks(Visit(workspace, page_rows=_ROWS)):
-            if (identity := _identity(block)) and identity not in seen:
-                seen.add(identity)
-                blocks.append(block)
-        if blocks:
+        if blocks := list(_new_blocks(page, workspace, seen)):
             tabs.append(html.A(page.title, href=f"#{page.title}"))
             content = [heading(page.title, ""), *render(blocks)]
             sections.append(html.Div(content, id=page.title, className="blocks"))
@@ -47,6 +45,17 @@ def export_page(workspace: Workspace, path: Path) -> None:
     ]
     style = (files("dashboards") / "assets" / "style.css").read_text(encoding="utf-8")
     write_whole(path, _PAGE.format(style=style, plotly=get_plotlyjs(), body=_html(body)).encode())
+
+
+def _new_blocks(page: Page, workspace: Workspace, seen: set[object]) -> Iterator[Block]:
+    try:
+        blocks = page.blocks(Visit(workspace, page_rows=_ROWS))
+    except duckdb.Error as error:
+        raise TardyError(f"the page {page.title} cannot be read: {error}") from None
+    for block in blocks:
+        if (identity := _identity(block)) and identity not in seen:
+            seen.add(identity)
+            yield block
 
 
 def _identity(block: Block) -> object:

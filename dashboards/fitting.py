@@ -37,9 +37,8 @@ def fitted(figure: go.Figure, narrow: bool) -> Fitted:
     named = [
         each["name"] for each in plain["data"] if "name" in each and each.get("showlegend", True)
     ]
-    layout["uirevision"] = repr(
-        (texts, named)
-    )  # A reader's zoom lasts while the chart is the same.
+    # A reader's zoom lasts while the chart is the same.
+    layout["uirevision"] = repr((texts, named))
     entries = len(named) * layout.get("showlegend", True)
     layout["height"] += _LEGEND_LINE * (entries if narrow else entries // 3)
     heading, subtitle = (unescape(text.replace("<br>", " ")) for text in texts)

@@ -6,7 +6,7 @@ from pathlib import Path
 import plotly.graph_objects as go
 import pyarrow as pa
 
-from dashboards.figures.headline import gap_chart, time_chart
+from dashboards.figures.headline import gap_chart, time_chart, trained_range
 from tardy_core.files import write_text
 from tardy_core.pages import page
 from tardy_core.warehouse import Workspace
@@ -43,8 +43,7 @@ def results(workspace: Workspace, evaluations: Sequence[str]) -> pa.Table:
 def write_charts(workspace: Workspace, evaluations: Sequence[str], run_id: str) -> list[Path]:
     """Draw the headline charts of these evaluations, and return their paths."""
     scores = query(workspace, f"FROM scores WHERE {_ASKED}", [evaluations])
-    ranges = query(workspace, _TRAINED, [evaluations]).to_pylist()
-    trained = (ranges[0]["min_size"], ranges[0]["max_size"]) if len(ranges) == 1 else None
+    trained = trained_range(query(workspace, _TRAINED, [evaluations]).to_pylist())
     return [
         write_chart(workspace, run_id, "gap_by_size", gap_chart(scores, trained)),
         write_chart(workspace, run_id, "time_by_size", time_chart(scores)),

@@ -35,7 +35,7 @@ def experiment(
     import pyarrow as pa
 
     from dashboards.estimates import table
-    from dashboards.figures.flowshop import tables
+    from dashboards.flowshop_tables import tables
     from flows.engine import local_engine
     from tardy_cli.report import print_outcome
     from tardy_cli.tables import print_table

@@ -29,12 +29,14 @@ class Curve:
     def __getitem__(self, column: str) -> list[Any]:
         return [row[column] for row in self.rows]
 
-    def line(self, column: str, hover: str, in_legend: bool = True) -> go.Scatter:
-        """The column against size; `hover` is a d3 format for its values."""
+    def line(
+        self, column: str, hover: str, over: str = "proven", in_legend: bool = True
+    ) -> go.Scatter:
+        """The column against size; `hover` is its d3 format, and `over` counts its instances."""
         return go.Scatter(
             x=self["size"],
             y=self[column],
-            text=[f"{count:,}" for count in self["instances"]],
+            text=[f"{count:,}" for count in self[over]],
             customdata=[point(row) for row in self.rows],
             name=self.label,
             legendgroup=self.label,

@@ -1,15 +1,23 @@
 """The two headline charts: gap against size, and solve time against the ILP's."""
 
+from collections.abc import Iterable
 from statistics import geometric_mean
 
 import plotly.graph_objects as go
 import pyarrow as pa
 from plotly.subplots import make_subplots
 
+from dashboards.blocks import Row
 from dashboards.figures.curves import Curve, curves, point
 from dashboards.style import GRID, MUTED, TIME_AXIS, faded, span, titled
 
 SIZE = "jobs in an instance"
+
+
+def trained_range(models: Iterable[Row]) -> tuple[int, int] | None:
+    """The sizes that these rows of `models` learnt from, if that is known and they agree."""
+    ranges = {(row["min_size"], row["max_size"]) for row in models if row["max_size"]}
+    return next(filter(all, ranges), None) if len(ranges) == 1 else None
 
 
 def gap_chart(rows: pa.Table, trained: tuple[int, int] | None = None) -> go.Figure:
@@ -46,7 +54,7 @@ def gap_chart(rows: pa.Table, trained: tuple[int, int] | None = None) -> go.Figu
 def time_chart(rows: pa.Table) -> go.Figure:
     """Rows of `time_by_size`, on a log scale."""
     drawn = curves(rows)
-    figure = go.Figure([curve.line("mean_seconds", ".3~g") for curve in drawn])
+    figure = go.Figure([curve.line("mean_seconds", ".3~g", over="instances") for curve in drawn])
     figure.add_traces(_time_outs(drawn, "mean_seconds"))
     figure.update_xaxes(title_text=SIZE).update_yaxes(TIME_AXIS)
     counts = span([count for curve in drawn for count in curve["instances"]])
@@ -93,14 +101,19 @@ def _speed_ups(drawn: list[Curve]) -> str:
     ilps = [curve for curve in drawn if curve.method == "ilp"]
     if len(ilps) != 1:
         return ""
-    ilp = dict(zip(ilps[0]["size"], ilps[0]["mean_seconds"], strict=True))
+    ilp = {_instances_of(row): row["mean_seconds"] for row in ilps[0].rows}
     stated = []
     for curve in drawn:
-        timed = [row for row in curve.rows if row["size"] in ilp and row["mean_seconds"] > 0]
+        timed = [row for row in curve.rows if _instances_of(row) in ilp and row["mean_seconds"] > 0]
         if curve.method in ("auto", "guided", "transformer", "lstm") and timed:
-            ratio = geometric_mean(ilp[row["size"]] / row["mean_seconds"] for row in timed)
+            ratio = geometric_mean(ilp[_instances_of(row)] / row["mean_seconds"] for row in timed)
             stated.append(f"{curve.label} {ratio:,.{0 if ratio >= 10 else 1}f}×")
     if not stated:
         return ""
     caveat = " The ILP's time-outs count as what they took." * any(ilps[0]["time_outs"])
     return f"{caveat}<br>Speed-up, as a geometric mean over sizes: {', '.join(stated)}."
+
+
+def _instances_of(row: Row) -> tuple[object, ...]:
+    """Times compare only within a run, which is one machine's, and on like instances."""
+    return row["run_id"], row["family"], row["size"]

@@ -5,7 +5,7 @@ from typing import Any
 
 from dashboards.blocks import Card
 from dashboards.drawing import Drawing
-from dashboards.figures.headline import gap_chart, time_chart
+from dashboards.figures.headline import gap_chart, time_chart, trained_range
 from dashboards.visit import Visit
 
 NOTHING_COMPARED = Card(
@@ -44,6 +44,4 @@ def scores(where: str) -> str:
 
 def headlines(sql: str, shown: list[dict[str, Any]]) -> tuple[Drawing, Drawing]:
     """The training range is shaded if the `shown` entrants' networks agree on it."""
-    ranges = {(row["min_size"], row["max_size"]) for row in shown if row["max_size"]}
-    trained = next(filter(all, ranges), None) if len(ranges) == 1 else None
-    return Drawing(sql, partial(gap_chart, trained=trained)), Drawing(sql, time_chart)
+    return Drawing(sql, partial(gap_chart, trained=trained_range(shown))), Drawing(sql, time_chart)

@@ -12,6 +12,7 @@ from dashboards.drawing import Drawing, of_run
 from dashboards.estimates import table
 from dashboards.figures import flowshop
 from dashboards.figures.experiments import FIGURES
+from dashboards.flowshop_tables import TABLES
 from dashboards.style import plain, titled
 from dashboards.visit import Visit, address
 from tardy_core.pipeline.settings import Entrant
@@ -71,7 +72,7 @@ def _flow_shop(visit: Visit, latest: Mapping[str, Row]) -> list[Block]:
     blocks: list[Block] = [*_missing("The flow-shop paper", FLOW_SHOP, latest)]
     for run_id in (latest[name]["run_id"] for name in FLOW_SHOP if name in latest):
         blocks += visit.charts(*(each.of_run(run_id) for each in flowshop.FIGURES.values()))
-        for title, template in flowshop.TABLES.items():
+        for title, template in TABLES.items():
             if len(rows := visit.read(sql := of_run(template, run_id))):
                 blocks.append(Table(title, f"From the run {run_id}.", rows, sql))
     return blocks

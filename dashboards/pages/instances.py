@@ -10,6 +10,10 @@ from dashboards.figures.schedules import MOST_BARS, schedule_chart
 from dashboards.visit import Visit, address, among
 
 _GONE = Card("Instances", "None here", ["This workspace has none that fit the address."])
+_TOO_LARGE = Card("Gantt charts", f"Over {MOST_BARS:,} jobs", ["SQL has the starts of them all."])
+_DROPPED = Card(
+    "Gantt charts", "No longer kept", ["The set that held these jobs has been deleted."]
+)
 
 _WORST_FIRST = """SELECT
     instance_id AS instance, gap, objective AS "late weight", optimum, seconds AS time,
@@ -49,16 +53,17 @@ def instance(visit: Visit) -> list[Block]:
     back = address("/methods/instances", {column: visit.chosen(column) for column in POINT})
     blocks: list[Block] = [Links("", [Link("← All of the point's instances", back)]), _verdict(row)]
     if row["size"] > MOST_BARS:
-        return blocks
+        return [*blocks, _TOO_LARGE]
     exact = " AND ".join(
         among(c, [row[c]]) for c in ("instance_id", "evaluation", "name", "backend")
     )
     sql = _SCHEDULE.format(evaluation=exact, instance=this)
     best = "The label, not proven optimal" if row["optimum"] is None else "The optimum"
-    return blocks + visit.charts(
+    charts = visit.charts(
         Drawing(sql, partial(schedule_chart, start="start", who=row["name"])),
         Drawing(sql, partial(schedule_chart, start="best_start", who=best)),
     )
+    return [*blocks, *(charts or [_DROPPED])]
 
 
 def _point(visit: Visit) -> str:

@@ -1,6 +1,5 @@
 """Solving a request, with a core left over for the other pages."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -12,13 +11,14 @@ from dashboards.figures.schedules import MOST_BARS
 from dashboards.solve.request import FLOW_SHOP, Request
 from tardy_core import flowshop, planning, solve
 from tardy_core.errors import InputError
+from tardy_core.options import Options
 from tardy_core.planning import chart, output, report
 from tardy_core.planning.flowshop import chart as shop_chart
 from tardy_core.planning.flowshop import output as shop_output
 from tardy_core.planning.flowshop import plan_shop, read_shops
 from tardy_core.planning.flowshop import report as shop_report
 
-THREADS = max((os.cpu_count() or 1) - 1, 1)
+THREADS = max(Options().workers - 1, 1)
 
 
 class Solved(NamedTuple):
@@ -52,9 +52,8 @@ def _one_machine(request: Request) -> Solved:
 
 
 def _flow_shop(request: Request) -> Solved:
-    shops = {
-        str(n): each for n, each in enumerate(read_shops(request.upload, request.shop_reading), 1)
-    }
+    read = read_shops(request.upload, request.shop_reading)
+    shops = {str(number): shop for number, shop in enumerate(read, 1)}
     if (number := request.options.get("instance", "1")) not in shops:
         raise InputError(f"{request.upload.name} has no instance {number}; it holds {len(shops)}")
     solver = partial(flowshop.solve, time_limit=request.time_limit, threads=THREADS)

@@ -114,9 +114,9 @@ def _reasons(solved: Solved, required: Sequence[str]) -> Component:
 
 
 def _cut(count: int) -> str:
-    return f" These are the first {SHOWN_JOBS} of {count:,}; a download has all." * (
-        count > SHOWN_JOBS
-    )
+    if count <= SHOWN_JOBS:
+        return ""
+    return f" These are the first {SHOWN_JOBS} of {count:,}; a download has all."
 
 
 def _field(label: str, control: Component) -> Component:

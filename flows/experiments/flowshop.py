@@ -4,7 +4,8 @@ from pathlib import Path
 
 from prefect.artifacts import create_table_artifact
 
-from dashboards.figures.flowshop import FIGURES, tables
+from dashboards.figures.flowshop import FIGURES
+from dashboards.flowshop_tables import tables
 from dashboards.reports import write_chart
 from flows.stages import stage
 from tardy_core.flowshop.bayesian.studies import table, tunings, uniformity, unseen

@@ -14,6 +14,7 @@ from dashboards.pages.catalogue import DETAILS, PAGES
 from dashboards.rendering import render
 from dashboards.style import COLOURS, colours
 from dashboards.visit import Visit
+from tardy_core.errors import TardyError
 from tardy_core.methods import METHODS
 from tardy_core.pipeline.runs import now
 from tardy_core.warehouse.database import open_workspace
@@ -138,6 +139,8 @@ def test_a_damaged_part_is_named_on_the_page(page, empty):
         page.goto(address)
         expect(page.locator(".card.alarming")).to_contain_text(file.parent.name)
         page.close()
+    with pytest.raises(TardyError, match=file.parent.name):
+        export_page(empty, empty.root / "page.html")
 
 
 def test_the_export_is_one_file_with_every_chart_in_which_text_stays_text(

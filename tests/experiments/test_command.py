@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from dashboards.figures.flowshop import TABLES
+from dashboards.flowshop_tables import TABLES
 from flows.experiments.catalogue import EXPERIMENTS, NAMES, design
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.reading import query

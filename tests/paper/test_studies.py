@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from dashboards.figures.flowshop import FIGURES, tables
+from dashboards.figures.flowshop import FIGURES
+from dashboards.flowshop_tables import tables
 from tardy_core.flowshop.bayesian.studies import table, tunings, uniformity, unseen
 from tardy_core.flowshop.bayesian.studies.problems import problem
 from tardy_core.flowshop.schedule import makespan

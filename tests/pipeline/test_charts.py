@@ -1,7 +1,7 @@
 import pyarrow as pa
 import pytest
 
-from dashboards.figures.headline import gap_chart, time_chart
+from dashboards.figures.headline import gap_chart, time_chart, trained_range
 from dashboards.style import COLOURS
 from tardy_core.warehouse.tables.evaluations import SCORES
 
@@ -49,6 +49,23 @@ def test_the_time_chart_marks_time_outs_and_states_the_speed_up():
     assert figure.layout.yaxis.type == "log"
     assert (figure.data[-1].x, figure.data[-1].text) == ((20,), ("4 of 9 timed out",))
     assert "auto 1,000×" in figure.layout.title.subtitle.text
+
+
+@pytest.mark.parametrize("elsewhere", [{"family": "shop"}, {"run_id": "other"}])
+def test_no_speed_up_is_stated_across_families_or_runs(elsewhere):
+    figure = time_chart(scores({"method": "ilp"}, {"method": "auto", **elsewhere}))
+    assert "Speed-up" not in figure.layout.title.subtitle.text
+
+
+def test_a_gap_counts_the_proven_instances_and_a_time_counts_all():
+    rows = scores({"method": "edd", "proven": 4})
+    assert (gap_chart(rows).data[0].text, time_chart(rows).data[0].text) == (("4",), ("9",))
+
+
+def test_a_training_range_is_shown_only_if_it_is_known_and_shared():
+    own, shipped = {"min_size": 5, "max_size": 50}, {"min_size": None, "max_size": 100}
+    assert trained_range([own, own]) == (5, 50)
+    assert trained_range([shipped]) is trained_range([own, shipped]) is None
 
 
 def test_a_name_is_text_and_not_markup():
