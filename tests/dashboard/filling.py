@@ -52,9 +52,9 @@ def run_flow_shop_studies(workspace, problems=4, observations=12):
             stage(run, study)
 
 
-def run_night(workspace, seed):
+def run_night(workspace, seed, changes=TINY):
     """A night's stages, with twenty order books in the inbox."""
-    night = night_for("smoke", seed, TINY)
+    night = night_for("smoke", seed, changes)
     drop_books(workspace.root / "inbox", 20, seed)
     with start_run(workspace, data.NIGHTLY, seed) as run:
         with patch.object(folders, "QUIET_SECONDS", 0.0):
@@ -66,6 +66,7 @@ def run_night(workspace, seed):
         champion, parent, training = outset(run, night)
         challenger = train(run, sample, training, run.run_id, parent, CPU)
         decide(run, night, trial(run, night, fresh, champion, challenger), champion, challenger)
+        data.retain(run, night)
 
 
 def fail_a_night(workspace, message):
