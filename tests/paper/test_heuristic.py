@@ -11,6 +11,7 @@ from tardy_core.flowshop.bayesian.optimiser import minimise, simplex
 from tardy_core.flowshop.bayesian.sampler import Sampler
 from tardy_core.flowshop.generators import uniform
 from tardy_core.flowshop.schedule import makespan
+from tardy_core.search.meter import Deadline
 
 
 def probability(order, lengths, x):
@@ -53,7 +54,7 @@ def test_f_k_is_the_least_of_k_and_tends_to_the_optimum():
     sampler = Sampler(times, np.random.default_rng(0))
     optimum = min(makespan(times, np.array(order)) for order in permutations(range(5)))
     assert sampler.best_of(x, 1) > sampler.best_of(x, 5000) == optimum
-    assert (makespan(times, sampler.order), sampler.drawn) == (optimum, 5001)
+    assert makespan(times, sampler.order) == optimum
 
 
 @pytest.mark.parametrize("domain", [simplex(3), lambda rng, count: rng.random((count, 3))])
@@ -70,3 +71,12 @@ def test_the_optimiser_takes_a_constant_and_stops_when_told():
     rng = np.random.default_rng(0)
     assert minimise(lambda x: 7, simplex(1), 25, rng).best == pytest.approx([1])
     assert len(minimise(lambda x: 7, simplex(3), 25, rng, stop=lambda: True).values) == 1
+
+
+def test_the_deadline_cuts_an_order_short_and_leaves_it_whole():
+    jobs = 100_000
+    times = np.arange(jobs).reshape(-1, 1)
+    sampler = Sampler(times, np.random.default_rng(0), Deadline(0))
+    assert len(sampler.draw(np.ones(1), 1)) == 1
+    assert sorted(sampler.order) == list(range(jobs))
+    assert (sampler.order == np.arange(jobs)).mean() > 0.5

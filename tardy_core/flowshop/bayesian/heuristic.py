@@ -10,18 +10,22 @@ import numpy as np
 from tardy_core.arrays import Floats, Ints
 from tardy_core.flowshop.schedule import makespan
 from tardy_core.jit import kernel
+from tardy_core.search.meter import WORK, Meter, out_of_time
 
 
 @kernel
-def draw_orders(times: Ints, parameters: Floats, rng: np.random.Generator, makespans: Ints) -> Ints:
+def draw_orders(
+    times: Ints, parameters: Floats, rng: np.random.Generator, makespans: Ints, meter: Meter
+) -> Ints:
     """Fill `makespans` with those of as many drawn orders, and return the best of the orders.
 
-    The rows of `times` must be sorted by their sums.
+    The rows of `times` must be sorted by their sums. Once time is up, the jobs that an order has
+    not yet placed stay as they lie.
     """
     lengths, shares = times.sum(axis=1), np.cumsum(parameters)
     order, best, least = np.arange(len(times)), np.arange(len(times)), 0
     for draw in range(len(makespans)):
-        _shuffle(order, lengths, shares, rng)
+        _shuffle(order, lengths, shares, rng, meter)
         makespans[draw] = makespan(times, order)
         if makespans[draw] <= makespans[least]:
             best, least = order.copy(), draw
@@ -29,7 +33,9 @@ def draw_orders(times: Ints, parameters: Floats, rng: np.random.Generator, makes
 
 
 @kernel
-def _shuffle(order: Ints, lengths: Ints, shares: Floats, rng: np.random.Generator) -> None:
+def _shuffle(
+    order: Ints, lengths: Ints, shares: Floats, rng: np.random.Generator, meter: Meter
+) -> None:
     """At each position pick a degree n, then try jobs at random and accept one with chance hⁿ.
 
     That is near-linear for an order. Trying all the jobs of the upper half takes a coupon
@@ -47,7 +53,11 @@ def _shuffle(order: Ints, lengths: Ints, shares: Floats, rng: np.random.Generato
         degree, share = 0, rng.random() * shares[-1]
         while degree < len(shares) - 1 and shares[degree] <= share:
             degree += 1
+        meter[WORK] += degree
         while True:
+            meter[WORK] += 1
+            if out_of_time(meter):
+                return
             pick = position + int(rng.random() * (jobs - position))
             if degree == 0 or span == 0:
                 break

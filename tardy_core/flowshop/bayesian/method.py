@@ -23,9 +23,7 @@ def bayesian(times: Ints, options: Options) -> Answer:
     """It ends sooner at the time limit, at Ctrl-C, or when an order meets the lower bound."""
     began, deadline, bound = perf_counter(), Deadline(options.time_limit), simple_bound(times)
     model = load(options.model) if options.model else None
-
-    def stop() -> bool:
-        return sampler.makespan == bound or deadline.passed()
+    sampler = Sampler(times, np.random.default_rng(options.seed), deadline, bound)
 
     def search() -> None:
         if model:
@@ -36,6 +34,5 @@ def bayesian(times: Ints, options: Options) -> Answer:
     def standing() -> Progress:
         return Progress(perf_counter() - began, sampler.makespan, bound)
 
-    sampler: Sampler = Sampler(times, np.random.default_rng(options.seed), stop)
     attend(search, deadline, standing, options.progress)
-    return Answer(sampler.order, timed_out=sampler.drawn < ORDERS and sampler.makespan > bound)
+    return Answer(sampler.order, timed_out=deadline.passed() and sampler.makespan > bound)

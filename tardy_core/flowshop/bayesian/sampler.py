@@ -1,12 +1,13 @@
 """Draws a shop's orders, and remembers the best."""
 
-from collections.abc import Callable
+from math import inf
 
 import numpy as np
 
 from tardy_core.arrays import Floats, Ints
 from tardy_core.flowshop.bayesian.heuristic import draw_orders
 from tardy_core.flowshop.bayesian.optimiser import Tuning, minimise, simplex
+from tardy_core.search.meter import Deadline
 
 TERMS = 3
 OBSERVATIONS = 100
@@ -14,27 +15,34 @@ REPETITIONS = 100
 """N and R are the paper's. Its K is 1, but an order costs far less than choosing a point does."""
 
 OPERATIONS_AT_A_TIME = 1_000_000
-"""Some milliseconds' work, after which `stop` is asked and Ctrl-C is heard."""
+"""Some milliseconds' work, after which the bound is looked at and Ctrl-C is heard."""
 
 
 class Sampler:
-    """`order` is the best drawn so far, and `makespan` its makespan."""
+    """`order` is the best drawn so far, and `makespan` its makespan.
+
+    It stops at the `deadline`, or when an order meets `bound`.
+    """
 
     def __init__(
-        self, times: Ints, rng: np.random.Generator, stop: Callable[[], bool] = lambda: False
+        self,
+        times: Ints,
+        rng: np.random.Generator,
+        deadline: Deadline | None = None,
+        bound: int | None = None,
     ) -> None:
         self._by_length = np.argsort(times.sum(axis=1), kind="stable")
-        self._times, self._rng, self._stop = times[self._by_length], rng, stop
-        self.order, self.makespan, self.drawn = self._by_length, int(times.sum()), 0
+        self._times, self._rng = times[self._by_length], rng
+        self._deadline, self._bound = deadline or Deadline(inf), bound
+        self.order, self.makespan = self._by_length, int(times.sum())
 
     def draw(self, parameters: Floats, count: int) -> Ints:
-        """The makespans of `count` orders; fewer if it is told to stop, but at least one."""
+        """The makespans of `count` orders; fewer if it stops, but at least one."""
         makespans = np.empty(count, np.int64)
         step = max(OPERATIONS_AT_A_TIME // max(self._times.size, 1), 1)
         for first in range(0, count, step):
             batch = makespans[first : first + step]
-            order = draw_orders(self._times, parameters, self._rng, batch)
-            self.drawn += len(batch)
+            order = draw_orders(self._times, parameters, self._rng, batch, self._deadline.meter())
             if (least := int(batch.min())) <= self.makespan:
                 self.order, self.makespan = self._by_length[order], least
             if self._stop():
@@ -54,3 +62,6 @@ class Sampler:
             self._rng,
             self._stop,
         )
+
+    def _stop(self) -> bool:
+        return self.makespan == self._bound or self._deadline.passed()
