@@ -14,9 +14,6 @@ from tardy_core.result import Result
 from tardy_core.search.meter import Deadline
 from tardy_core.solving import solve
 
-SMALL = 12
-"""Up to this size the thesis's instances fit Gurobi's free licence, and are quick on HiGHS."""
-
 
 def least_waiting(
     instance: Instance,
