@@ -16,11 +16,13 @@ from tardy_core.flowshop.generators import uniform
 from tardy_core.learning.card import CARD
 from tardy_core.nightly.champion import method_of, title_of
 from tardy_core.pipeline.models import model_path
+from tardy_core.pipeline.runs import start_run
 from tardy_core.warehouse.database import open_workspace
 from tardy_core.warehouse.workspace import MARKER
 from tests.dashboard.filling import run_night
 from tests.pipeline.support import rows
 from tests.releases import record
+from validation.validate import validate
 
 RELEASES = {file.parent.name: file.parent for file in Path(__file__).parent.glob(f"*/{MARKER}")}
 
@@ -98,6 +100,15 @@ def test_a_new_night_continues_its_champion_and_learns_from_its_inbox(copy, reco
     ((parent, inbox_sets),) = rows(workspace, f"{learnt} GROUP BY ALL", verdicts[-1][1])
     assert parent == champion
     assert inbox_sets > 1
+
+
+def test_its_labels_pass_validation_again(copy):
+    workspace = open_workspace(copy)
+    ((labelling,),) = rows(
+        workspace, "SELECT any_value(labelling) FROM labels WHERE role != 'label'"
+    )
+    with start_run(workspace, "validate", labelling) as run:
+        assert workspace.has(validate(run, labelling))
 
 
 def test_each_file_states_its_format_and_a_newer_one_is_refused(copy, recorded):
