@@ -14,10 +14,10 @@ from queue import Queue
 from types import SimpleNamespace
 
 import duckdb
-import httpx
 import psutil
 import pytest
 import yaml
+from prefect.client.base import PrefectHttpxSyncClient
 
 from flows.registering import PACKAGED, Choices, read_project
 from tardy_core.warehouse.database import open_workspace
@@ -76,7 +76,9 @@ def up(first_night, tmp_path_factory):
     ) as process:
         try:
             ui, dashboard = (process.stdout.readline().split()[1] for _ in range(2))
-            with httpx.Client(base_url=f"{ui}/api", timeout=120, trust_env=False) as api:
+            with PrefectHttpxSyncClient(  # It retries the 503 of a busy SQLite.
+                base_url=f"{ui}/api", timeout=120, trust_env=False, raise_on_all_errors=False
+            ) as api:
                 yield SimpleNamespace(
                     process=process, workspace=workspace, api=api, ui=ui, dashboard=dashboard
                 )
