@@ -63,7 +63,7 @@ def instance(visit: Visit) -> list[Block]:
         Drawing(sql, partial(schedule_chart, start="start", who=row["name"])),
         Drawing(sql, partial(schedule_chart, start="best_start", who=best)),
     )
-    return [*blocks, *(charts or [_DROPPED])]
+    return [*blocks, *charts] if charts else [*blocks, _DROPPED]
 
 
 def _point(visit: Visit) -> str:
