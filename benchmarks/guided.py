@@ -24,16 +24,16 @@ from tardy_core.learning.networks import build
 SETS = (
     ("dps-weighted", 50, 960),
     ("dps-weighted", 100, 480),
-    ("thesis", 50, 900),
-    ("thesis", 100, 450),
+    ("thesis", 50, 450),
+    ("thesis", 100, 270),
     ("dps-weighted", 1000, 16),
     ("thesis", 1000, 9),
-    ("seconds", 50, 180),
-    ("mixed", 50, 180),
-    ("repeated", 50, 180),
-    ("correlated", 50, 90),
-    ("dps", 50, 320),
-    ("shop", 100, 360),
+    ("seconds", 50, 90),
+    ("mixed", 50, 90),
+    ("repeated", 50, 90),
+    ("correlated", 50, 45),
+    ("dps", 50, 160),
+    ("shop", 100, 180),
 )
 COLUMNS = ("greedy", "noisy-greedy", "untrained", "guided", "transformer")
 

@@ -2,8 +2,9 @@
 
     python -m benchmarks.hints
 
-The hints are `guided`'s schedule, and two that no network could better: the optimum, and the
-multipliers that the solver's own search ends with. Work is the solver's own count, so only the
+The hints are `guided`'s schedule, and what a network might be trained to predict: the optimum, and
+the multipliers that the root's search ends with. A cell is the work as a share of that with no
+hint: the geometric mean, and in brackets the total. Work is the solver's own count, so only the
 last two columns depend on the clock.
 """
 
@@ -23,7 +24,7 @@ from tardy_core.search.problem import Problem, prepare
 from tardy_core.search.rounds import Portfolio
 from tardy_core.search.solver import FIRST_WORK
 
-SETS = (("dps-weighted", 50, 160), ("dps-weighted", 100, 96), ("dps-weighted", 200, 16))
+SETS = (("dps-weighted", 50, 160), ("dps-weighted", 100, 96))
 HINTS = ("guided's schedule", "the optimum", "final multipliers", "both of those")
 
 

@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("--nights", type=int, default=3)
     parser.add_argument("--books", type=int, default=600, help="files a night")
     parser.add_argument("--jobs", type=int, default=40, help="in a book")
-    parser.add_argument("--steps", type=int, default=400, help="of training a night")
+    parser.add_argument("--steps", type=int, default=300, help="of training a night")
     parser.add_argument("--by-value", action="store_true", help="multiply weights by durations")
     given = parser.parse_args()
 

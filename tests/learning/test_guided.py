@@ -68,8 +68,8 @@ def test_the_shipped_weights_more_than_halve_the_excess_of_noisy_greedy():
 
 
 def test_the_shipped_weights_beat_greedy_far_past_their_training_size():
-    instance = weighted(500, 16)[-1]
-    assert solve(instance, "guided").objective < solve(instance, "greedy").objective
+    batch = weighted(500, 16)[::3]
+    assert solve_many(batch, "guided").objective.sum() < solve_many(batch, "greedy").objective.sum()
 
 
 def test_there_are_eight_passes_at_most(monkeypatch):
