@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
@@ -14,6 +15,8 @@ from numba.core import config, event, types
 from numba.core.caching import FunctionCache
 from numba.core.runtime.nrt import rtsys
 from numba.misc.appdirs import user_cache_dir
+
+from tardy_core.errors import TardyError
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -70,8 +73,17 @@ class _Cache(FunctionCache):
 
 def cache_folder(module: str) -> Path:
     """Where this version of a module keeps what it has compiled."""
+    return _cache_root() / _digest(module)
+
+
+@cache
+def _cache_root() -> Path:
     base = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("tardy", appauthor=False)
-    return Path(base) / "kernels" / _digest(module)
+    with suppress(OSError):
+        Path(base, "kernels").mkdir(parents=True, exist_ok=True)
+    if not os.access(root := Path(base, "kernels"), os.W_OK):
+        raise TardyError(f"{root} cannot be written; set NUMBA_CACHE_DIR to a folder that can")
+    return root
 
 
 @cache
@@ -92,7 +104,7 @@ class _FirstCompilation(event.Listener):
         if not self.told and event.data["dispatcher"].py_func.__module__.startswith("tardy_core"):
             self.told = True
             print(
-                "Compiling Tardy's kernels; this happens once, and takes about a minute.",
+                "Compiling Tardy's kernels; this happens once, and takes up to a minute.",
                 file=sys.stderr,
                 flush=True,
             )

@@ -1,9 +1,22 @@
 """From an order of jobs to the moments at which their operations run."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from tardy_core.arrays import Ints
-from tardy_core.jit import kernel
+from tardy_core.jit import inlined, kernel
+
+
+@inlined
+def advance(front: NDArray[Any], durations: NDArray[Any], after: NDArray[Any]) -> int:
+    """Write when each machine is free `after` one more job, and return when that job is done."""
+    end = 0
+    for machine in range(len(front)):
+        end = max(end, front[machine]) + durations[machine]
+        after[machine] = end
+    return end
 
 
 @kernel
@@ -11,14 +24,15 @@ def ends(times: Ints, order: Ints) -> Ints:
     """When each operation ends, if none waits longer than it must; shaped as `times`."""
     end, front = np.zeros(times.shape, np.int64), np.zeros(times.shape[1], np.int64)
     for job in order:
-        ready = 0
-        for machine in range(len(front)):
-            ready = max(ready, front[machine]) + times[job, machine]
-            end[job, machine] = front[machine] = ready
+        advance(front, times[job], end[job])
+        front = end[job]
     return end
 
 
 @kernel
 def makespan(times: Ints, order: Ints) -> int:
     """When the last of these jobs leaves the last machine."""
-    return ends(times, order)[order[-1], -1] if len(order) and times.shape[1] else 0
+    front, ready = np.zeros(times.shape[1], np.int64), 0
+    for job in order:
+        ready = advance(front, times[job], front)
+    return ready

@@ -47,11 +47,8 @@ def score(
 ) -> int:
     """Score the children of the first `count` nodes; return the entries, or 0 if time is up."""
     times, entries = gap.line[side], 0
-    limit, weight, none = (
-        spread(times, gap.limit),
-        spread(times, level.bound),
-        spread(times, NO_CHILD),
-    )
+    limit, target = spread(times, gap.limit), spread(times, gap.target)
+    strain, none = spread(times, level.strain), spread(times, NO_CHILD)
     for group in range((count + LANES - 1) // LANES):
         base = guess(nodes.groups[group], gap.passage[side], level, children.slopes)
         base += load(nodes.burden, group * LANES) * spread(times, level.burden)
@@ -60,7 +57,8 @@ def score(
             passed = _appended(nodes.groups[group, NEAR], children, times, first)
             for index in range(_TOGETHER):
                 (_, cost, bound), job = passed[index], children.job[first + index]
-                value = base + cost + weight * bound - spread(times, level.burden * gap.burden[job])
+                value = base + cost - spread(times, level.burden * gap.burden[job])
+                value += strain * (max(bound, target) - target)
                 exists = below(bound, limit) & having(nodes.waiting[group], job)
                 store(children.score, (first + index) * LANES, where(exists, value, none))
         meter[WORK] += (entries - start + 20) * (times.shape[1] + 8) + 200

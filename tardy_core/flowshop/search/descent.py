@@ -13,29 +13,40 @@ from numpy.random import Generator
 from tardy_core.flowshop.search.line import Times
 from tardy_core.flowshop.search.sequence import Sequence, job_at, move, refresh, span
 from tardy_core.jit import kernel, leaf
-from tardy_core.search.lanes import Vector, below, lane, lanes_of, load, lowest_bit, spread, store
+from tardy_core.search.lanes import (
+    BYTES,
+    Vector,
+    below,
+    lane,
+    lanes_of,
+    load,
+    lowest_bit,
+    spread,
+    store,
+)
 from tardy_core.search.meter import WORK, Meter, out_of_time
 
 
 class Scanner(NamedTuple):
-    """Room for a scan, and two rows of masks that slide along the lanes."""
+    """Room for a scan, and two masks that slide along the lanes."""
 
     own: Times
+    """`[machine, lane]`: the durations of each lane's job."""
     fronts: Times
     spans: Times
+    """`[place, lane]`: the makespan if the lane's job follows the one at this place."""
     hole: Times
+    """0 in the lane whose own job is being passed."""
     step: Times
+    """The largest number in the lanes whose job has not been passed yet."""
 
 
-@kernel
 def scanner_for(line: Times) -> Scanner:
     """Room to scan this shop's sequences."""
-    lanes, top = lanes_of(line), np.iinfo(line.dtype).max
-    hole, step = np.zeros(2 * lanes + 1, line.dtype), np.zeros(2 * lanes + 1, line.dtype)
-    for index in range(len(hole)):
-        hole[index], step[index] = top * (index != lanes), top * (index >= lanes)
-    _, jobs, machines = line.shape
-    own, fronts = np.zeros(machines * lanes, line.dtype), np.zeros(machines * lanes, line.dtype)
+    (_, jobs, machines), lanes = line.shape, BYTES // line.itemsize
+    own, fronts = np.zeros((2, machines * lanes), line.dtype)
+    slide = np.arange(2 * lanes + 1)
+    hole, step = np.array([slide != lanes, slide >= lanes], line.dtype) * np.iinfo(line.dtype).max
     return Scanner(own, fronts, np.zeros(jobs * lanes, line.dtype), hole, step)
 
 

@@ -24,18 +24,17 @@ class Gap(NamedTuple):
     """For each job, what the guess adds for as long as the job is left."""
     key: Ints
     """`[side, job]`: random numbers, whose sum tells one node's jobs from another's."""
+    target: float
+    """The makespan hoped for; a node whose bound is past it ranks lower."""
     limit: float
     """Only makespans below this are of use."""
 
 
 @kernel
 def gap_of(
-    durations: Ints, fronts: Ints, limit: int, guide: Guide, noise: float, random: Generator
+    durations: Ints, fronts: Ints, target: int, limit: int, guide: Guide, random: Generator
 ) -> Gap:
-    """The beam's view of `durations[job, machine]` between two fronts, to end below `limit`.
-
-    `noise` shakes the jobs' burdens, so that the same window does not give the same order.
-    """
+    """The beam's view of `durations[job, machine]` between two fronts, to end below `limit`."""
     jobs, machines = durations.shape
     mean, unit = _moments(durations)
     line, burden = np.empty((2, jobs, machines), np.float32), np.empty(jobs, np.float32)
@@ -50,7 +49,7 @@ def gap_of(
         length = total / machines
         unevenness = max(squares / machines - length**2, 0) ** 0.5
         burden[job] = (
-            guide.length * length + guide.unevenness * unevenness + noise * random.random()
+            guide.length * length + guide.unevenness * unevenness + guide.noise * random.random()
         )
         key[0, job], key[1, job] = random.random() * 2**40, random.random() * 2**40
     ends, passage = np.empty((2, machines), np.float32), np.empty((2, machines), np.float32)
@@ -60,7 +59,10 @@ def gap_of(
             usual = mean[machines - 1 - machine if side else machine] / unit
             passage[side, machine], reached = reached + usual / 2, reached + usual
             ends[side, machine] = (fronts[side, machine] - fronts[side, 0]) / unit
-    return Gap(line, ends, passage, burden, key, (limit - fronts[0, 0] - fronts[1, 0] - 0.5) / unit)
+    origin = fronts[0, 0] + fronts[1, 0]
+    return Gap(
+        line, ends, passage, burden, key, (target - origin) / unit, (limit - origin - 0.5) / unit
+    )
 
 
 @kernel

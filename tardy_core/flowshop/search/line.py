@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tardy_core.arrays import Ints
-from tardy_core.jit import inlined
 
 Times = NDArray[Any]
 """Integers of the narrowest type that serves, since more of those fit in a vector."""
@@ -30,12 +29,3 @@ def ceiling(times: Times, kind: type) -> int:
 def narrowest(times: Ints, makespan: int) -> type:
     """The type that serves for makespans up to this."""
     return next(kind for kind in (np.uint16, np.int32, np.int64) if makespan < ceiling(times, kind))
-
-
-@inlined
-def advance(front: Times, durations: Times, after: Times) -> None:
-    """Write the front `after` one more job."""
-    end = 0
-    for machine in range(len(front)):
-        end = max(end, front[machine]) + durations[machine]
-        after[machine] = end

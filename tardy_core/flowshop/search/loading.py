@@ -6,7 +6,7 @@ from math import inf
 import numpy as np
 
 from tardy_core.arrays import Ints
-from tardy_core.flowshop.schedule import ends
+from tardy_core.flowshop.schedule import ends, makespan
 from tardy_core.flowshop.search.improver import Improver
 from tardy_core.flowshop.search.line import mirrored
 from tardy_core.flowshop.search.methods import neh
@@ -22,6 +22,7 @@ _TINY = np.ones((1, 1), np.int64)
 def load(times: Ints, method: str) -> None:
     """Load what the method needs for this shop, compiling it if that has never been done."""
     ends(_TINY, np.arange(1))
+    makespan(_TINY, np.arange(1))
     if method == "neh":
         neh(_TINY, Options())
     elif method == "auto" and times.any():
@@ -31,5 +32,7 @@ def load(times: Ints, method: str) -> None:
 @cache
 def _load_solver(kind: type) -> None:
     shop, meter = shop_of(_TINY)._replace(line=mirrored(_TINY, kind)), Deadline(inf).meter()
-    Improver(shop, shop.order, Tuning(), ENDLESS, [0]).run(0, 0, meter)
+    improver = Improver(shop, Tuning(), [0])
+    improver.open(ENDLESS, 0, meter)
+    improver.run(1, 0, meter)
     Probe(shop.line, 1, 1).run(0, 0, meter)

@@ -6,10 +6,10 @@ from numpy.random import Generator
 from tardy_core.arrays import Ints
 from tardy_core.flowshop.search.beam import fill
 from tardy_core.flowshop.search.gap import gap_of
+from tardy_core.flowshop.search.guide import Guide
 from tardy_core.flowshop.search.insertion import insert_rest
 from tardy_core.flowshop.search.line import Times
 from tardy_core.flowshop.search.sequence import sequence_of
-from tardy_core.flowshop.search.tuning import Tuning
 from tardy_core.search.meter import ENDLESS, Meter
 
 
@@ -20,8 +20,10 @@ def neh_order(line: Times, ceiling: int, meter: Meter) -> tuple[Ints, bool]:
     return sequence.order, insert_rest(sequence, 0, ceiling, meter)
 
 
-def beam_order(times: Ints, groups: int, tuning: Tuning, random: Generator, meter: Meter) -> Ints:
+def beam_order(
+    times: Ints, groups: int, target: int, guide: Guide, random: Generator, meter: Meter
+) -> Ints:
     """The beam's order of all the jobs; empty if time is up."""
     fronts = np.zeros((2, times.shape[1]), np.int64)
-    gap = gap_of(times, fronts, ENDLESS, tuning.guide, tuning.noise, random)
-    return fill(gap, groups, tuning.guide, meter)
+    gap = gap_of(times, fronts, target, ENDLESS, guide, random)
+    return fill(gap, groups, guide, meter)

@@ -6,9 +6,9 @@ from numpy.random import Generator
 from tardy_core.flowshop.search.beam import fill
 from tardy_core.flowshop.search.descent import Scanner, descend
 from tardy_core.flowshop.search.gap import gap_of
+from tardy_core.flowshop.search.guide import Guide
 from tardy_core.flowshop.search.insertion import insert_rest
 from tardy_core.flowshop.search.sequence import Sequence, move, refresh
-from tardy_core.flowshop.search.tuning import Tuning
 from tardy_core.jit import kernel
 from tardy_core.search.meter import Meter
 
@@ -37,8 +37,9 @@ def reorder(
     first: int,
     size: int,
     groups: int,
+    target: int,
     limit: int,
-    tuning: Tuning,
+    guide: Guide,
     random: Generator,
     meter: Meter,
 ) -> bool:
@@ -50,8 +51,8 @@ def reorder(
         fronts[1, machine] = sequence.fronts[1, length - first - size, machine]
         for index in range(size):
             durations[index, machine] = sequence.line[0, jobs[index], machine]
-    gap = gap_of(durations, fronts, limit, tuning.guide, tuning.noise, random)
-    order = fill(gap, groups, tuning.guide, meter)
+    gap = gap_of(durations, fronts, target, limit, guide, random)
+    order = fill(gap, groups, guide, meter)
     if not len(order):
         return False
     for index in range(size):

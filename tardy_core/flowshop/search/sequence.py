@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tardy_core.arrays import Ints
-from tardy_core.flowshop.search.line import Times, advance
-from tardy_core.jit import inlined, kernel, leaf
+from tardy_core.flowshop.schedule import advance
+from tardy_core.flowshop.search.line import Times
+from tardy_core.jit import inlined, leaf
 from tardy_core.search.meter import WORK, Meter
 
 
@@ -19,7 +20,6 @@ class Sequence(NamedTuple):
     """`[side, jobs, machine]`: the front after so many jobs from that side."""
 
 
-@kernel
 def sequence_of(line: Times, order: Ints, length: int, meter: Meter) -> Sequence:
     """The first `length` jobs of an order of them all."""
     _, jobs, machines = line.shape

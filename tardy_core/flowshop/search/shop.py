@@ -18,6 +18,7 @@ class Shop(NamedTuple):
     order: Ints
     line: Times
     ceiling: int
+    mean_duration: float
 
 
 def shop_of(times: Ints) -> Shop:
@@ -26,4 +27,4 @@ def shop_of(times: Ints) -> Shop:
     times = times // unit
     order = johnson_order(times)
     kind = narrowest(times, makespan(times, order))
-    return Shop(times, unit, order, mirrored(times, kind), ceiling(times, kind))
+    return Shop(times, unit, order, mirrored(times, kind), ceiling(times, kind), times.mean())

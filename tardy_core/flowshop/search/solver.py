@@ -21,13 +21,10 @@ class Solver:
     """
 
     def __init__(self, shop: Shop, tuning: Tuning, options: Options, deadline: Deadline) -> None:
-        budget, workers = nanoseconds(options.time_limit), options.workers
-        self._deadline = deadline
-        self._prover = Prover(shop.line, simple_bound(shop.times), workers, budget)
-        self._improvers = [
-            Improver(shop, shop.order, tuning, budget, [options.seed, worker])
-            for worker in range(workers)
-        ]
+        self._budget, self._deadline = nanoseconds(options.time_limit), deadline
+        self._prover = Prover(shop.line, simple_bound(shop.times), options.workers, self._budget)
+        seeds = ([options.seed, worker] for worker in range(options.workers))
+        self._improvers = [Improver(shop, tuning, seed) for seed in seeds]
 
     @property
     def leader(self) -> Improver:
@@ -46,13 +43,15 @@ class Solver:
 
     def finish(self) -> None:
         """Search until the bound is met or the deadline passes."""
+        self.leader.open(self._budget, self.bound, self._deadline.meter())
+        self.offer(self.leader.best)
         work, workers = _FIRST_WORK, range(len(self._improvers))
         with ThreadPoolExecutor(len(workers)) as pool:
             while self.leader.makespan > self.bound and not self._deadline.passed():
                 self._prover.aim(self.leader.makespan)
                 each = pool.map if work >= _WORTH_A_THREAD and len(workers) > 1 else map
                 list(each(self._round, workers, [work] * len(workers)))
-                for order in self._prover.findings():
+                for order in (*self._prover.findings(), self.leader.best):
                     self.offer(order)
                 work = min(work * 5 // 4, _MOST_WORK)
 
