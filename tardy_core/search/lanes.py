@@ -181,7 +181,7 @@ def power_of_two(typing_context: Any, exponents: Any) -> Any:
 def _define(function: Any, emit: Callable[[_Lanes, Any, Any, Any], Any]) -> None:
     """Let `function` take two vectors of one type."""
 
-    @type_callable(function)  # type: ignore[untyped-decorator]
+    @type_callable(function)
     def _(context: Any) -> Any:
         return lambda a, b: a if isinstance(a, _Lanes) and a == b else None
 

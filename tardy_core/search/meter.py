@@ -21,6 +21,7 @@ Meter = Ints
 WORK, NEXT_LOOK, DEADLINE = range(3)
 ENDLESS = 2**62
 WORK_BETWEEN_LOOKS = 20_000
+_MOST_METERS_IN_USE = 1024
 
 # The C function behind `time.perf_counter_ns`; it needs no GIL.
 _WRITES_RESULT = sys.version_info >= (3, 13)
@@ -52,7 +53,7 @@ class Deadline:
 
     def __init__(self, seconds: float) -> None:
         self._ticks = perf_counter_ns() + nanoseconds(seconds)
-        self._meters: deque[Meter] = deque(maxlen=16)
+        self._meters: deque[Meter] = deque(maxlen=_MOST_METERS_IN_USE)
 
     def meter(self) -> Meter:
         """A meter with no work on it. `meter[DEADLINE] = 0` stops the search that holds it."""

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from tardy_core import InputError, ScheduleError, flowshop
-from tardy_core.flowshop.bounds import simple_bound
+from tardy_core.flowshop.bounds import johnson_order, simple_bound
 from tardy_core.flowshop.generators import uniform
 from tardy_core.flowshop.search.line import mirrored
 from tardy_core.flowshop.search.probe import Probe
@@ -122,6 +122,17 @@ def test_no_time_at_all_still_gives_a_schedule(method):
     result = flowshop.solve(times, method, time_limit=1e-9)
     flowshop.check(times, result)
     assert result.timed_out
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_shops_that_fill_16_bits_lose_nothing_to_overflow(seed):
+    random = np.random.default_rng(seed)
+    times = random.integers(1, 100, (3, 6)).repeat(8, axis=0) + random.integers(0, 5, (24, 6))
+    first = makespans(times, [johnson_order(times)])[0] + times.sum(axis=1).max()
+    times = (times * 65_400 / first).astype(int)
+    result = flowshop.solve(times, time_limit=0.1)
+    flowshop.check(times, result)
+    assert result.objective <= flowshop.solve(times, "neh").objective
 
 
 def test_an_initial_order_is_never_lost():

@@ -8,10 +8,10 @@ from tardy_core.flowshop.search.chain import Chain, chain_from, walk
 from tardy_core.flowshop.search.opening import beam_order, neh_order
 from tardy_core.flowshop.search.shop import Shop
 from tardy_core.flowshop.search.tuning import Tuning
-from tardy_core.search.meter import WORK, Meter
+from tardy_core.search.meter import ENDLESS, WORK, Meter
 
-_MOST_GROUPS_TIMES_JOBS = 400_000
-"""Keeps a beam to about 50 MB."""
+_BEAM_BYTES = 50_000_000
+_SHARE_OF_A_POOR_BEAM = 0.15
 
 
 class Improver:
@@ -21,26 +21,22 @@ class Improver:
         self.best, self.makespan = shop.order, makespan(shop.times, shop.order)
         self._shop, self._tuning, self._random = shop, tuning, np.random.default_rng(seed)
         self._chain: Chain | None = None
-        jobs, machines = shop.times.shape
-        self._work_a_group = jobs * (jobs // 2 + 30) * (machines + 8)
         self._groups, self._saved = 1.0, 0.0
+        self._neh_makespan, self._beam_makespan = ENDLESS, 0
 
     def open(self, budget: int, goal: int, meter: Meter) -> None:
-        """Try the narrowest beam and NEH, unless the shop is too large for `budget`'s work."""
-        if self.makespan > goal and 1.5 * self._work_a_group < budget:
-            self.offer(
-                beam_order(self._shop.times, 1, goal, self._tuning.guide, self._random, meter)
-            )
-        if self.makespan > goal and 4 * self._work_a_group < budget:
-            self.offer(neh_order(self._shop.line, self._shop.ceiling, meter)[0])
+        """Try NEH and the narrowest beam, unless the shop is too large for `budget`'s work."""
+        shop = self._shop
+        if self.makespan > goal and 3 * shop.beam_work < budget:
+            self.offer(order := neh_order(shop.line, shop.ceiling, meter)[0])
+            self._neh_makespan = makespan(shop.times, order)
+        if self.makespan > goal and 1.5 * shop.beam_work < budget:
+            self.offer(self._beam(1, goal, meter))
 
     def run(self, work: int, goal: int, meter: Meter) -> None:
         """Go on for about this much work. A fresh start waits until its work has been saved up."""
-        self._saved += (fresh := int(work * self._tuning.restart_share))
-        while self.makespan > goal and self._saved > (
-            cost := 2 * int(self._groups) * self._work_a_group
-        ):
-            self._saved -= cost
+        self._saved += (fresh := int(work * self._suited().restart_share))
+        while self.makespan > goal and self._saved > 2 * int(self._groups) * self._shop.beam_work:
             self._start_afresh(goal, meter)
         self._chain = self._chain or chain_from(self._shop, self.best, meter)
         self._keep(self._walked(self._chain, work - fresh, goal, meter))
@@ -50,19 +46,33 @@ class Improver:
         if self._keep(order):
             self._chain = None
 
+    def _suited(self) -> Tuning:
+        """Where jobs differ much in size the beam loses to NEH, and then gets little work."""
+        tuning, share = self._tuning, _SHARE_OF_A_POOR_BEAM
+        if self._beam_makespan <= self._neh_makespan:
+            return tuning
+        return tuning._replace(
+            restart_share=share * tuning.restart_share, window_share=share * tuning.window_share
+        )
+
     def _start_afresh(self, goal: int, meter: Meter) -> None:
         """A beam over all the jobs, and then as much work again on a chain from its order."""
         shop, tuning, groups = self._shop, self._tuning, int(self._groups)
         target = self.makespan - int(tuning.aim * shop.mean_duration * self._random.random())
-        order = beam_order(shop.times, groups, max(target, goal), tuning.guide, self._random, meter)
-        if len(order):
-            chain = chain_from(shop, order, meter)
-            self.offer(self._walked(chain, groups * self._work_a_group, goal, meter))
-        widest = max(_MOST_GROUPS_TIMES_JOBS // len(shop.times), 1)
-        self._groups = min(self._groups * tuning.widening, widest)
+        order, work = self._beam(groups, max(target, goal), meter), groups * shop.beam_work
+        if len(order) and self._beam_makespan <= shop.ceiling:
+            self.offer(self._walked(chain_from(shop, order, meter), work, goal, meter))
+        self._saved -= 2 * work
+        self._groups = min(self._groups * tuning.widening, 1 + _BEAM_BYTES // shop.beam_bytes)
+
+    def _beam(self, groups: int, target: int, meter: Meter) -> Ints:
+        times = self._shop.times
+        order = beam_order(times, groups, target, self._tuning.guide, self._random, meter)
+        self._beam_makespan = makespan(times, order)
+        return order
 
     def _walked(self, chain: Chain, work: int, goal: int, meter: Meter) -> Ints:
-        walk(chain, self._tuning, goal, meter[WORK] + work, self._random, meter)
+        walk(chain, self._suited(), goal, meter[WORK] + work, self._random, meter)
         return chain.best.order.copy()
 
     def _keep(self, order: Ints) -> bool:

@@ -26,12 +26,15 @@ def load(times: Ints, method: str) -> None:
     if method == "neh":
         neh(_TINY, Options())
     elif method == "auto" and times.any():
-        _load_solver(shop_of(times).line.dtype.type)
+        _load_solver(shop_of(times).line.dtype.name)
 
 
 @cache
-def _load_solver(kind: type) -> None:
-    shop, meter = shop_of(_TINY)._replace(line=mirrored(_TINY, kind)), Deadline(inf).meter()
+def _load_solver(kind: str) -> None:
+    shop, meter = (
+        shop_of(_TINY)._replace(line=mirrored(_TINY, np.dtype(kind).type)),
+        Deadline(inf).meter(),
+    )
     improver = Improver(shop, Tuning(), [0])
     improver.open(ENDLESS, 0, meter)
     improver.run(1, 0, meter)

@@ -1,19 +1,20 @@
 """The flow-shop methods that run on Tardy's own kernels."""
 
+from functools import partial
 from time import perf_counter
 
 import numpy as np
 
 from tardy_core.arrays import Ints
 from tardy_core.flowshop.result import Answer
-from tardy_core.flowshop.search.line import ceiling, mirrored
+from tardy_core.flowshop.search.line import mirrored
 from tardy_core.flowshop.search.opening import neh_order
 from tardy_core.flowshop.search.shop import shop_of
 from tardy_core.flowshop.search.solver import Solver
 from tardy_core.flowshop.search.tuning import tuning_for
 from tardy_core.options import Options, Progress
 from tardy_core.search.attending import attend
-from tardy_core.search.meter import Deadline
+from tardy_core.search.meter import ENDLESS, Deadline
 
 _SECONDS_TO_FINISH_AN_OPERATION = 5e-8
 
@@ -37,8 +38,9 @@ def auto(times: Ints, options: Options) -> Answer:
 
 def neh(times: Ints, options: Options) -> Answer:
     """Insert jobs, the longest first, where they add least; at the time limit, append the rest."""
-    meter = _deadline(times, options).meter()
-    order, finished = neh_order(mirrored(times, np.int64), ceiling(times, np.int64), meter)
+    deadline = _deadline(times, options)
+    search = partial(neh_order, mirrored(times, np.int64), ENDLESS, deadline.meter())
+    order, finished = attend(search, deadline)
     return Answer(order, timed_out=not finished)
 
 

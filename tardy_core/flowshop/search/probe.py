@@ -4,7 +4,15 @@ from bisect import bisect_right
 
 from tardy_core.arrays import Ints
 from tardy_core.flowshop.search.line import Times
-from tardy_core.flowshop.search.tree import EXHAUSTED, FOUND, OPEN, explore, order_found, tree_of
+from tardy_core.flowshop.search.tree import (
+    EXHAUSTED,
+    FOUND,
+    OPEN,
+    columns_of,
+    explore,
+    order_found,
+    tree_of,
+)
 from tardy_core.search.meter import WORK, Meter
 
 
@@ -12,8 +20,8 @@ class Probe:
     """Is there an order with a makespan below `limit`?"""
 
     def __init__(self, line: Times, limit: int, workers: int) -> None:
-        self.limit = limit
-        self._trees = [tree_of(line, limit, worker, workers) for worker in range(workers)]
+        self.limit, columns = limit, columns_of(line)
+        self._trees = [tree_of(line, columns, limit, worker, workers) for worker in range(workers)]
         self._states, self._work = [OPEN] * workers, [0] * workers
         self._history = [(0, 0.0)]
 

@@ -8,7 +8,7 @@ from tardy_core.flowshop.search.descent import Scanner, descend
 from tardy_core.flowshop.search.gap import gap_of
 from tardy_core.flowshop.search.guide import Guide
 from tardy_core.flowshop.search.insertion import insert_rest
-from tardy_core.flowshop.search.sequence import Sequence, move, refresh
+from tardy_core.flowshop.search.sequence import Sequence, move, refresh, span
 from tardy_core.jit import kernel
 from tardy_core.search.meter import Meter
 
@@ -58,4 +58,4 @@ def reorder(
     for index in range(size):
         sequence.order[first + index] = jobs[order[index]]
     refresh(sequence, length, first, length - first - size, meter)
-    return True
+    return span(sequence, length) < limit

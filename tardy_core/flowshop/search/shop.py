@@ -20,6 +20,18 @@ class Shop(NamedTuple):
     ceiling: int
     mean_duration: float
 
+    @property
+    def beam_work(self) -> int:
+        """What a beam over all the jobs costs, for each group of its width."""
+        jobs, machines = self.times.shape
+        return int(jobs * (jobs // 2 + 30) * (machines + 8))
+
+    @property
+    def beam_bytes(self) -> int:
+        """The same, in memory."""
+        jobs, machines = self.times.shape
+        return int(108 * jobs + 192 * machines + 1000)
+
 
 def shop_of(times: Ints) -> Shop:
     """Some duration must be above 0."""

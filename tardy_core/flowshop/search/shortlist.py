@@ -47,9 +47,9 @@ def best_first(scores: Reals, shortlist: Shortlist) -> int:
     for bucket in range(count):
         buckets[bucket + 1] += buckets[bucket]
     for at in picked[:count]:
-        bucket = np.uint32((scores.flat[at] - least) * scale)
-        shortlist.ranked[buckets[bucket]] = at
-        buckets[bucket] += 1
+        own = np.uint32((scores.flat[at] - least) * scale)
+        shortlist.ranked[buckets[own]] = at
+        buckets[own] += 1
     return count
 
 

@@ -1,6 +1,8 @@
 """The flow-shop solver's course: growing rounds, in which each thread proves and improves."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from tardy_core.arrays import Ints
 from tardy_core.flowshop.bounds import simple_bound
@@ -23,6 +25,7 @@ class Solver:
     def __init__(self, shop: Shop, tuning: Tuning, options: Options, deadline: Deadline) -> None:
         self._budget, self._deadline = nanoseconds(options.time_limit), deadline
         self._prover = Prover(shop.line, simple_bound(shop.times), options.workers, self._budget)
+        self._first_work = min(max(shop.beam_work, _FIRST_WORK), _MOST_WORK)
         seeds = ([options.seed, worker] for worker in range(options.workers))
         self._improvers = [Improver(shop, tuning, seed) for seed in seeds]
 
@@ -43,19 +46,26 @@ class Solver:
 
     def finish(self) -> None:
         """Search until the bound is met or the deadline passes."""
-        self.leader.open(self._budget, self.bound, self._deadline.meter())
-        self.offer(self.leader.best)
-        work, workers = _FIRST_WORK, range(len(self._improvers))
+        work, workers = self._first_work, range(len(self._improvers))
         with ThreadPoolExecutor(len(workers)) as pool:
+
+            def everywhere(task: Callable[[int], None]) -> None:
+                apart = work >= _WORTH_A_THREAD and len(workers) > 1
+                list(pool.map(task, workers) if apart else map(task, workers))
+
+            everywhere(self._open)
             while self.leader.makespan > self.bound and not self._deadline.passed():
+                self.offer(self.leader.best)
                 self._prover.aim(self.leader.makespan)
-                each = pool.map if work >= _WORTH_A_THREAD and len(workers) > 1 else map
-                list(each(self._round, workers, [work] * len(workers)))
-                for order in (*self._prover.findings(), self.leader.best):
+                everywhere(partial(self._round, work))
+                for order in self._prover.findings():
                     self.offer(order)
                 work = min(work * 5 // 4, _MOST_WORK)
 
-    def _round(self, worker: int, work: int) -> None:
+    def _open(self, worker: int) -> None:
+        self._improvers[worker].open(self._budget, self.bound, self._deadline.meter())
+
+    def _round(self, work: int, worker: int) -> None:
         meter = self._deadline.meter()
         left = self._prover.run(worker, work, meter)
         self._improvers[worker].run(left, self.bound, meter)

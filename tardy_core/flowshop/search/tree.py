@@ -28,7 +28,6 @@ class Tree(NamedTuple):
 
     line: Times
     columns: Times
-    """`[side, machine, job]`, padded to pairs of vectors."""
     limit: int
     worker: int
     workers: int
@@ -47,12 +46,16 @@ class Tree(NamedTuple):
     progress: Floats
 
 
-def tree_of(line: Times, limit: int, worker: int, workers: int) -> Tree:
+def columns_of(line: Times) -> Times:
+    """`[side, machine, job]`. Vectors read past the last job, into lanes that nothing heeds."""
+    room = np.zeros(line.size + 2 * BYTES, line.dtype)
+    room[: line.size] = line.transpose(0, 2, 1).ravel()
+    return room[: line.size].reshape(2, line.shape[2], -1)
+
+
+def tree_of(line: Times, columns: Times, limit: int, worker: int, workers: int) -> Tree:
     """The root. The workers share out the nodes at which the shares first become small."""
-    _, jobs, machines = line.shape
-    pair = 2 * BYTES // line.itemsize
-    columns = np.zeros((2, machines, -(-jobs // pair) * pair), line.dtype)
-    columns[:, :, :jobs] = line.transpose(0, 2, 1)
+    (_, jobs, machines), pair = line.shape, 2 * BYTES // line.itemsize
     fronts, behind = np.zeros((2, jobs + 1, 2, machines), line.dtype)
     fronts[0] = [least_heads(times) for times in line]
     behind[0] = line.sum(axis=1) + fronts[0, ::-1, ::-1]
