@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint chromium
+.PHONY: demo test lint kernels chromium
 
 demo: .venv/installed
 	$(BIN)/tardy solve examples/orders.csv
 	$(BIN)/tardy run --profile demo
 
-# The solve compiles the kernels before the two test processes need them.
-test: lint chromium
-	$(BIN)/tardy solve examples/orders.csv >/dev/null
+test:
+	$(MAKE) --jobs 3 --no-print-directory chromium lint kernels
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Compiled once here, rather than in both test processes.
+kernels: .venv/installed-dev
+	$(BIN)/tardy solve examples/orders.csv >/dev/null
+	$(BIN)/tardy flowshop examples/line.csv >/dev/null
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
