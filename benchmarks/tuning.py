@@ -5,7 +5,7 @@
 First the beam's guide is learned, on beams alone, and then the chain's parameters, on whole
 searches. Each is written to the package's `learned.json` only if, on unseen shops, it shortens the
 makespan by more than twice the standard error. Searches are given work, not time, so this repeats
-exactly. All classes take about 12 minutes.
+exactly. All classes take about 10 minutes.
 """
 
 import json
@@ -25,7 +25,7 @@ from tardy_core.flowshop.search.improver import Improver
 from tardy_core.flowshop.search.opening import beam_order
 from tardy_core.flowshop.search.shop import shop_of
 from tardy_core.flowshop.search.tuning import LEARNED, Tuning
-from tardy_core.search.meter import Deadline
+from tardy_core.search.meter import ENDLESS, Deadline
 
 CLASSES = [f"{jobs}x{machines}" for machines in (50, 20, 10) for jobs in (400, 120, 50)]
 SHOPS, UNSEEN_SEEDS = 16, 1000
@@ -69,7 +69,8 @@ def learn_guide(shops: list[np.ndarray], known: list[int], random: np.random.Gen
             beam_order, guide=near(centre, point), random=random, meter=Deadline(inf).meter()
         )
         spans = [
-            makespan(shops[i], beam(shops[i], groups, known[i] - 15)) / known[i] for i in chosen
+            makespan(shops[i], beam(shops[i], groups, known[i] - 15, ENDLESS)) / known[i]
+            for i in chosen
         ]
         return float(np.mean(spans))
 
@@ -130,7 +131,8 @@ def learn(name: str) -> dict:
 def main(names: list[str]) -> None:
     print("| class | the guide's gain | the chain's gain |\n|---|---|---|")
     for name in names:
-        learned = json.loads(LEARNED.read_bytes()) | {name: learn(name)}
+        won = learn(name)
+        learned = json.loads(LEARNED.read_bytes()) | {name: won}
         LEARNED.write_text(json.dumps(dict(sorted(learned.items())), indent=1) + "\n")
 
 

@@ -17,7 +17,8 @@ def least_tails(times: Ints) -> Ints:
 
 def johnson_order(times: Ints) -> Ints:
     """The best order if only the first and last machines were ever busy (Johnson; Mitten)."""
-    to_last, from_first = times[:, :-1].sum(axis=1), times[:, 1:].sum(axis=1)
+    length = times.sum(axis=1)
+    to_last, from_first = length - times[:, -1], length - times[:, 0]
     late = to_last > from_first
     return np.lexsort((np.where(late, -from_first, to_last), late))
 

@@ -7,6 +7,7 @@ from tardy_core.arrays import Ints
 from tardy_core.backends.binary import Program, Solution
 from tardy_core.backends.choice import run_first
 from tardy_core.errors import InputError
+from tardy_core.flowshop.bounds import simple_bound
 from tardy_core.flowshop.result import Answer
 from tardy_core.options import Options
 from tardy_core.search.meter import Deadline
@@ -23,7 +24,7 @@ def milp(times: Ints, options: Options) -> Answer:
     deadline = Deadline(options.time_limit)
     unit = _unit(times)
     backend, solution = run_first(SOLVERS, positional(times // unit), deadline, options)
-    bound = unit * int(max(solution.whole_bound, 0))
+    bound = max(unit * int(max(solution.whole_bound, 0)), simple_bound(times))
     return Answer(order_in(solution, len(times)), backend, bound, not solution.finished)
 
 

@@ -13,7 +13,7 @@ class Answer(NamedTuple):
     order: Ints
     backend: str = "tardy"
     lower_bound: int | None = None
-    """A proven bound. `solve` reports the larger of this and the simple bound."""
+    """A proven bound. With None, `solve` reports the simple bound."""
     timed_out: bool = False
 
 

@@ -46,7 +46,7 @@ def solve(
     end = ends(table, order)
     return Result(
         objective=int(end.max(initial=0)),
-        lower_bound=max(answer.lower_bound or 0, simple_bound(table)),
+        lower_bound=simple_bound(table) if answer.lower_bound is None else answer.lower_bound,
         order=order,
         start=end - table,
         seconds=perf_counter() - began,

@@ -10,7 +10,9 @@ from hypothesis.extra.numpy import arrays
 from tardy_core import InputError, ScheduleError, flowshop
 from tardy_core.flowshop.bounds import johnson_order, simple_bound
 from tardy_core.flowshop.generators import uniform
+from tardy_core.flowshop.search.guide import Guide
 from tardy_core.flowshop.search.line import mirrored
+from tardy_core.flowshop.search.opening import beam_order
 from tardy_core.flowshop.search.probe import Probe
 from tardy_core.search.meter import ENDLESS, Deadline
 
@@ -133,6 +135,17 @@ def test_shops_that_fill_16_bits_lose_nothing_to_overflow(seed):
     result = flowshop.solve(times, time_limit=0.1)
     flowshop.check(times, result)
     assert result.objective <= flowshop.solve(times, "neh").objective
+
+
+@pytest.mark.parametrize("guide", [Guide(), Guide(softness=1e-3), Guide(strain=np.nan)])
+@pytest.mark.parametrize("slack", [0, 40, 10_000])
+def test_the_beam_gives_a_whole_order_below_its_limit_or_none(guide, slack):
+    times, random = uniform(900, 4, seed=0), np.random.default_rng(0)
+    limit = simple_bound(times) + slack
+    order = beam_order(times, 2, limit, limit, guide, random, Deadline(60).meter())
+    assert len(order) or not slack or guide != Guide()
+    assert not len(order) or sorted(order) == list(range(900))
+    assert not len(order) or makespans(times, [order])[0] <= limit
 
 
 def test_an_initial_order_is_never_lost():

@@ -35,4 +35,5 @@ def bayesian(times: Ints, options: Options) -> Answer:
         return Progress(perf_counter() - began, sampler.makespan, bound)
 
     attend(search, deadline, standing, options.progress)
-    return Answer(sampler.order, timed_out=deadline.passed() and sampler.makespan > bound)
+    timed_out = deadline.passed() and sampler.makespan > bound
+    return Answer(sampler.order, lower_bound=bound, timed_out=timed_out)

@@ -11,6 +11,7 @@ from tardy_core.flowshop.search.tuning import Tuning
 from tardy_core.search.meter import ENDLESS, WORK, Meter
 
 _BEAM_BYTES = 50_000_000
+_SHARE_OF_STRICT_BEAMS = 0.8
 _SHARE_OF_A_POOR_BEAM = 0.15
 
 
@@ -31,7 +32,7 @@ class Improver:
             self.offer(order := neh_order(shop.line, shop.ceiling, meter)[0])
             self._neh_makespan = makespan(shop.times, order)
         if self.makespan > goal and 1.5 * shop.beam_work < budget:
-            self.offer(self._beam(1, goal, meter))
+            self.offer(self._beam(1, goal, ENDLESS, meter))
 
     def run(self, work: int, goal: int, meter: Meter) -> None:
         """Go on for about this much work. A fresh start waits until its work has been saved up."""
@@ -56,19 +57,23 @@ class Improver:
         )
 
     def _start_afresh(self, goal: int, meter: Meter) -> None:
-        """A beam over all the jobs, and then as much work again on a chain from its order."""
+        """A beam over all the jobs, and then as much work again on a chain from its order.
+
+        Most beams keep only nodes that can still beat the best, and so may end with nothing.
+        """
         shop, tuning, groups = self._shop, self._tuning, int(self._groups)
         target = self.makespan - int(tuning.aim * shop.mean_duration * self._random.random())
-        order, work = self._beam(groups, max(target, goal), meter), groups * shop.beam_work
+        limit = self.makespan if self._random.random() < _SHARE_OF_STRICT_BEAMS else shop.ceiling
+        order, work = self._beam(groups, max(target, goal), limit, meter), groups * shop.beam_work
         if len(order) and self._beam_makespan <= shop.ceiling:
             self.offer(self._walked(chain_from(shop, order, meter), work, goal, meter))
-        self._saved -= 2 * work
+        self._saved -= 2 * work if len(order) else work
         self._groups = min(self._groups * tuning.widening, 1 + _BEAM_BYTES // shop.beam_bytes)
 
-    def _beam(self, groups: int, target: int, meter: Meter) -> Ints:
+    def _beam(self, groups: int, target: int, limit: int, meter: Meter) -> Ints:
         times = self._shop.times
-        order = beam_order(times, groups, target, self._tuning.guide, self._random, meter)
-        self._beam_makespan = makespan(times, order)
+        order = beam_order(times, groups, target, limit, self._tuning.guide, self._random, meter)
+        self._beam_makespan = makespan(times, order) or self._beam_makespan
         return order
 
     def _walked(self, chain: Chain, work: int, goal: int, meter: Meter) -> Ints:

@@ -10,7 +10,7 @@ from tardy_core.flowshop.search.guide import Guide
 from tardy_core.flowshop.search.insertion import insert_rest
 from tardy_core.flowshop.search.line import Times
 from tardy_core.flowshop.search.sequence import sequence_of
-from tardy_core.search.meter import ENDLESS, Meter
+from tardy_core.search.meter import Meter
 
 
 def neh_order(line: Times, ceiling: int, meter: Meter) -> tuple[Ints, bool]:
@@ -21,9 +21,9 @@ def neh_order(line: Times, ceiling: int, meter: Meter) -> tuple[Ints, bool]:
 
 
 def beam_order(
-    times: Ints, groups: int, target: int, guide: Guide, random: Generator, meter: Meter
+    times: Ints, groups: int, target: int, limit: int, guide: Guide, random: Generator, meter: Meter
 ) -> Ints:
-    """The beam's order of all the jobs; empty if time is up."""
+    """The beam's order of all the jobs; empty if it finds none below `limit` in time."""
     fronts = np.zeros((2, times.shape[1]), np.int64)
-    gap = gap_of(times, fronts, target, ENDLESS, guide, random)
+    gap = gap_of(times, fronts, target, limit, guide, random)
     return fill(gap, groups, guide, meter)

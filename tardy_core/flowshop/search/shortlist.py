@@ -43,14 +43,21 @@ def best_first(scores: Reals, shortlist: Shortlist) -> int:
     for bucket in range(count + 1):
         buckets[bucket] = 0
     for at in picked[:count]:
-        buckets[np.uint32((scores.flat[at] - least) * scale) + 1] += 1
+        buckets[_bucket(scores.flat[at] - least, scale, count) + 1] += 1
     for bucket in range(count):
         buckets[bucket + 1] += buckets[bucket]
     for at in picked[:count]:
-        own = np.uint32((scores.flat[at] - least) * scale)
+        own = _bucket(scores.flat[at] - least, scale, count)
         shortlist.ranked[buckets[own]] = at
         buckets[own] += 1
     return count
+
+
+@inlined
+def _bucket(excess: float, scale: np.float32, count: int) -> int:
+    """One of `count` buckets, even for a score that is not a number."""
+    scaled = excess * scale
+    return int(scaled) if 0 <= scaled < count else count - 1
 
 
 @inlined
@@ -62,16 +69,17 @@ def _cut(scores: Reals, shortlist: Shortlist) -> tuple[np.float32, np.float32]:
     least = np.float32(NO_CHILD)
     for index in range(LANES):
         least = min(least, lane(smallest, index))
-    wanted = min(room * 2 // 5, _count_below(scores, NO_CHILD))
+    full = room * 2 // 5
+    wanted = min(full, _count_below(scores, NO_CHILD))
     margin, narrow, wide = 1.0 * shortlist.margin[0], 0.0, np.inf
     for _ in range(_TRIES if wanted else 0):
         count = _count_below(scores, least + margin)
         if wanted <= count <= room:
-            shortlist.margin[0] = margin * min(max(room / 2 / count, 0.5), 1.25) ** 0.5
+            shortlist.margin[0] = margin * (room / 2 / count if wanted == full else 1) ** 0.5
             break
         narrow, wide = (margin, wide) if count < wanted else (narrow, margin)
         margin = (narrow + wide) / 2 if wide < np.inf else 2 * margin
-    return least, np.float32(least + margin + abs(least) * 1e-6 * (wanted > 0))
+    return least, np.float32(min(least + margin + abs(least) * 1e-6, NO_CHILD))
 
 
 @inlined
