@@ -29,6 +29,8 @@ Prepare = Callable[[int, Path], Work]
 SEED = 90_210
 """Used for nothing else, so that nothing has been tuned to these inputs."""
 LIMIT = 1.0
+OPEN = {"ilp": "highs", "milp": "highs", "cp": "cpsat", "transformer": "cpsat", "lstm": "cpsat"}
+"""The back ends whose times may be published."""
 CALENDAR = "Mon-Fri 06:00-22:00 break 12:00-12:30"
 
 
@@ -108,14 +110,15 @@ def of(make: Callable[[int], object], use: Callable[..., object]) -> Prepare:
 
 
 def solving(method: str, jobs: int, family: str = "shop") -> Feature:
-    use = partial(solve, method=method, time_limit=LIMIT, threads=1)
+    use = partial(solve, method=method, time_limit=LIMIT, threads=1, backend=OPEN.get(method))
     return Feature(
         "API", f"`solve`, {method}", jobs, "jobs", of(partial(instance, family=family), use)
     )
 
 
 def sequencing(method: str, jobs: int) -> Feature:
-    use = partial(flowshop.solve, method=method, time_limit=LIMIT, threads=1)
+    backend = OPEN.get(method)
+    use = partial(flowshop.solve, method=method, time_limit=LIMIT, threads=1, backend=backend)
     prepare = of(lambda size: uniform(size, 20, SEED), use)
     return Feature("API", f"`flowshop.solve`, {method}", jobs, "× 20", prepare)
 
