@@ -9,7 +9,8 @@ on 8 workers. A distance is the percentage above the best known makespan.
 import argparse
 import csv
 import resource
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -76,15 +77,16 @@ def solved(solver: str, case: Case, time_limit: float) -> dict:
     return row | {"distance": distance, "megabytes": megabytes}
 
 
-def measured(work: Work) -> pl.DataFrame:
-    """A row a solve. The largest go first, so that the cores finish together."""
-    cases, rows = sorted(work.cases, key=lambda case: -case.times.size), []
+def measured(work: Work) -> Iterator[dict]:
+    """A row a solve. Where several run at once the largest go first, so that they end together."""
     for solver, limit in work.limits.items():
-        processes = 1 if solver == "PyJobShop" else None
-        with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
-            limits = [limit(case.times.size) for case in cases]
-            rows += pool.map(partial(solved, solver), cases, limits)
-    return pl.DataFrame(rows, infer_schema_length=None)
+        alone = solver == "PyJobShop"
+        cases = sorted(work.cases, key=lambda case: case.times.size, reverse=not alone)
+        limits = [limit(case.times.size) for case in cases]
+        with ProcessPoolExecutor(1 if alone else None, get_context("spawn")) as pool:
+            for row in pool.map(partial(solved, solver), cases, limits):
+                print(*row.values(), file=sys.stderr, flush=True)
+                yield row
 
 
 def report(name: str, rows: pl.DataFrame) -> None:
@@ -108,4 +110,4 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     known = works(arguments.shared)
     for name in arguments.names or known:
-        report(name, measured(known[name]))
+        report(name, pl.DataFrame(list(measured(known[name])), infer_schema_length=None))
