@@ -5,7 +5,7 @@
 First the beam's guide is learned, on beams alone, and then the chain's parameters, on whole
 searches. Each is written to the package's `learned.json` only if, on unseen shops, it shortens the
 makespan by more than twice the standard error. Searches are given work, not time, so this repeats
-exactly. All classes take about 10 minutes.
+exactly. All classes take about a quarter of an hour.
 """
 
 import json

@@ -31,11 +31,8 @@ def load(times: Ints, method: str) -> None:
 
 @cache
 def _load_solver(kind: str) -> None:
-    shop, meter = (
-        shop_of(_TINY)._replace(line=mirrored(_TINY, np.dtype(kind).type)),
-        Deadline(inf).meter(),
-    )
-    improver = Improver(shop, Tuning(), [0])
+    shop = shop_of(_TINY)._replace(line=mirrored(_TINY, np.dtype(kind).type))
+    improver, meter = Improver(shop, Tuning(), [0]), Deadline(inf).meter()
     improver.open(ENDLESS, 0, meter)
     improver.run(1, 0, meter)
     Probe(shop.line, 1, 1).run(0, 0, meter)

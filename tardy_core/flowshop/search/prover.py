@@ -38,9 +38,8 @@ class Prover:
 
     def run(self, worker: int, work: int, meter: Meter) -> int:
         """Do one worker's part of a round of this much work; return the work that is left."""
-        return work - sum(
-            probe.run(worker, int(work * share), meter) for probe, share in self._shares
-        )
+        done = (probe.run(worker, int(work * share), meter) for probe, share in self._shares)
+        return work - sum(done)
 
     def findings(self) -> list[Ints]:
         """Take up what the round has proven, and return the orders that it came upon."""
