@@ -1,4 +1,4 @@
-"""Waits for a long search: reports its progress, and turns Ctrl-C into an early end."""
+"""Attends a long search: sets its deadline, reports its progress, and ends it early at Ctrl-C."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -11,6 +11,11 @@ from tardy_core.search.meter import Deadline
 T = TypeVar("T")
 
 _SECONDS_BETWEEN_REPORTS = 0.5
+
+
+def deadline_for(time_limit: float, finishing: float) -> Deadline:
+    """The time limit, less the seconds of `finishing` the schedule; at least half of it."""
+    return Deadline(max(time_limit - finishing, time_limit / 2))
 
 
 def attend(

@@ -9,7 +9,7 @@ from tardy_core.arrays import Ints
 from tardy_core.instance import Instance
 from tardy_core.options import Options, Progress
 from tardy_core.result import Answer
-from tardy_core.search.attending import attend
+from tardy_core.search.attending import attend, deadline_for
 from tardy_core.search.feasibility import edd_starts
 from tardy_core.search.insertion import greedy_order, insert_in_order
 from tardy_core.search.meter import Deadline
@@ -63,9 +63,7 @@ def edd(instance: Instance, options: Options) -> Answer:
 
 
 def _deadline(instance: Instance, options: Options) -> Deadline:
-    """The time limit, less what it takes to write out the schedule."""
-    limit = options.time_limit
-    return Deadline(max(limit - _SECONDS_TO_FINISH_A_JOB * len(instance), limit / 2))
+    return deadline_for(options.time_limit, _SECONDS_TO_FINISH_A_JOB * len(instance))
 
 
 def _opened(instance: Instance, problem: Problem, options: Options, deadline: Deadline) -> Opening:

@@ -13,7 +13,7 @@ from tardy_core.flowshop.search.shop import shop_of
 from tardy_core.flowshop.search.solver import Solver
 from tardy_core.flowshop.search.tuning import tuning_for
 from tardy_core.options import Options, Progress
-from tardy_core.search.attending import attend
+from tardy_core.search.attending import attend, deadline_for
 from tardy_core.search.meter import ENDLESS, Deadline
 
 _SECONDS_TO_FINISH_AN_OPERATION = 5e-8
@@ -45,6 +45,4 @@ def neh(times: Ints, options: Options) -> Answer:
 
 
 def _deadline(times: Ints, options: Options) -> Deadline:
-    """The time limit, less what it takes to write out the schedule."""
-    limit = options.time_limit
-    return Deadline(max(limit - _SECONDS_TO_FINISH_AN_OPERATION * times.size, limit / 2))
+    return deadline_for(options.time_limit, _SECONDS_TO_FINISH_AN_OPERATION * times.size)
