@@ -6,6 +6,7 @@ from pathlib import Path
 import plotly.graph_objects as go
 import pyarrow as pa
 
+from dashboards.figures.experiments import FIGURES
 from dashboards.figures.headline import gap_chart, time_chart, trained_range
 from tardy_core.files import write_text
 from tardy_core.pages import page
@@ -48,6 +49,16 @@ def write_charts(workspace: Workspace, evaluations: Sequence[str], run_id: str) 
         write_chart(workspace, run_id, "gap_by_size", gap_chart(scores, trained)),
         write_chart(workspace, run_id, "time_by_size", time_chart(scores)),
     ]
+
+
+def draw(workspace: Workspace, run_id: str, title: str, figures: Sequence[str]) -> list[Path]:
+    """Write a run's figures under the experiment's title, and return their paths."""
+    paths = []
+    for name in figures:
+        sql, chart = FIGURES[name].of_run(run_id)
+        figure = chart(query(workspace, sql)).update_layout(title_text=title)
+        paths.append(write_chart(workspace, run_id, name, figure))
+    return paths
 
 
 def write_chart(workspace: Workspace, run_id: str, name: str, figure: go.Figure) -> Path:

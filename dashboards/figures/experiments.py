@@ -1,8 +1,5 @@
 """The experiments' figures. Those by size are the headline charts, with the seeds pooled."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 import numpy as np
 import plotly.graph_objects as go
 import polars as pl
@@ -12,10 +9,7 @@ from dashboards.drawing import Drawing
 from dashboards.estimates import Estimate, moments
 from dashboards.figures.curves import point
 from dashboards.figures.headline import gap_chart, time_chart
-from dashboards.reports import write_chart
 from dashboards.style import GAP_AXIS, MUTED, TIME_AXIS, colours, plain, span, titled
-from tardy_core.warehouse import Workspace
-from tardy_core.warehouse.reading import query
 
 _BY_SIZE = """SELECT
     run_id, name, method, backend, family, size, time_limit, NULL AS model_id,
@@ -133,13 +127,3 @@ FIGURES = {
     "trade-off": Drawing(moments(_PROVEN, "run_id, name, method, backend"), trade_off_chart),
     "reliability": Drawing(_RELIABILITY, reliability_chart),
 }
-
-
-def draw(workspace: Workspace, run_id: str, title: str, figures: Sequence[str]) -> list[Path]:
-    """Write a run's figures under the experiment's title, and return their paths."""
-    paths = []
-    for name in figures:
-        sql, chart = FIGURES[name].of_run(run_id)
-        figure = chart(query(workspace, sql)).update_layout(title_text=title)
-        paths.append(write_chart(workspace, run_id, name, figure))
-    return paths

@@ -10,7 +10,7 @@ from prefect.artifacts import create_table_artifact
 from pydantic import Field
 
 from dashboards.estimates import table
-from dashboards.figures.experiments import draw
+from dashboards.reports import draw
 from flows import stages
 from flows.experiments.catalogue import NAMES, STUDIES, design
 from flows.experiments.design import Data, Experiment
