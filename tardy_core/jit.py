@@ -1,12 +1,13 @@
 """The decorators for compiled kernels: cached on disk, and run without the GIL."""
 
+import ast
 import hashlib
 import os
-import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -20,8 +21,6 @@ from tardy_core.errors import TardyError
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-_ROOT = Path(__file__).parent.parent
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -88,11 +87,36 @@ def _cache_root() -> Path:
 
 @cache
 def _digest(module: str) -> str:
-    """Changes with the source of the module, and of all that it imports from the library."""
-    source = _ROOT.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
-    imported = re.findall(rb"^from (tardy_core\.\S+) import", source, re.MULTILINE)
-    digests = "".join(_digest(name.decode()) for name in imported)
-    return hashlib.sha256(source + digests.encode()).hexdigest()[:16]
+    """Changes with the source of the module, and of all that it imports from its own library."""
+    found, waiting = set(), {module}
+    while waiting:
+        found |= waiting
+        waiting = {name for each in waiting for name in _read(each)[1]} - found
+    return hashlib.sha256(b"".join(_read(name)[0] for name in sorted(found))).hexdigest()[:16]
+
+
+@cache
+def _read(module: str) -> tuple[bytes, set[str]]:
+    """A module's source, and the names that it imports from its library. Nothing, if no module."""
+    library, *inner = module.split(".")
+    path = Path(sys.modules[library].__path__[0], *inner)
+    if not (file := path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).is_file():
+        return b"", set()
+    source, package = file.read_bytes(), module if path.is_dir() else module.rpartition(".")[0]
+    names = _imports(ast.parse(source), package)
+    return source, {name for name in names if name.partition(".")[0] == library}
+
+
+def _imports(node: ast.AST, package: str) -> Iterator[str]:
+    """What the imports outside functions and classes may name; a kernel sees no others."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        origin = resolve_name("." * node.level + (node.module or ""), package)
+        yield from (origin, *(f"{origin}.{alias.name}" for alias in node.names))
+    elif not isinstance(node, ast.FunctionDef | ast.ClassDef | ast.expr):
+        for child in ast.iter_child_nodes(node):
+            yield from _imports(child, package)
 
 
 class _FirstCompilation(event.Listener):
