@@ -19,9 +19,9 @@ import psutil
 from tardy_core import Instance, flowshop, planning, solve, solve_many
 from tardy_core.flowshop.generators import uniform
 from tardy_core.generators import FAMILIES
-from tardy_core.planning import output
 from tardy_core.planning.flowshop import ShopPlan, plan_shop, read_shops
 from tardy_core.planning.flowshop import output as shop_output
+from tardy_core.planning.output import files as output
 
 Work = Callable[[], object]
 Prepare = Callable[[int, Path], Work]
@@ -141,9 +141,9 @@ def writing(suffix: str, kind: str, jobs: int) -> Feature:
 
 
 def charting(made: planning.Plan | ShopPlan) -> str:
-    from tardy_core.pages import page
-    from tardy_core.planning import chart
     from tardy_core.planning.flowshop import chart as shop_chart
+    from tardy_core.planning.output import chart
+    from tardy_core.system.offline_charts import page
 
     return page(shop_chart.chart(made) if isinstance(made, ShopPlan) else chart.chart(made))
 

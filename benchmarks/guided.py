@@ -18,8 +18,8 @@ from tardy_core.arrays import Ints
 from tardy_core.generators import FAMILIES
 from tardy_core.learning import store
 from tardy_core.learning.card import SHIPPED, read_card
-from tardy_core.learning.methods import MAX_JOBS
 from tardy_core.learning.networks import build
+from tardy_core.learning.thesis.method import MAX_JOBS
 
 SETS = (
     ("dps-weighted", 50, 960),

@@ -17,12 +17,11 @@ import numpy as np
 from benchmarks.cases import drawn
 from tardy_core import Instance, solve
 from tardy_core.arrays import Floats, Ints
-from tardy_core.search.activity import Activity
-from tardy_core.search.meter import WORK, Deadline, Meter
-from tardy_core.search.opening import opening
-from tardy_core.search.problem import Problem, prepare
-from tardy_core.search.rounds import Portfolio
-from tardy_core.search.solver import FIRST_WORK
+from tardy_core.runtime.budget import WORK, Budget, Deadline
+from tardy_core.single.initial_solution import initial_solution
+from tardy_core.single.portfolio import FIRST_WORK, Portfolio
+from tardy_core.single.problem import Problem, problem_of
+from tardy_core.single.search import Activity
 
 SETS = (("dps-weighted", 50, 160), ("dps-weighted", 100, 96))
 HINTS = ("guided's schedule", "the optimum", "final multipliers", "both of those")
@@ -33,8 +32,8 @@ class Primed(Portfolio):
 
     primer: Floats | None = None
 
-    def _activities(self, work: int, meter: Meter) -> list[Activity]:
-        activities = super()._activities(work, meter)
+    def _activities(self, work: int, budget: Budget) -> list[Activity]:
+        activities = super()._activities(work, budget)
         if self._root and self.primer is not None:
             self._root.branch = self._root.branch._replace(correction=self.primer.copy())
             self.primer = None
@@ -53,18 +52,18 @@ class Proof(NamedTuple):
 
 def prove(problem: Problem, first: Ints, primer: Floats | None = None) -> Proof:
     """The solver's course on one thread, with the problem searched whole."""
-    meter, work = Deadline(inf).meter(), FIRST_WORK
-    search = Primed(problem, opening(problem, first, meter), seed=0, crew=None)
+    budget, work = Deadline(inf).budget(), FIRST_WORK
+    search = Primed(problem, initial_solution(problem, first, budget), seed=0, crew=None)
     search.primer = primer
     while not search.done:
-        search.run(work, meter)
+        search.run(work, budget)
         work = work * 3 // 2
-    return Proof(int(meter[WORK]), search.best, search.correction)
+    return Proof(int(budget[WORK]), search.best, search.correction)
 
 
 def measure(instance: Instance) -> list[float]:
     """The work with no hint and with each, then the seconds of a proof and of `guided`."""
-    problem = prepare(instance.windows, instance.weight, instance.required)
+    problem = problem_of(instance)
     began = process_time()
     plain = prove(problem, none := problem.job[:0])
     proven = process_time()

@@ -13,8 +13,8 @@ import numpy as np
 from benchmarks.cases import SEED
 from flows.experiments.scales import CHAPTER_5
 from tardy_core import Batch, solve_many
-from tardy_core.checker import faults
 from tardy_core.generators import FAMILIES
+from tardy_core.model.checker import faults
 
 COUNTS = CHAPTER_5 | dict.fromkeys(range(110, 161, 10), 600)
 BANDS = (5, 7, 9, 11, 17, 23, 29, 34, 45, 101, 161)

@@ -17,10 +17,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.guided import excess
-from flows.engine import local_engine
+from flows.hosting.ephemeral import local_engine
 from tardy_core import solve_many
-from tardy_core.batch import COLUMNS, Batch
 from tardy_core.generators import FAMILIES
+from tardy_core.model.batch import Batch
+from tardy_core.model.features import COLUMNS
 from tardy_core.nightly.champion import champion_path
 from tardy_core.nightly.health import last_night
 from tardy_core.nightly.inbox import inbox_of

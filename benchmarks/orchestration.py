@@ -32,7 +32,7 @@ def timed(function: Callable[..., Any], name: str, seconds: Counter[str]) -> Cal
 
 def main(profile: Profile = "demo", steps: int = 14_000) -> None:
     began, seconds = perf_counter(), Counter[str]()
-    from flows.engine import local_engine
+    from flows.hosting.ephemeral import local_engine
     from tardy_core.warehouse.database import open_workspace
 
     with TemporaryDirectory() as folder, local_engine(open_workspace(Path(folder), create=True)):

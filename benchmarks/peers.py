@@ -10,7 +10,7 @@ from scipy import optimize, sparse
 
 from tardy_core import Instance, Result, solve
 from tardy_core.backends.answers import answer_from, possible
-from tardy_core.result import Answer
+from tardy_core.model.result import Answer
 from tardy_core.solving import complete
 
 WORKERS = 8

@@ -20,7 +20,7 @@ import polars as pl
 from tardy_core import solve
 from tardy_core.generators import FAMILIES
 from tardy_core.planning import make_plan, read_jobs
-from tardy_core.planning.output import encode, write_whole
+from tardy_core.planning.output.files import encode, write_whole
 
 
 def integers(rows: int) -> pl.DataFrame:

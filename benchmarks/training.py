@@ -18,8 +18,8 @@ from torch.utils.data import DataLoader, Dataset
 
 from tardy_core import Batch, solve_many
 from tardy_core.generators import FAMILIES
+from tardy_core.learning.dataloader import take_census
 from tardy_core.learning.examples import Examples
-from tardy_core.learning.feeding import take_census
 from tardy_core.learning.networks import build
 from tardy_core.learning.settings import Hardware, Training
 from tardy_core.learning.training import train

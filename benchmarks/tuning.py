@@ -17,15 +17,15 @@ from math import inf
 import numpy as np
 
 from tardy_core.flowshop.bayesian.optimiser import minimise
+from tardy_core.flowshop.beam.estimate import Guide
 from tardy_core.flowshop.bounds import simple_bound
 from tardy_core.flowshop.generators import uniform
+from tardy_core.flowshop.initial_solution import beam_order
+from tardy_core.flowshop.iterated_greedy.restarts import Improver
+from tardy_core.flowshop.parameters import LEARNED, Tuning
 from tardy_core.flowshop.schedule import makespan
-from tardy_core.flowshop.search.guide import Guide
-from tardy_core.flowshop.search.improver import Improver
-from tardy_core.flowshop.search.opening import beam_order
-from tardy_core.flowshop.search.shop import shop_of
-from tardy_core.flowshop.search.tuning import LEARNED, Tuning
-from tardy_core.search.meter import ENDLESS, Deadline
+from tardy_core.flowshop.shop import shop_of
+from tardy_core.runtime.budget import ENDLESS, Deadline
 
 CLASSES = [f"{jobs}x{machines}" for machines in (50, 20, 10) for jobs in (400, 120, 50)]
 SHOPS, UNSEEN_SEEDS = 16, 1000
@@ -45,11 +45,11 @@ CHAIN_RANGES = {
 
 def searched(times: np.ndarray, tuning: Tuning, work: int) -> int:
     """The makespan after this much work, with no proof."""
-    improver, meter = Improver(shop_of(times), tuning, [0]), Deadline(inf).meter()
+    improver, budget = Improver(shop_of(times), tuning, [0]), Deadline(inf).budget()
     goal = simple_bound(times)
-    improver.open(work, goal, meter)
+    improver.open(work, goal, budget)
     for _ in range(20):
-        improver.run(work // 20, goal, meter)
+        improver.run(work // 20, goal, budget)
     return improver.makespan
 
 
@@ -66,7 +66,7 @@ def learn_guide(shops: list[np.ndarray], known: list[int], random: np.random.Gen
 
     def excess(centre: Guide, chosen: np.ndarray, point: np.ndarray) -> float:
         beam = partial(
-            beam_order, guide=near(centre, point), random=random, meter=Deadline(inf).meter()
+            beam_order, guide=near(centre, point), random=random, budget=Deadline(inf).budget()
         )
         spans = [
             makespan(shops[i], beam(shops[i], groups, known[i] - 15, ENDLESS)) / known[i]

@@ -1,10 +1,13 @@
 """The Dash app. It holds no file of the warehouse, so it never blocks a run."""
 
-from collections.abc import Sequence
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import duckdb
+from a2wsgi import WSGIMiddleware
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
@@ -15,6 +18,7 @@ from dashboards.rendering import heading, link, render
 from dashboards.snapshot import version
 from dashboards.solve import callbacks, view
 from dashboards.visit import Visit
+from tardy_core.system.loopback import address_of, serving
 from tardy_core.warehouse import Workspace
 
 ASSETS = Path(__file__).with_name("assets")
@@ -24,6 +28,13 @@ SOLVE = "/solve"
 _TITLES = {path: page.title for path, page in PAGES.items()} | {SOLVE: "Solve"}
 _LOST = Page("Not found", "", lambda _: [Card("Address", "There is no such page")])
 _ARRIVE = "() => { window.scrollTo(0, 0); return window.innerWidth < 700; }"
+
+
+@contextmanager
+def dashboard_on(listener: socket.socket, workspace: Path) -> Iterator[str]:
+    """Serve the workspace's dashboard on the listener, and give its address."""
+    with serving(WSGIMiddleware(create_app(workspace).server), listener):  # type: ignore[arg-type]
+        yield address_of(listener)
 
 
 def create_app(path: Path) -> Dash:

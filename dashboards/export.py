@@ -17,7 +17,7 @@ from dashboards.pages.experiments import every_experiment
 from dashboards.rendering import heading, render
 from dashboards.visit import Visit
 from tardy_core.errors import TardyError
-from tardy_core.planning.output import write_whole
+from tardy_core.planning.output.files import write_whole
 from tardy_core.warehouse import Workspace
 
 _PAGE = """<!doctype html>

@@ -13,10 +13,10 @@ from dash.development.base_component import Component
 from dashboards.blocks import Block, Card, Chart, Filter, Filters, Link, Links, Table
 from dashboards.cells import as_text, written
 from dashboards.fitting import fitted
-from tardy_core.pages import CONFIG
-from tardy_core.planning.formats.writing import WRITERS
+from tardy_core.planning.output.wording import counted
+from tardy_core.planning.output.writers import WRITERS
 from tardy_core.planning.plan import CROWDED_OUT, IMPOSSIBLE, ON_TIME, PINNED_LATE
-from tardy_core.planning.wording import counted
+from tardy_core.system.offline_charts import CONFIG
 
 _LONG_TEXT = 48
 _TONES = {

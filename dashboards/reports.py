@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from dashboards.figures.experiments import FIGURES
 from dashboards.figures.headline import gap_chart, time_chart, trained_range
-from tardy_core.files import write_text
-from tardy_core.pages import page
+from tardy_core.system.files import write_text
+from tardy_core.system.offline_charts import page
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.reading import query
 

@@ -11,9 +11,9 @@ from prefect.runtime import flow_run
 from prefect.variables import Variable
 
 from flows import challenger as challengers
-from flows import folder
 from flows import nightly as nights
 from flows import pipeline as pipelines
+from flows import solve_folder as folders
 from flows.experiments import flow as experiments
 from tardy_core.errors import InputError
 
@@ -45,4 +45,4 @@ pipeline = _watched(pipelines.pipeline).with_options(flow_run_name=_pipeline_run
 nightly = _watched(nights.nightly)
 experiment = _watched(experiments.experiment)
 challenger = _watched(challengers.challenger)
-solve_folder = _watched(folder.solve_folder)
+solve_folder = _watched(folders.solve_folder)

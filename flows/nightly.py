@@ -12,7 +12,7 @@ from pydantic import Field
 from flows import stages
 from flows.artifacts import show_drift, show_files, show_verdict
 from flows.challenger import train_on_gpu_pool
-from flows.nights import night_for
+from flows.night_profiles import night_for
 from flows.pipeline import (
     ChangesParameter,
     SchedulerParameter,
@@ -23,8 +23,8 @@ from flows.profiles import Profile
 from flows.running import recorded, workspace_at
 from tardy_core.errors import InputError
 from tardy_core.nightly import data, drift, inbox, incumbent, trial, verdict
+from tardy_core.nightly.limits import on_budget, turn
 from tardy_core.nightly.settings import Night
-from tardy_core.nightly.watch import on_budget, turn
 from tardy_core.pipeline.runs import Run
 
 SKIPPED = "Skipped"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from flows.engine import is_private
+from flows.hosting.ephemeral import is_private
 from flows.progress import Reporter
 from tardy_core.pipeline.runs import Run, Spread, in_turn, start_run
 from tardy_core.warehouse import Workspace
@@ -27,7 +27,7 @@ def recorded(
         stack.callback(repair_views, opened)  # A user who held the file may have let go.
         spread: Spread = in_turn
         if scheduler:
-            from flows.cluster import on_cluster  # Dask takes a second to import.
+            from flows.hosting.cluster import on_cluster  # Dask takes a second to import.
 
             spread = stack.enter_context(on_cluster(scheduler, as_tasks=not is_private()))
         yield stack.enter_context(start_run(opened, flow, settings, spread, Reporter()))

@@ -1,15 +1,13 @@
 """`tardy dashboard`: the dashboard alone, served or as one file."""
 
-import socket
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tardy_cli.options import DEFAULT_WORKSPACE, Workspace
+from tardy_cli.shared.options import DEFAULT_WORKSPACE, Workspace
 
 DASHBOARD_PORT = 8050
 
@@ -25,7 +23,8 @@ def dashboard(
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
     """Serve the dashboard to this machine alone, until Ctrl-C."""
-    from flows.loopback import listen
+    from dashboards.app import dashboard_on
+    from tardy_core.system.loopback import listen
     from tardy_core.warehouse.database import open_workspace
 
     if export:
@@ -40,15 +39,3 @@ def dashboard(
             typer.echo(f"Dashboard: {address}")
             while True:  # An endless wait would miss a signal that another thread takes.
                 time.sleep(0.5)
-
-
-@contextmanager
-def dashboard_on(listener: socket.socket, workspace: Path) -> Iterator[str]:
-    """Serve the dashboard, and give its address."""
-    from a2wsgi import WSGIMiddleware
-
-    from dashboards.app import create_app
-    from flows.loopback import address_of, serving
-
-    with serving(WSGIMiddleware(create_app(workspace).server), listener):  # type: ignore[arg-type]
-        yield address_of(listener)

@@ -7,7 +7,7 @@ import typer
 from flows.experiments.catalogue import NAMES, STUDIES, design
 from flows.experiments.design import Experiment
 from flows.experiments.scales import ScaleName, ThesisFamily
-from tardy_cli.options import DEFAULT_WORKSPACE, Scheduler, Workspace
+from tardy_cli.shared.options import DEFAULT_WORKSPACE, Scheduler, Workspace
 
 
 def experiment(
@@ -36,9 +36,9 @@ def experiment(
 
     from dashboards.estimates import table
     from dashboards.flowshop_tables import tables
-    from flows.engine import local_engine
-    from tardy_cli.report import print_outcome
-    from tardy_cli.tables import print_table
+    from flows.hosting.ephemeral import local_engine
+    from tardy_cli.shared.report import print_outcome
+    from tardy_cli.shared.tables import print_table
     from tardy_core.warehouse.database import open_workspace
     from tardy_core.warehouse.schema import TEXT
 

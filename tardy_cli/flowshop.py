@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from tardy_cli import planning as shared
-from tardy_cli.planning import in_search, in_table
+from tardy_cli.shared import planning as shared
+from tardy_cli.shared.planning import in_search, in_table
 from tardy_core.errors import InputError
 from tardy_core.methods import FLOWSHOP_METHODS
-from tardy_core.options import DEFAULT_TIME_LIMIT, Progress
+from tardy_core.model.options import DEFAULT_TIME_LIMIT, Progress
 
 if TYPE_CHECKING:
     from tardy_core.planning.flowshop import Shop, ShopPlan
@@ -55,11 +55,11 @@ def flowshop(
     gantt: shared.Gantt = None,
 ) -> None:
     """Find the order of jobs in which a line of machines finishes soonest."""
-    from tardy_cli.files import check_outputs, read_source, write_chart
+    from tardy_cli.shared.files import check_outputs, read_source, write_chart
     from tardy_core.flowshop import solve
     from tardy_core.planning.flowshop import ShopReading, plan_shop, read_shops
     from tardy_core.planning.flowshop.output import encode, to_json
-    from tardy_core.planning.output import write_whole
+    from tardy_core.planning.output.files import write_whole
     from tardy_core.planning.reading import roles
 
     reading = ShopReading(
@@ -117,7 +117,7 @@ def _chosen(shops: list["Shop"], instance: int | None) -> list["Shop"]:
 
 def _learn(shops: Sequence["Shop"], seed: int, path: Path) -> None:
     from tardy_core.flowshop.bayesian.model import learn
-    from tardy_core.planning.wording import counted
+    from tardy_core.planning.output.wording import counted
 
     learn((shop.times for shop in shops), seed).save(path)
     shared.print_result(

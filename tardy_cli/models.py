@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tardy_cli.options import DEFAULT_WORKSPACE, Workspace
+from tardy_cli.shared.options import DEFAULT_WORKSPACE, Workspace
 from tardy_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def _group(context: typer.Context, workspace: Workspace = DEFAULT_WORKSPACE) -> 
 @models.command("list")
 def list_(context: typer.Context, workspace: Where = None) -> None:
     """Every model, oldest first, with its night's verdict."""
-    from tardy_cli.tables import print_table
+    from tardy_cli.shared.tables import print_table
     from tardy_core.warehouse.reading import query
 
     if len(rows := query(_opened(context, workspace), _MODELS)):
@@ -75,7 +75,7 @@ def list_(context: typer.Context, workspace: Where = None) -> None:
 @models.command()
 def show(context: typer.Context, model: Model, workspace: Where = None) -> None:
     """A model's settings, and the data, seed and code of it and of each model before it."""
-    from tardy_cli.tables import print_table
+    from tardy_cli.shared.tables import print_table
     from tardy_core.warehouse.reading import query
 
     opened = _opened(context, workspace)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from flows.profiles import Profile
-from tardy_cli.options import DEFAULT_WORKSPACE, Settings, Workspace, read_changes
+from tardy_cli.shared.options import DEFAULT_WORKSPACE, Settings, Workspace, read_changes
 from tardy_core.errors import TardyError
 
 
@@ -18,8 +18,8 @@ def night(
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
     """Take in the inbox, train a challenger, and promote it if it is better than the champion."""
-    from flows.engine import local_engine
-    from flows.nights import night_for
+    from flows.hosting.ephemeral import local_engine
+    from flows.night_profiles import night_for
     from tardy_core.nightly import health
     from tardy_core.warehouse.database import open_workspace
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, get_args
 import typer
 
 from flows.profiles import Profile, Stage
-from tardy_cli.options import DEFAULT_WORKSPACE, Scheduler, Settings, Workspace, read_changes
+from tardy_cli.shared.options import DEFAULT_WORKSPACE, Scheduler, Settings, Workspace, read_changes
 
 StageName = StrEnum("StageName", get_args(Stage))  # type: ignore[misc]
 
@@ -25,9 +25,9 @@ def run(
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
     """Generate, label, validate, resample, train, evaluate and publish. A killed run resumes."""
-    from flows.engine import local_engine
+    from flows.hosting.ephemeral import local_engine
     from flows.overrides import plan_for
-    from tardy_cli.report import print_outcome
+    from tardy_cli.shared.report import print_outcome
     from tardy_core.warehouse.database import open_workspace
 
     changes = read_changes(settings)

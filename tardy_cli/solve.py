@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from tardy_cli import planning as shared
-from tardy_cli.planning import in_answer, in_search, in_table, option
+from tardy_cli.shared import planning as shared
+from tardy_cli.shared.planning import in_answer, in_search, in_table, option
 from tardy_core.methods import METHODS
-from tardy_core.options import DEFAULT_TIME_LIMIT, Progress
+from tardy_core.model.options import DEFAULT_TIME_LIMIT
 
 if TYPE_CHECKING:
-    from tardy_core.planning import Insistence, Jobs, Plan
+    from tardy_core.planning import Plan
 
 in_machine = partial(option, "The machine")
 
@@ -80,12 +80,13 @@ def solve(
     ] = None,
 ) -> None:
     """Schedule a table of jobs so that as few as can be, by weight, are late."""
-    from tardy_cli.files import check_outputs, read_source, write_chart
-    from tardy_core import planning, solving
-    from tardy_core.planning import document, limits
-    from tardy_core.planning.output import encode, write_whole
+    from tardy_cli.shared.files import check_outputs, read_source, write_chart
+    from tardy_core import planning
+    from tardy_core.planning import limits
+    from tardy_core.planning.output import json_document
+    from tardy_core.planning.output.files import encode, write_whole
     from tardy_core.planning.reading import pairs, roles
-    from tardy_core.search.loading import load
+    from tardy_core.single.warmup import warm_up
 
     reading = planning.Reading(
         columns=roles(column),
@@ -104,46 +105,45 @@ def solve(
         encoding=encoding,
     )
     check_outputs([file, downtime], output, gantt)
-    jobs = planning.read_jobs(read_source(file), reading)
-    if gantt:
-        limits.check_chart(len(jobs))
-    load(sparingly=True)
-    solver = partial(
-        solving.solve,
+    asked = planning.Planning(
         method=method,
         time_limit=time_limit,
         seed=seed,
         threads=threads,
         backend=backend,
         model=model or _champion(workspace, method),
-        progress=partial(_show_progress, jobs),
+        drop_late=drop_late,
+        explain=explain,
+        insist=insist,
     )
-    plan = planning.make_plan(jobs, solver, drop_late=drop_late)
-    plan = planning.explain(plan, time_limit) if explain else plan
-    insistence = None if insist is None else planning.insist(plan, insist, solver)
+
+    def on_read(jobs: planning.Jobs) -> None:
+        if gantt:
+            limits.check_chart(len(jobs))
+        warm_up(sparingly=True)
+
+    plan = planning.plan_table(
+        read_source(file), reading, asked, on_read=on_read, progress=shared.show_progress
+    )
     if output:
         write_whole(output, encode(plan, output.suffix))
     if gantt:
-        from tardy_core.planning.chart import chart
+        from tardy_core.planning.output.chart import chart
 
         write_chart(gantt, chart(plan))
-    shared.print_result(
-        document.to_json(plan, insistence) if json else _in_words(plan, insistence, output, gantt)
-    )
+    shared.print_result(json_document.to_json(plan) if json else _in_words(plan, output, gantt))
 
 
-def _in_words(
-    plan: "Plan", insistence: "Insistence | None", output: Path | None, gantt: Path | None
-) -> str:
-    from tardy_core.planning import report
+def _in_words(plan: "Plan", output: Path | None, gantt: Path | None) -> str:
+    from tardy_core.planning.output import report
 
     parts = [report.summary(plan)]
     if not output:
         parts.append(report.timetable(plan))
     if plan.why is not None:
         parts.append(report.explanations(plan))
-    if insistence:
-        parts.append(report.price(insistence))
+    if plan.what_if:
+        parts.append(report.price(plan.what_if))
     return shared.paragraphs(parts, output, gantt)
 
 
@@ -158,8 +158,3 @@ def _champion(workspace: Path | None, method: str) -> Path | None:
     )
     print(f"Using {used}.", file=sys.stderr)
     return path
-
-
-def _show_progress(jobs: "Jobs", progress: Progress) -> None:
-    objective, bound = map(jobs.late_weight, (progress.objective, progress.lower_bound))
-    shared.show_progress(progress.seconds, objective, bound, "{:,f}".format)

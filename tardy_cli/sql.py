@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from tardy_cli.options import DEFAULT_WORKSPACE, Workspace
+from tardy_cli.shared.options import DEFAULT_WORKSPACE, Workspace
 
 TABLE_ROWS = 1_000
 
@@ -28,7 +28,7 @@ def sql(
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
     """Query the warehouse's views, while runs go on and without holding its database file."""
-    from tardy_cli.tables import print_table
+    from tardy_cli.shared.tables import print_table
     from tardy_core.warehouse import adhoc
     from tardy_core.warehouse.database import open_workspace
 

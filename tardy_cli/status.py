@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from tardy_cli.options import DEFAULT_WORKSPACE, Workspace
+from tardy_cli.shared.options import DEFAULT_WORKSPACE, Workspace
 
 RUNS_SHOWN = 10
 
@@ -14,7 +14,7 @@ def status(workspace: Workspace = DEFAULT_WORKSPACE) -> None:
     """Show the last runs and the champion. Exits with 1 if the last night failed."""
     import pyarrow as pa
 
-    from tardy_cli.tables import print_table
+    from tardy_cli.shared.tables import print_table
     from tardy_core.nightly import health
     from tardy_core.warehouse.database import open_workspace
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from flows.profiles import Profile
-from tardy_cli.dashboard import DASHBOARD_PORT, dashboard_on
-from tardy_cli.options import DEFAULT_WORKSPACE, Workspace
+from tardy_cli.dashboard import DASHBOARD_PORT
+from tardy_cli.shared.options import DEFAULT_WORKSPACE, Workspace
 from tardy_core.errors import TardyError
 
 if TYPE_CHECKING:
-    from flows.registering import Project
+    from flows.hosting.deployments import Project
     from tardy_core import warehouse
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any port that is free.")]
@@ -41,8 +41,8 @@ def up(
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
     """Start Prefect (or use PREFECT_API_URL), a worker, the deployments and the dashboard."""
-    from flows.loopback import listen
-    from flows.registering import PACKAGED, Choices, read_project
+    from flows.hosting.deployments import PACKAGED, Choices, read_project
+    from tardy_core.system.loopback import listen
     from tardy_core.warehouse.database import open_workspace
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -66,14 +66,15 @@ def _operate(
     for_prefect: socket.socket | None,
     for_dashboard: socket.socket,
 ) -> None:
-    from flows.engine import prefect_home
-    from flows.registering import POOL, register
-    from flows.server import prefect_server
+    from dashboards.app import dashboard_on
+    from flows.hosting.deployments import POOL, register
+    from flows.hosting.ephemeral import prefect_home
+    from flows.hosting.server import prefect_server
     from tardy_core.nightly.inbox import inbox_of
 
     os.environ["TARDY_WORKSPACE"] = str(workspace.root)
     with prefect_server(workspace, for_prefect, POOL) as ui:
-        from flows.worker import work_until_stopped
+        from flows.hosting.worker import work_until_stopped
 
         register(project, prefect_home(workspace))
         with dashboard_on(for_dashboard, workspace.root) as dashboard:

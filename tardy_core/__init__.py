@@ -7,12 +7,12 @@ from tardy_core.errors import ClashError, InputError, ScheduleError, TardyError,
 
 # These load NumPy and Numba, so each is imported when first used; `tardy --help` needs none.
 _HOMES = {
-    "Batch": "batch:Batch",
-    "Instance": "instance:Instance",
-    "Progress": "options:Progress",
-    "Result": "result:Result",
-    "Results": "result:Results",
-    "check": "checker:check",
+    "Batch": "model.batch:Batch",
+    "Instance": "model.instance:Instance",
+    "Progress": "model.options:Progress",
+    "Result": "model.result:Result",
+    "Results": "model.result:Results",
+    "check": "model.checker:check",
     "flowshop": "flowshop:",
     "solve": "solving:solve",
     "solve_many": "solving:solve_many",
@@ -20,11 +20,11 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from tardy_core import flowshop
-    from tardy_core.batch import Batch
-    from tardy_core.checker import check
-    from tardy_core.instance import Instance
-    from tardy_core.options import Progress
-    from tardy_core.result import Result, Results
+    from tardy_core.model.batch import Batch
+    from tardy_core.model.checker import check
+    from tardy_core.model.instance import Instance
+    from tardy_core.model.options import Progress
+    from tardy_core.model.result import Result, Results
     from tardy_core.solving import solve, solve_many
 else:
 

@@ -16,17 +16,19 @@ class InputError(TardyError, ValueError):
 
 
 class ClashError(TardyError):
-    """The required `jobs` (positions in the instance) cannot all be on time."""
+    """The required `jobs` cannot all be on time, given these rows of the instance's `downtime`."""
 
     exit_status = 3
 
-    def __init__(self, jobs: Iterable[int], message: str = "") -> None:
-        self.jobs = tuple(int(job) for job in jobs)
-        listed = ", ".join(map(str, self.jobs))
+    def __init__(
+        self, jobs: Iterable[int], message: str = "", downtime: Iterable[int] = ()
+    ) -> None:
+        self.jobs, self.downtime = tuple(map(int, jobs)), tuple(map(int, downtime))
+        listed = ", ".join([*map(str, self.jobs), *(f"downtime[{row}]" for row in self.downtime)])
         super().__init__(message or f"these required jobs cannot all be on time: {listed}")
 
-    def __reduce__(self) -> tuple[type, tuple[tuple[int, ...], str]]:
-        return type(self), (self.jobs, str(self))
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self.jobs, str(self), self.downtime)
 
 
 class UndecidedError(TardyError):

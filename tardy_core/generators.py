@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from tardy_core.arrays import Floats, Ints
-from tardy_core.batch import Batch
 from tardy_core.errors import InputError
+from tardy_core.model.batch import Batch
 
 Shape = tuple[int, int]
 Columns = tuple[Ints, Ints, Ints, Ints]

@@ -1,14 +1,15 @@
 """The one table of methods, which the API, the command, evaluation and the charts all read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
 from tardy_core.errors import InputError
-from tardy_core.instance import Instance
-from tardy_core.options import Options
+from tardy_core.model.features import Feature, refuse_unsupported
+from tardy_core.model.instance import Instance
+from tardy_core.model.options import Options
 
 _resolved = cache(resolve_name)
 
@@ -22,8 +23,8 @@ class Method:
     """`module:function`, for a function from an instance and options to an answer."""
     backends: tuple[str, ...] = ("tardy",)
     learned: bool = False
-    takes_required: bool = True
-    takes_alternatives: bool = False
+    supports: Collection[Feature] = ()
+    """An instance with any other feature is refused."""
 
     def load(self) -> Callable[[Any, Options], Any]:
         """Import the method's function."""
@@ -31,59 +32,65 @@ class Method:
         return function
 
 
+_ONE_WINDOW = (Feature.REQUIRED, Feature.DOWNTIME)
+_ANY_WINDOWS = (*_ONE_WINDOW, Feature.ALTERNATIVES)
 _CP_SOLVERS = ("cpoptimizer", "cpsat")
 
 METHODS = {
-    "auto": Method("the exact solver", "tardy_core.search.methods:auto", takes_alternatives=True),
+    "auto": Method("the exact solver", "tardy_core.single.auto:auto", supports=_ANY_WINDOWS),
     "greedy": Method(
         "insert jobs by weight per unit of duration",
-        "tardy_core.search.methods:greedy",
-        takes_alternatives=True,
+        "tardy_core.single.heuristics.priority_rules:greedy",
+        supports=_ANY_WINDOWS,
     ),
     "noisy-greedy": Method(
         "the best of greedy's pass and seven with noise",
-        "tardy_core.learning.guided.noisy:noisy_greedy",
-        takes_alternatives=True,
+        "tardy_core.learning.guided.noisy_greedy:noisy_greedy",
+        supports=_ANY_WINDOWS,
     ),
     "guided": Method(
         "the best of greedy's pass and seven that a network orders",
         "tardy_core.learning.guided.method:guided",
         learned=True,
-        takes_alternatives=True,
+        supports=_ANY_WINDOWS,
     ),
     "edd": Method(
         "at each free moment, start the released job due first",
-        "tardy_core.search.methods:edd",
-        takes_required=False,
+        "tardy_core.single.heuristics.priority_rules:edd",
     ),
     "ilp": Method(
-        "the time-indexed integer program", "tardy_core.backends.ilp:ilp", ("gurobi", "highs")
+        "the time-indexed integer program",
+        "tardy_core.backends.milp.time_indexed:ilp",
+        ("gurobi", "highs"),
+        supports=_ONE_WINDOW,
     ),
     "cp": Method(
         "one constraint model with optional intervals",
-        "tardy_core.backends.cp:cp",
+        "tardy_core.backends.cp.method:cp",
         _CP_SOLVERS,
-        takes_alternatives=True,
+        supports=_ANY_WINDOWS,
     ),
     "transformer": Method(
         "a Transformer picks the tardy jobs, and a repair schedules them",
-        "tardy_core.learning.methods:transformer",
+        "tardy_core.learning.thesis.method:transformer",
         (*_CP_SOLVERS, "tardy"),
         learned=True,
+        supports=_ONE_WINDOW,
     ),
     "lstm": Method(
         "an LSTM encoder-decoder picks the tardy jobs, and a repair schedules them",
-        "tardy_core.learning.methods:lstm",
+        "tardy_core.learning.thesis.method:lstm",
         (*_CP_SOLVERS, "tardy"),
         learned=True,
+        supports=_ONE_WINDOW,
     ),
 }
 
 FLOWSHOP_METHODS = {
-    "auto": Method("the solver", "tardy_core.flowshop.search.methods:auto"),
+    "auto": Method("the solver", "tardy_core.flowshop.auto:auto"),
     "neh": Method(
         "insert jobs, the longest first, where they add least",
-        "tardy_core.flowshop.search.methods:neh",
+        "tardy_core.flowshop.auto:neh",
     ),
     "bayesian": Method(
         "Mockus and Kuryla's randomised rule, tuned by Bayesian optimisation",
@@ -91,7 +98,7 @@ FLOWSHOP_METHODS = {
         learned=True,
     ),
     "milp": Method(
-        "the positional integer program", "tardy_core.flowshop.milp:milp", ("cplex", "highs")
+        "the positional integer program", "tardy_core.flowshop.exact.milp:milp", ("cplex", "highs")
     ),
 }
 
@@ -116,8 +123,5 @@ def choose(name: str, instance: Instance, options: Options) -> Method:
     method = look_up(METHODS, name, options)
     if options.initial is not None and options.initial.shape != (len(instance),):
         raise InputError(f"initial needs {len(instance)} starts, one a job")
-    if not method.takes_required and instance.required.any():
-        raise InputError(f"{name} cannot keep required or fixed jobs on time; use the method auto")
-    if not method.takes_alternatives and len(instance.alternatives):
-        raise InputError(f"{name} takes one window a job; use the method auto")
+    refuse_unsupported(instance.features, method.supports, name, "use the method auto")
     return method

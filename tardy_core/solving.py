@@ -12,19 +12,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tardy_core.arrays import integers
-from tardy_core.batch import Batch
-from tardy_core.instance import Instance
 from tardy_core.methods import choose
-from tardy_core.options import DEFAULT_TIME_LIMIT, Options, Progress
-from tardy_core.result import Answer, Result, Results
-from tardy_core.search.batches import BATCHED, Columns, attempt
-from tardy_core.search.loading import load
-from tardy_core.search.meter import Deadline, nanoseconds
-from tardy_core.search.methods import auto
-from tardy_core.search.opening import Opening
-from tardy_core.search.preemptive import preemptive_bound
-from tardy_core.search.problem import prepare, tardy_weight
-from tardy_core.search.schedules import completed
+from tardy_core.model.batch import Batch, features_of
+from tardy_core.model.instance import Instance
+from tardy_core.model.options import DEFAULT_TIME_LIMIT, Options, Progress
+from tardy_core.model.result import Answer, Result, Results
+from tardy_core.runtime.budget import Deadline, nanoseconds
+from tardy_core.single.auto import auto
+from tardy_core.single.batches import BATCHED, Columns, attempt
+from tardy_core.single.bounds.preemptive import preemptive_bound
+from tardy_core.single.downtime import around_downtime
+from tardy_core.single.initial_solution import InitialSolution
+from tardy_core.single.problem import problem_of, tardy_weight
+from tardy_core.single.schedules import completed
+from tardy_core.single.warmup import warm_up
 
 _JOBS_IN_A_TASK = 20_000
 _LEAST_TIME_LIMIT = 1e-9
@@ -42,12 +43,26 @@ def solve(
     initial: Result | ArrayLike | None = None,
     progress: Callable[[Progress], None] | None = None,
 ) -> Result:
-    """Schedule every job, with as little tardy weight as the method finds in `time_limit` seconds.
+    """Schedule every job, with as little tardy weight as the method finds in the time.
 
-    `backend` names one of the method's solvers, and `model` a learned method's folder. `auto` does
-    no worse than the `initial` starts, calls `progress` twice a second, and on Ctrl-C returns its
-    best so far. Raises `ClashError` if the required jobs cannot all be on time, and
-    `UndecidedError` if the time ends before that is known.
+    Ctrl-C during the search of `auto` returns the best schedule so far.
+
+    Args:
+        instance: The jobs and the machine.
+        method: A name in `METHODS`; `auto` is the exact solver.
+        time_limit: Seconds. Compiling and loading the kernels are not counted.
+        seed: The same seed gives the same proven schedule, on any number of threads.
+        threads: By default one a core.
+        backend: One of the method's solvers; by default the first that takes the instance.
+        model: A learned method's folder; by default the shipped weights.
+        initial: A result, or a start for each job. `auto` does no worse than a valid one, and
+            takes an invalid one as a hint.
+        progress: `auto` calls it twice a second.
+
+    Raises:
+        InputError: An option is wrong, or the method does not support a feature of the instance.
+        ClashError: The required jobs cannot all be on time.
+        UndecidedError: The time ended before that was known.
     """
     if isinstance(initial, Result):
         initial = initial.start
@@ -68,15 +83,25 @@ def solve_many(
     backend: str | None = None,
     model: Path | str | None = None,
 ) -> Results:
-    """Solve each instance as `solve` would, each on one thread and with its own `time_limit`."""
+    """Solve each instance as `solve` would, side by side and each on one thread.
+
+    Args:
+        instances: A `Batch` is the fastest form.
+        method: A name in `METHODS`; `auto` is the exact solver.
+        time_limit: Seconds for each instance. Compiling and loading the kernels are not counted.
+        seed: The same seed gives the same proven schedule, on any number of threads.
+        threads: By default one a core.
+        backend: One of the method's solvers; by default the first that takes the instance.
+        model: A learned method's folder; by default the shipped weights.
+    """
     options = Options(time_limit, seed, threads, backend, None if model is None else Path(model))
     listed = instances if isinstance(instances, Sequence) else list(instances)
     single = replace(options, threads=1)
     choose(method, Instance([], [], []), single)
-    load()
+    warm_up()
     pool = ThreadPoolExecutor(options.workers)
     try:
-        if method in BATCHED and Batch.can_hold(listed):
+        if method in BATCHED and features_of(listed) <= Batch.supports:
             return _solve_batch(Batch.of(listed), method, single, pool)
         return Results.of(list(pool.map(lambda each: _solve(each, method, single), listed)))
     finally:
@@ -87,19 +112,23 @@ def complete(instance: Instance, answer: Answer, began: float) -> Result:
     """Place the jobs that a method left out, and value the schedule."""
     windows, bound = instance.windows, answer.lower_bound
     start, used = np.array(answer.start, np.int64), np.array(answer.window, np.int64)
-    tardy, objective = completed(windows, instance.weight, start, used)
+    tardy, objective = completed(windows, instance.weight.copy(), start, used)
     if bound is None:
-        problem = prepare(windows, instance.weight, instance.required)
-        bound = tardy_weight(problem, preemptive_bound(problem, Deadline(inf).meter()))
+        problem = problem_of(instance)
+        bound = tardy_weight(problem, preemptive_bound(problem, Deadline(inf).budget()))
     seconds = perf_counter() - began
     return Result(objective, bound, seconds, answer.backend, answer.timed_out, start, tardy, used)
 
 
 def _solve(instance: Instance, method: str, options: Options) -> Result:
     run = choose(method, instance, options).load()
-    load()
+    warm_up()
     began = perf_counter()
-    return complete(instance, run(instance, options), began)
+
+    def solved(instance: Instance, options: Options) -> Result:
+        return complete(instance, run(instance, options), began)
+
+    return around_downtime(solved, instance, options)
 
 
 def _solve_batch(batch: Batch, method: str, options: Options, pool: ThreadPoolExecutor) -> Results:
@@ -110,7 +139,7 @@ def _solve_batch(batch: Batch, method: str, options: Options, pool: ThreadPoolEx
     found = (results.objective, results.lower_bound, results.start, results.tardy, results.window)
     columns = Columns(*given, *found, results.seconds, results.timed_out, np.zeros(count, np.bool_))
 
-    def run(bounds: tuple[int, int]) -> list[tuple[int, Opening]]:
+    def run(bounds: tuple[int, int]) -> list[tuple[int, InitialSolution]]:
         return attempt(columns, *bounds, BATCHED.index(method), nanoseconds(options.time_limit))
 
     def finish(index: int) -> None:
@@ -126,7 +155,7 @@ def _solve_batch(batch: Batch, method: str, options: Options, pool: ThreadPoolEx
     return results
 
 
-def _go_on(instance: Instance, opened: Opening, spent: float, options: Options) -> Result:
+def _go_on(instance: Instance, opened: InitialSolution, spent: float, options: Options) -> Result:
     """The seconds `spent` on the opening count against the time limit, and in the result."""
     began = perf_counter() - spent
     left = replace(options, time_limit=max(options.time_limit - spent, _LEAST_TIME_LIMIT))

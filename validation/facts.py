@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tardy_core.arrays import Ints, offsets_of, sums
-from tardy_core.batch import COLUMNS
-from tardy_core.checker import faults
+from tardy_core.model.checker import Fault, faults
+from tardy_core.model.features import COLUMNS
 from tardy_core.pipeline.columns import batch_of, flat
 from tardy_core.pipeline.datasets import read_instances
 from tardy_core.pipeline.identity import as_ids, hashes_of, splits_of
@@ -78,9 +78,7 @@ def label_facts(paths: tuple[Path, Path]) -> pa.Table:
     objective, bound = np.asarray(labels["objective"]), np.asarray(labels["lower_bound"])
     batch = batch_of(instances.take(owner))
     found = faults(batch, flat(labels["start"]), flat(labels["tardy"]), objective)
-    misstated = found.pop("a tardy flag is wrong") | found.pop(
-        "the objective is not the tardy weight"
-    )
+    misstated = found.pop(Fault.TARDY_FLAG) | found.pop(Fault.OBJECTIVE)
     best_objective, best_bound = objective[: len(instances)].copy(), bound[: len(instances)].copy()
     np.minimum.at(best_objective, owner, objective)
     np.maximum.at(best_bound, owner, bound)

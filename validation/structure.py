@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tardy_core.batch import COLUMNS
+from tardy_core.model.features import COLUMNS
 from tardy_core.pipeline.families import FAMILIES
 from tardy_core.warehouse import Table
 from tardy_core.warehouse.parquet import DamagedError, read_parquet

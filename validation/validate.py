@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from tardy_core.pipeline.datasets import dataset_of, describe, labelled_files
+from tardy_core.pipeline.datasets import ValidationError, dataset_of, describe, labelled_files
 from tardy_core.pipeline.generate import GENERATED
 from tardy_core.pipeline.runs import Run, key, now
-from tardy_core.pipeline.verdicts import ValidationError
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.tables.data import QUALITY_CHECKS
 from validation import facts, structure, suites

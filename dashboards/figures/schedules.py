@@ -5,8 +5,8 @@ import polars as pl
 import pyarrow as pa
 
 from dashboards.style import plain, titled
-from tardy_core.planning.chart import LOOKS
-from tardy_core.planning.gantt import gantt
+from tardy_core.planning.output.chart import LOOKS
+from tardy_core.planning.output.gantt import gantt
 
 MOST_BARS = 5_000
 """A page with a larger Gantt chart would be slow to draw and to scroll."""

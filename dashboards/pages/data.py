@@ -4,7 +4,7 @@ from dashboards.blocks import Block, Card, Filters, Table
 from dashboards.drawing import Drawing
 from dashboards.figures.data import counts_chart
 from dashboards.visit import Visit, among
-from tardy_core.planning.wording import counted
+from tardy_core.planning.output.wording import counted
 
 _EMPTY = Card("Data", "No instances yet", ["This draws, labels and checks some:"], "tardy run")
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from dashboards.blocks import Block, Card, Chart, Filters
 from dashboards.drawing import Drawing
+from dashboards.figures.comparison import accuracy_chart, optimal_chart, quality_chart
 from dashboards.figures.experiments import FIGURES
-from dashboards.figures.methods import accuracy_chart, optimal_chart, quality_chart
-from dashboards.pages.comparing import NOTHING_COMPARED, entrants, headlines, scores
+from dashboards.pages.scores import NOTHING_COMPARED, entrants, headlines, scores
 from dashboards.visit import Visit, among
 
 _NO_MATCH = Card("Methods", "Nothing matches", ["No run has evaluated all that is chosen above."])

@@ -1,8 +1,8 @@
 """The champion, the last night, and the two headline charts."""
 
 from dashboards.blocks import Block, Card
-from dashboards.pages.comparing import NOTHING_COMPARED, entrants, headlines, scores
 from dashboards.pages.nights import standing
+from dashboards.pages.scores import NOTHING_COMPARED, entrants, headlines, scores
 from dashboards.visit import Visit, among
 
 

@@ -9,14 +9,15 @@ import polars as pl
 
 from dashboards.figures.schedules import MOST_BARS
 from dashboards.solve.request import FLOW_SHOP, Request
-from tardy_core import flowshop, planning, solve
+from tardy_core import flowshop
 from tardy_core.errors import InputError
-from tardy_core.options import Options
-from tardy_core.planning import chart, output, report
+from tardy_core.model.options import Options
+from tardy_core.planning import Planning, plan_table
 from tardy_core.planning.flowshop import chart as shop_chart
 from tardy_core.planning.flowshop import output as shop_output
 from tardy_core.planning.flowshop import plan_shop, read_shops
 from tardy_core.planning.flowshop import report as shop_report
+from tardy_core.planning.output import chart, files, report
 
 THREADS = max(Options().workers - 1, 1)
 
@@ -38,16 +39,15 @@ def solved(request: Request) -> Solved:
 
 
 def _one_machine(request: Request) -> Solved:
-    jobs = planning.read_jobs(request.upload, request.reading)
-    plan = planning.make_plan(jobs, partial(solve, time_limit=request.time_limit, threads=THREADS))
-    plan = planning.explain(plan, request.time_limit)
+    planning = Planning(time_limit=request.time_limit, threads=THREADS, explain=True)
+    plan = plan_table(request.upload, request.reading, planning)
     return Solved(
         report.summary(plan).splitlines(),
         plan.status == "optimal",
         report.running_order(plan),
-        chart.chart(plan) if len(jobs) <= MOST_BARS else None,
+        chart.chart(plan) if len(plan.jobs) <= MOST_BARS else None,
         dict(report.reasons(plan).rows()),
-        partial(output.encode, plan),
+        partial(files.encode, plan),
     )
 
 

@@ -36,7 +36,7 @@ class Listing(NamedTuple):
 
 STUDIES = {
     "flowshop-table": Listing(
-        "Flow shops: the Bayesian heuristic beside a MILP", "flows.experiments.flowshop:table_1"
+        "Flow shops: the Bayesian heuristic beside a MILP", "flows.experiments.flowshop:first_table"
     ),
     "flowshop-learning": Listing(
         "Flow shops: whether learning helps", "flows.experiments.flowshop:learning"

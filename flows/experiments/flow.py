@@ -17,9 +17,9 @@ from flows.experiments.design import Data, Experiment
 from flows.experiments.scales import SCALES, ScaleName, ThesisFamily
 from flows.pipeline import Outcome, SchedulerParameter, WorkspaceParameter
 from flows.running import recorded
-from tardy_core.pipeline import calibrate as calibrating
 from tardy_core.pipeline.runs import Run
 from tardy_core.pipeline.settings import Evaluation
+from tardy_core.studies import calibration as calibrating
 
 NameParameter = Annotated[
     str, Field(description="Which experiment.", json_schema_extra={"enum": [*NAMES]})

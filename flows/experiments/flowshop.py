@@ -8,18 +8,18 @@ from dashboards.figures.flowshop import FIGURES
 from dashboards.flowshop_tables import tables
 from dashboards.reports import write_chart
 from flows.stages import stage
-from tardy_core.flowshop.bayesian.studies import table, tunings, uniformity, unseen
 from tardy_core.pipeline.runs import Run
-from tardy_core.pipeline.study import Study
+from tardy_core.studies.flowshop import table_1, tunings, uniformity, unseen
+from tardy_core.studies.flowshop.settings import Study
 from tardy_core.warehouse.reading import query
 
-repeat = stage(table.repeat)
+repeat = stage(table_1.repeat)
 tune = stage(tunings.tune)
 compare = stage(uniformity.compare)
 transfer = stage(unseen.transfer)
 
 
-def table_1(run: Run, study: Study) -> list[Path]:
+def first_table(run: Run, study: Study) -> list[Path]:
     repeat(run, study)
     return publish(run)
 

@@ -7,7 +7,7 @@ from typing import Literal
 from flows.experiments.design import Data, Net
 from tardy_core.learning.settings import Architecture, Training
 from tardy_core.pipeline.settings import Generation, Labelling, Resampling
-from tardy_core.pipeline.study import Study
+from tardy_core.studies.flowshop.settings import Study
 
 ScaleName = Literal["quick", "thesis"]
 ThesisFamily = Literal["thesis", "thesis-wide"]

@@ -1,12 +1,10 @@
 """From the windows that a solver chose to a method's answer."""
 
-from copy import copy
-
 import numpy as np
 
 from tardy_core.arrays import Flags, Ints
-from tardy_core.instance import Instance, Windows
-from tardy_core.result import Answer
+from tardy_core.model.instance import Instance, Windows
+from tardy_core.model.result import Answer
 from tardy_core.solving import solve
 
 
@@ -34,7 +32,6 @@ def required_only(instance: Instance, time_limit: float) -> Answer:
     jobs = np.flatnonzero(instance.required)
     if not len(jobs):
         return answer_from(instance, jobs, jobs)
-    weightless = copy(instance)
-    weightless.weight = np.zeros_like(instance.weight)
+    weightless = instance.replace(weight=np.zeros_like(instance.weight))
     result = solve(weightless, time_limit=max(time_limit, 0.1))
     return answer_from(instance, result.window[jobs], result.start[jobs])

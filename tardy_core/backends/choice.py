@@ -1,15 +1,12 @@
 """Which solver runs a model, and how Ctrl-C reaches it."""
 
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from pkgutil import resolve_name
-from typing import Any, TypeVar
+from typing import Any
 
 from tardy_core.errors import InputError, TardyError
-from tardy_core.options import Options
-from tardy_core.search.meter import Deadline
-
-T = TypeVar("T")
+from tardy_core.model.options import Options
+from tardy_core.runtime.budget import Deadline
 
 
 class RefusedError(TardyError):
@@ -33,13 +30,3 @@ def run_first(
         except (ImportError, RefusedError) as error:
             refusals.append(f"{name} cannot run: {error}")
     raise RefusedError("; ".join(refusals))
-
-
-def interruptible(run: Callable[[], T], stop: Callable[[], object]) -> T:
-    """Run a solver beside this thread, where Ctrl-C can reach Python and stop it."""
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            return pool.submit(run).result()
-        except KeyboardInterrupt:
-            stop()
-            raise

@@ -6,12 +6,13 @@ from time import perf_counter
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from tardy_core.backends.binary import Program, optimise
-from tardy_core.backends.time_indexed import Starts, one_machine, starts_until
-from tardy_core.instance import Instance
-from tardy_core.options import DEFAULT_TIME_LIMIT, Options
-from tardy_core.result import Result
-from tardy_core.search.meter import Deadline
+from tardy_core.backends.milp.program import Program, optimise
+from tardy_core.backends.milp.time_indexed import Starts, one_machine, starts_until
+from tardy_core.model.features import Feature, refuse_unsupported
+from tardy_core.model.instance import Instance
+from tardy_core.model.options import DEFAULT_TIME_LIMIT, Options
+from tardy_core.model.result import Result
+from tardy_core.runtime.budget import Deadline
 from tardy_core.solving import solve
 
 
@@ -27,6 +28,7 @@ def least_waiting(
 
     If time runs out, the result is the best schedule so far, with `timed_out` set.
     """
+    refuse_unsupported(instance.features, [Feature.REQUIRED], "least_waiting")
     began, deadline = perf_counter(), Deadline(time_limit)
     first = solve(instance, "ilp", time_limit, seed, threads, backend=backend)
     if first.timed_out or not len(instance):

@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tardy_core.errors import ScheduleError
-from tardy_core.flowshop.result import Result
-from tardy_core.flowshop.times import checked
+from tardy_core.flowshop.model import Result, checked
 
 
 def check(times: ArrayLike, result: Result) -> None:

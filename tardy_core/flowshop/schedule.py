@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tardy_core.arrays import Ints
-from tardy_core.jit import inlined, kernel
+from tardy_core.runtime.jit import inlined, kernel
 
 
 @inlined

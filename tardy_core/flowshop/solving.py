@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 from tardy_core.arrays import Ints, integers
 from tardy_core.errors import InputError
 from tardy_core.flowshop.bounds import simple_bound
-from tardy_core.flowshop.result import Answer, Result
+from tardy_core.flowshop.model import Answer, Result, checked
 from tardy_core.flowshop.schedule import ends
-from tardy_core.flowshop.search.loading import load
-from tardy_core.flowshop.times import checked
+from tardy_core.flowshop.warmup import warm_up
 from tardy_core.methods import FLOWSHOP_METHODS, look_up
-from tardy_core.options import DEFAULT_TIME_LIMIT, Options, Progress
+from tardy_core.model.options import DEFAULT_TIME_LIMIT, Options, Progress
 
 
 def solve(
@@ -39,7 +38,7 @@ def solve(
     first = None if initial is None else _order(initial, len(table))
     options = Options(time_limit, seed, threads, backend, folder, first, progress)
     run = look_up(FLOWSHOP_METHODS, method, options).load()
-    load(table, method)
+    warm_up(table, method)
     began = perf_counter()
     answer = run(table, options) if table.any() else Answer(np.arange(len(table)))
     order = np.array(answer.order, np.int64)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tardy_core.arrays import Flags
-from tardy_core.batch import Batch
 from tardy_core.errors import InputError
+from tardy_core.model.batch import Batch
 
 
 @dataclass(frozen=True, eq=False)

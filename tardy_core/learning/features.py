@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tardy_core.arrays import Floats, Ints
-from tardy_core.batch import COLUMNS, Batch
 from tardy_core.learning.settings import Architecture, Normalisation
+from tardy_core.model.batch import Batch
+from tardy_core.model.features import COLUMNS
 
 FACTORS: dict[Normalisation, Callable[[Floats, Floats, Floats], Floats]] = {
     "mrsp": lambda last_release, work, last_due: last_release + work,

@@ -15,13 +15,13 @@ from torch import Tensor
 
 from tardy_core.errors import TardyError
 from tardy_core.learning.card import Point
+from tardy_core.learning.dataloader import Tensors, batches
 from tardy_core.learning.examples import Examples, Shards
-from tardy_core.learning.feeding import Tensors, batches
-from tardy_core.learning.guided import lessons
-from tardy_core.learning.losses import instance_losses
-from tardy_core.learning.networks import build
-from tardy_core.learning.prediction import Accuracy, accuracy, predict
+from tardy_core.learning.guided import reinforce
+from tardy_core.learning.networks import Accuracy, build
 from tardy_core.learning.store import Checkpoint, Weights, save_checkpoint
+from tardy_core.learning.thesis.losses import instance_losses
+from tardy_core.learning.thesis.prediction import accuracy, predict
 
 WARM_UP = 0.05
 """The share of the steps over which the learning rate rises."""
@@ -85,12 +85,12 @@ class Learner(LightningModule):
     def _total_loss(self, batch: Tensors) -> Tensor:
         if self.settings.architecture.kind == "guided":
             rng = np.random.default_rng([self.settings.seed, self.step, self.global_rank])
-            return lessons.total_loss(self.network, *batch, rng)
+            return reinforce.total_loss(self.network, *batch, rng)
         return instance_losses(self.network, *batch, self.settings, self.course.balance).sum()
 
     def _accuracy(self, validation: Examples) -> Accuracy:
         if self.settings.architecture.kind == "guided":
-            return lessons.accuracy(self.network, validation)
+            return reinforce.accuracy(self.network, validation)
         return accuracy(predict(self.network, validation.batch), validation)
 
     def on_train_batch_end(self, outputs: Any, batch: Tensors, batch_idx: int) -> None:

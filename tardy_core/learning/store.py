@@ -9,9 +9,9 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from tardy_core.errors import InputError
-from tardy_core.files import replacing
 from tardy_core.learning.card import CARD, SHIPPED, Card, parse_card, read_card
 from tardy_core.learning.networks import Network, build
+from tardy_core.system.files import replacing
 
 WEIGHTS = "weights.safetensors"
 CHECKPOINT = "checkpoint.safetensors"

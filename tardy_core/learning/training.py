@@ -16,12 +16,12 @@ from lightning.pytorch import Trainer
 from tardy_core.errors import InputError
 from tardy_core.learning import store
 from tardy_core.learning.card import CARD, Card, Point, read_card
+from tardy_core.learning.dataloader import Census, take_census
 from tardy_core.learning.examples import Examples, Shards
-from tardy_core.learning.feeding import Census, take_census
 from tardy_core.learning.learner import Course, Learner
 from tardy_core.learning.networks import build
-from tardy_core.learning.optima import with_other_optima
 from tardy_core.learning.settings import Hardware, Training
+from tardy_core.learning.thesis.optima import with_other_optima
 
 
 def train(

@@ -2,26 +2,34 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from hashlib import file_digest
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from tardy_core.batch import Batch
 from tardy_core.errors import InputError, TardyError
-from tardy_core.files import write_text
-from tardy_core.instance import Instance
-from tardy_core.nightly.folders import STILL_WRITTEN, being_written, reading_of, stamp, tables_in
+from tardy_core.model.features import Feature, refuse_unsupported
+from tardy_core.model.instance import Instance
 from tardy_core.nightly.splits import INBOX, roll_splits
-from tardy_core.options import DEFAULT_TIME_LIMIT
 from tardy_core.pipeline.generate import ingest
 from tardy_core.pipeline.runs import Run, now
 from tardy_core.planning.jobs import Jobs, read_jobs
 from tardy_core.planning.plan import make_plan
 from tardy_core.planning.reading import Reading
+from tardy_core.planning.tables.folders import (
+    STILL_WRITTEN,
+    being_written,
+    reading_of,
+    stamp,
+    tables_in,
+)
+from tardy_core.single.downtime import downtime_as_jobs
 from tardy_core.solving import solve
+from tardy_core.system.files import write_text
 from tardy_core.warehouse import Workspace, staging
+from tardy_core.warehouse.tables.data import STORED_FEATURES
 from tardy_core.warehouse.tables.nights import INBOX_FILES
 
 TAKEN, REJECTED = "taken", "rejected"
@@ -96,24 +104,24 @@ def _read(file: Path, reading: Reading) -> _Arrival:
 
 def _learnable(jobs: Jobs) -> Instance:
     """The same optimal schedules with no required job: each outweighs all the others together."""
-    instance = jobs.instance
     if not len(jobs):
         raise InputError("it has no jobs")
-    if len(instance.alternatives):
-        raise InputError("a job has several windows, and the networks learn from one a job")
+    instance = downtime_as_jobs(jobs.instance)
+    refuse_unsupported(instance.features, {*STORED_FEATURES, Feature.REQUIRED}, "the warehouse")
     if not instance.required.any():
         return instance
-    make_plan(jobs, lambda each: solve(each, "greedy", DEFAULT_TIME_LIMIT))  # Raises on a clash.
+    make_plan(jobs, partial(solve, method="greedy"))  # Raises on a clash.
     heavy = instance.weight[~instance.required].sum() + 1
-    weight = np.where(instance.required, heavy, instance.weight)
-    return Instance(instance.release, instance.duration, instance.due, weight)
+    return instance.replace(
+        weight=np.where(instance.required, heavy, instance.weight), required=None
+    )
 
 
 def _store(run: Run, inbox: Path, arrivals: list[_Arrival]) -> None:
     if taken := [each for each in arrivals if each.instance]:
         ingest(
             run,
-            Batch.of(each.instance for each in taken if each.instance),
+            [each.instance for each in taken if each.instance],
             [_text(each.file.relative_to(inbox)) for each in taken],
             ["test"] * len(taken),
             [each.modified_at for each in taken],

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from tardy_core.errors import InputError
 from tardy_core.learning.settings import Hardware, Training
-from tardy_core.options import Options
+from tardy_core.model.options import Options
 from tardy_core.pipeline.runs import key
 from tardy_core.pipeline.settings import Generation, Labelling, Resampling
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tardy_core.nightly.champion import CHAMPION_LOCK, VERDICT, Title, change, title_of
-from tardy_core.nightly.judging import Gaps, Judgement, compare, judge, means, weights_of
+from tardy_core.nightly.paired_test import Gaps, Judgement, compare, judge, means, weights_of
 from tardy_core.nightly.settings import Night
 from tardy_core.pipeline.runs import Run, now
 from tardy_core.warehouse import staging

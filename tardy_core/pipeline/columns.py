@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tardy_core.arrays import Ints, offsets_of
-from tardy_core.batch import COLUMNS, Batch
-from tardy_core.result import Results
+from tardy_core.model.batch import Batch
+from tardy_core.model.features import COLUMNS
+from tardy_core.model.result import Results
 
 
 def lists(offsets: Ints, values: NDArray[Any]) -> pa.ListArray:

@@ -1,4 +1,4 @@
-"""Storing instances once each, and reading them back a file at a time."""
+"""What validation found, for the stages that must not go on without it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tardy_core.arrays import Flags
-from tardy_core.errors import InputError
+from tardy_core.errors import InputError, TardyError
 from tardy_core.pipeline.columns import with_constants
 from tardy_core.pipeline.identity import Hashes, as_hashes
 from tardy_core.pipeline.runs import Run, as_json, now
@@ -17,7 +17,7 @@ from tardy_core.pipeline.settings import Split
 from tardy_core.pipeline.shards import load
 from tardy_core.warehouse import Part, Workspace
 from tardy_core.warehouse.parquet import read_parquet
-from tardy_core.warehouse.tables.data import DATASETS, INSTANCES, LABELS
+from tardy_core.warehouse.tables.data import DATASETS, INSTANCES, LABELS, QUALITY_CHECKS
 
 INSTANCES_LOCK = "instances"
 """Held from the look for duplicates until the part is published."""
@@ -108,3 +108,22 @@ def labelled(
     for labelling in labellings:
         for rows in map(read_labelled, labelled_files(workspace, labelling)):
             yield rows if split is None else rows.filter(pc.field("split") == split)
+
+
+class ValidationError(TardyError):
+    """Stored data failed a check. Trying again will not help."""
+
+
+def require_valid(workspace: Workspace, labellings: Iterable[str]) -> None:
+    """Raise unless each labelling passed its latest validation."""
+    validations = workspace.read(QUALITY_CHECKS).group_by(["labelling", "checked_at"])
+    verdicts = validations.aggregate([("passed", "all")]).sort_by("checked_at").to_pylist()
+    passed = {verdict["labelling"]: verdict["passed_all"] for verdict in verdicts}
+    for labelling in labellings:
+        if labelling not in passed:
+            raise InputError(f"{labelling} has not been validated; run the stage validate first")
+        if not passed[labelling]:
+            raise ValidationError(
+                f"{labelling} failed its latest validation; see: "
+                'tardy sql "FROM quality_checks WHERE NOT passed"'
+            )

@@ -11,16 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tardy_core.arrays import Flags, Ints
-from tardy_core.batch import COLUMNS
 from tardy_core.errors import InputError
+from tardy_core.model.features import COLUMNS
 from tardy_core.pipeline.columns import rank_by_size, with_constants
 from tardy_core.pipeline.datasets import labelled_files, read_labelled
 from tardy_core.pipeline.models import model_files
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.scoring import scored, summary
 from tardy_core.pipeline.settings import Entrant, Evaluation
-from tardy_core.pipeline.shards import Shard, load, packed, work_through
-from tardy_core.pipeline.slicing import slices
+from tardy_core.pipeline.shards import Shard, load, packed, slices, work_through
 from tardy_core.warehouse import Workspace, staging
 from tardy_core.warehouse.tables.evaluations import EVALUATIONS, SCORES
 

@@ -9,14 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tardy_core.batch import COLUMNS
 from tardy_core.errors import InputError
 from tardy_core.learning.examples import Examples, Shards
+from tardy_core.model.features import COLUMNS
 from tardy_core.pipeline.columns import batch_of, flat
-from tardy_core.pipeline.datasets import labelled_files, read_labelled
+from tardy_core.pipeline.datasets import labelled_files, read_labelled, require_valid
 from tardy_core.pipeline.identity import as_hashes
 from tardy_core.pipeline.shards import load, save
-from tardy_core.pipeline.verdicts import require_valid
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.parquet import read_parquet
 from tardy_core.warehouse.tables.data import COUNTS_BY_SIZE, SAMPLES

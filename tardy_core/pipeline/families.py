@@ -5,8 +5,8 @@ from numpy.random import Generator
 
 from tardy_core import generators
 from tardy_core.arrays import Floats
-from tardy_core.batch import COLUMNS
 from tardy_core.generators import Columns, Family, Shape
+from tardy_core.model.features import COLUMNS
 
 MEMBERS = (
     *("thesis", "thesis", "thesis-wide"),

@@ -8,16 +8,19 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from tardy_core.batch import Batch
 from tardy_core.errors import InputError
+from tardy_core.model.batch import Batch, features_of
+from tardy_core.model.features import refuse_unsupported
+from tardy_core.model.instance import Instance
 from tardy_core.pipeline.columns import job_columns, with_constants
 from tardy_core.pipeline.datasets import INSTANCES_LOCK, store
 from tardy_core.pipeline.families import FAMILIES
-from tardy_core.pipeline.identity import Hashes, as_ids, hashes_of, splits_of
+from tardy_core.pipeline.identity import as_ids, hashes_of, splits_of
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import Generation, Split
 from tardy_core.pipeline.shards import Shard, save, work_through
 from tardy_core.warehouse import staging
+from tardy_core.warehouse.tables.data import STORED_FEATURES
 
 GENERATED = "generated"
 SHARD_JOBS = 1_000_000
@@ -51,16 +54,17 @@ def generate(run: Run, settings: Generation) -> str:
 
 def ingest(
     run: Run,
-    batch: Batch,
+    instances: Sequence[Instance],
     names: Sequence[str],
     splits: Sequence[Split],
     arrived_at: Sequence[datetime],
     source: str = "inbox",
 ) -> str:
     """Store a user's instances, and return the data set's name. Known ones keep their split."""
-    if not len(batch):
+    refuse_unsupported(features_of(instances), STORED_FEATURES, "the warehouse")
+    if not len(batch := Batch.of(instances)):
         raise InputError("there are no instances to take in")
-    hashes = _hashes(batch)
+    hashes = hashes_of(**vars(batch))
     name = f"ingest-{key(source, hashes.tolist())}"
     columns = {"instance_id": as_ids(hashes), "size": batch.sizes, **job_columns(batch)}
     rows = pa.table(columns | {"name": names, "split": splits, "arrived_at": arrived_at})
@@ -97,14 +101,10 @@ def _drawn(settings: Generation, draws: list[Draw]) -> pa.Table:
         strict=True,
     )
     batch = Batch.join(batches)
-    hashes = _hashes(batch)
+    hashes = hashes_of(**vars(batch))
     columns = {"instance_id": as_ids(hashes), "size": batch.sizes, "split": splits_of(hashes)}
     cells = {"alpha": np.concatenate(alphas), "beta": np.concatenate(betas)}
     return with_constants(
         pa.table(columns | cells | job_columns(batch)),
         {"source": GENERATED, "family": settings.family, "name": None, "arrived_at": None},
     )
-
-
-def _hashes(batch: Batch) -> Hashes:
-    return hashes_of(batch.offsets, batch.release, batch.duration, batch.due, batch.weight)

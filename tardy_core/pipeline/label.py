@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from tardy_core.arrays import Flags
-from tardy_core.batch import COLUMNS, Batch
+from tardy_core.model.batch import Batch
+from tardy_core.model.features import COLUMNS
+from tardy_core.model.result import Results
 from tardy_core.pipeline.columns import batch_of, rank_by_size, schedule_columns, with_constants
 from tardy_core.pipeline.datasets import read_instances, require
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import MAX_SIZE, Labelling
-from tardy_core.pipeline.shards import Shard, load, work_through
-from tardy_core.pipeline.slicing import slices
-from tardy_core.result import Results
+from tardy_core.pipeline.shards import Shard, load, slices, work_through
 from tardy_core.solving import solve_many
 from tardy_core.warehouse import staging
 from tardy_core.warehouse.tables.data import INSTANCES, LABELS

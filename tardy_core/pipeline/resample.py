@@ -9,13 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tardy_core.arrays import Flags, Ints, offsets_of
-from tardy_core.learning.resampling import cap_groups
+from tardy_core.errors import InputError
 from tardy_core.pipeline.columns import with_constants
-from tardy_core.pipeline.datasets import dataset_of, describe, labelled_files, read_labelled
+from tardy_core.pipeline.datasets import (
+    dataset_of,
+    describe,
+    labelled_files,
+    read_labelled,
+    require_valid,
+)
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import Resampling, Split
 from tardy_core.pipeline.shards import packed
-from tardy_core.pipeline.verdicts import require_valid
 from tardy_core.warehouse import Workspace, staging
 from tardy_core.warehouse.tables.data import COUNTS_BY_SIZE, SAMPLES
 
@@ -117,3 +122,15 @@ def _summed(rows: pa.Table) -> pa.Table:
     keys, counted = rows.column_names[:2], rows.column_names[2:]
     sums = rows.group_by(keys).aggregate([(name, "sum") for name in counted])
     return sums.rename_columns({f"{name}_sum": name for name in counted}).sort_by("size")
+
+
+def cap_groups(group: Ints, cap: int, seed: int = 0) -> Ints:
+    """The sorted positions of at most `cap` members of each group, drawn without replacement.
+
+    With one seed, a smaller cap draws a subset of what a larger one draws.
+    """
+    if cap < 1:
+        raise InputError(f"the cap is {cap}; give 1 or more")
+    order = np.lexsort((np.random.default_rng(seed).random(len(group)), group))
+    place_in_group = np.arange(len(group)) - np.searchsorted(group[order], group[order])
+    return np.sort(order[place_in_group < cap])

@@ -9,15 +9,15 @@ import numpy as np
 import pyarrow as pa
 
 from tardy_core.arrays import Flags, Ints
-from tardy_core.batch import Batch
-from tardy_core.checker import faults
 from tardy_core.errors import ScheduleError
-from tardy_core.instance import Instance
+from tardy_core.model.batch import Batch
+from tardy_core.model.checker import faults
+from tardy_core.model.instance import Instance
+from tardy_core.model.result import Results
 from tardy_core.pipeline.columns import batch_of, schedule_columns, with_constants
 from tardy_core.pipeline.models import ModelFiles
 from tardy_core.pipeline.runs import now
 from tardy_core.pipeline.settings import Entrant
-from tardy_core.result import Results
 from tardy_core.solving import solve_many
 from tardy_core.warehouse import Part
 from tardy_core.warehouse.definitions import OFFLINE, pattern_for
@@ -90,7 +90,9 @@ def _warm_up(method: str, backend: str | None, model: Path | None) -> None:
 
 
 def _check(rows: pa.Table, batch: Batch, results: Results, least: Ints, method: str) -> None:
-    found = faults(batch, results.start, results.tardy, results.objective)
+    found: dict[str, Flags] = dict(
+        faults(batch, results.start, results.tardy, results.objective).items()
+    )
     found["it beats a label that was proven optimal"] = results.objective < least
     found["its bound exceeds a label"] = results.lower_bound > np.asarray(rows["objective"])
     for fault, where in found.items():

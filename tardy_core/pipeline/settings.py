@@ -5,7 +5,7 @@ from typing import Literal
 
 from tardy_core.errors import InputError
 from tardy_core.methods import METHODS
-from tardy_core.options import DEFAULT_TIME_LIMIT, Options
+from tardy_core.model.options import DEFAULT_TIME_LIMIT, Options
 from tardy_core.pipeline.families import FAMILIES
 
 Split = Literal["train", "validation", "test"]

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import feather
 
-from tardy_core.files import replacing
 from tardy_core.pipeline.runs import Run, Work
+from tardy_core.system.files import replacing
 from tardy_core.warehouse import Part
 
 FILE_BYTES = 2**26
@@ -67,3 +68,18 @@ def packed(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
             group, held = [], 0
     if group:
         yield pa.concat_tables(group)
+
+
+COMPILED = ("auto", "greedy", "edd")
+COMPILED_JOBS = 100_000
+OTHER_JOBS = 300
+
+
+def slices(rows: pa.Table, method: str) -> Iterator[pa.Table]:
+    """Copies, since a slice would be sent to another machine with all that it was cut from."""
+    jobs = COMPILED_JOBS if method in COMPILED else OTHER_JOBS
+    sizes = np.asarray(rows["size"])
+    shard = (np.cumsum(sizes) - sizes) // jobs
+    cuts = np.flatnonzero(np.diff(shard)) + 1
+    for positions in np.split(np.arange(len(rows)), cuts) if len(rows) else ():
+        yield rows.take(positions)

@@ -1,8 +1,8 @@
-"""A table as the solver's instance. Every step is exact, so a proof for one holds for the other.
+"""Turns a table into an `Instance`. Every step is exact, so a proof for one holds for the other.
 
 A calendar changes the clock to working time. A pinned job is a required job whose window is just
-as long as it is, and so is each period of downtime. Downtime counts as working time even outside
-working hours, so that it takes up room there, and no job can pause across it.
+as long as it is. Downtime counts as working time even outside working hours, so that it takes up
+room there, and no job can pause across it.
 """
 
 from dataclasses import dataclass
@@ -15,32 +15,29 @@ import polars as pl
 
 from tardy_core.arrays import Flags, Ints
 from tardy_core.errors import InputError
-from tardy_core.instance import Instance
-from tardy_core.planning.calendar import Calendar, WorkingTime, merged
-from tardy_core.planning.clocks import DateClock
-from tardy_core.planning.orders import Orders, read_orders
+from tardy_core.model.instance import Instance
 from tardy_core.planning.reading import Reading
-from tardy_core.planning.sources import Source
-from tardy_core.planning.table import Column
+from tardy_core.planning.tables.sources import Source
+from tardy_core.planning.tables.table import Column
+from tardy_core.planning.values.calendar import Calendar, WorkingTime, merged
+from tardy_core.planning.values.clocks import DateClock
+from tardy_core.planning.values.orders import Orders, read_orders
 
 _PINNED = pl.col("pin").is_not_null()
 
 
 @dataclass(frozen=True)
 class Jobs:
-    """The instance has the table's jobs first, in their order, and then the downtime."""
+    """A table, and the `instance` that has its jobs in their order."""
 
     orders: Orders
     instance: Instance
     windows: pl.DataFrame
-    """For each of `instance.windows`, its `row` of the orders and that row's columns.
-
-    All are null for downtime.
-    """
+    """For each of `instance.windows`, its `row` of the orders and that row's columns."""
     working: WorkingTime | None
 
     def __len__(self) -> int:
-        return len(self.instance) - len(self.orders.downtime[0])
+        return len(self.instance)
 
     @property
     def names(self) -> pl.Series:
@@ -48,16 +45,14 @@ class Jobs:
         return self.windows["name"].head(len(self))
 
     @property
-    def fixed(self) -> Flags:
-        """Which of the instance's jobs are downtime or pinned."""
-        rows = self.windows.head(len(self.instance))
-        return rows.select(_PINNED | pl.col("row").is_null()).to_series().to_numpy()
+    def pinned(self) -> Flags:
+        """Which jobs have a fixed start."""
+        return self.windows["pin"].head(len(self)).is_not_null().to_numpy()
 
     @cached_property
     def pinned_late(self) -> pl.DataFrame:
         """The jobs whose pins make them late. To the instance they are on time."""
-        pinned = np.flatnonzero(self.windows["pin"].is_not_null())
-        return self.timed(pinned, self.instance.release).filter("tardy")
+        return self.timed(np.flatnonzero(self.pinned), self.instance.release).filter("tardy")
 
     def late_weight(self, objective: int) -> Decimal:
         """An objective of the instance in the table's weights."""
@@ -94,21 +89,17 @@ def read_jobs(source: Source, reading: Reading | None = None, now: datetime | No
     rows = _grouped(orders, reading.alternatives)
     own, others = rows.filter("own").sort("job"), rows.filter(~pl.col("own"))
     start, end = (working.elapsed(edge) if working else edge for edge in orders.downtime)
-    release, duration, due = _window(own, working)
     try:
         instance = Instance(
-            release=np.r_[release, start],
-            duration=np.r_[duration, end - start],
-            due=np.r_[due, end],
-            weight=np.r_[own["weight"].to_numpy(), np.zeros_like(start)],
-            required=np.r_[
-                own.select(pl.col("required") | _PINNED).to_series(), np.ones_like(start)
-            ],
+            *_window(own, working),
+            weight=own["weight"],
+            required=own.select(pl.col("required") | _PINNED).to_series(),
             alternatives=np.column_stack([others["job"], *_window(others, working)]),
+            downtime=np.column_stack([np.zeros_like(start), start, end]),
         )
     except InputError as error:
         raise InputError(f"{orders.table.source}: {error}") from None
-    return Jobs(orders, instance, pl.concat([own, own.clear(len(start)), others]), working)
+    return Jobs(orders, instance, pl.concat([own, others]), working)
 
 
 def _grouped(orders: Orders, alternatives: bool) -> pl.DataFrame:

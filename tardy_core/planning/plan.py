@@ -1,6 +1,6 @@
-"""A solved table: the schedule on the user's clock, under the user's names."""
+"""Which jobs are impossible in any schedule, as opposed to crowded out of this one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tardy_core.checker import check
+from tardy_core.arrays import Flags, Ints
 from tardy_core.errors import ClashError
-from tardy_core.instance import Instance
+from tardy_core.model.checker import check
+from tardy_core.model.instance import Instance
+from tardy_core.model.result import Result, Status
 from tardy_core.planning.jobs import Jobs
-from tardy_core.planning.room import has_room
-from tardy_core.planning.table import printable
-from tardy_core.result import Result, Status
+from tardy_core.planning.tables.table import printable
 from tardy_core.solving import solve
 
 Solver = Callable[[Instance], Result]
@@ -28,6 +28,21 @@ ON_TIME, CROWDED_OUT, IMPOSSIBLE, PINNED_LATE = (
 
 
 @dataclass(frozen=True)
+class Insistence:
+    """The price of having one job on time. If there is no `cost`, the `clash` says why."""
+
+    job: str
+    cost: Decimal | None = None
+    """The rise in late weight."""
+    proven: bool = True
+    """Whether the plans with and without the job are both optimal, so that the cost is exact."""
+    late: tuple[str, ...] = ()
+    on_time: tuple[str, ...] = ()
+    """The other jobs that would become `late`, and that would be `on_time` in turn."""
+    clash: str | None = None
+
+
+@dataclass(frozen=True)
 class Plan:
     """A checked schedule. With `drop_late`, late jobs that are not pinned are given no start."""
 
@@ -36,6 +51,8 @@ class Plan:
     drop_late: bool = False
     why: pl.DataFrame | None = None
     """What `explain` found: a row for each late job."""
+    what_if: Insistence | None = None
+    """What insisting on a job would cost, if that was asked."""
 
     def __post_init__(self) -> None:
         check(self.jobs.instance, self.result)
@@ -58,15 +75,15 @@ class Plan:
     @cached_property
     def rows(self) -> pl.DataFrame:
         """The window that each job runs in, `start` and `end` in ticks, `tardy` and `outcome`."""
-        rows = self.jobs.timed(self.result.window[: len(self.jobs)], self.result.start)
-        possible = np.zeros(len(self.jobs.instance), np.bool_)
+        rows = self.jobs.timed(self.result.window, self.result.start)
+        possible = np.zeros(len(self.jobs), np.bool_)
         possible[self.jobs.instance.windows.job[has_room(self.jobs)]] = True
         outcome = (
             pl.when(~pl.col("tardy"))
             .then(pl.lit(ON_TIME))
             .when(pl.col("pin").is_not_null())
             .then(pl.lit(PINNED_LATE))
-            .when(pl.Series(possible[: len(self.jobs)]))
+            .when(pl.Series(possible))
             .then(pl.lit(CROWDED_OUT))
             .otherwise(pl.lit(IMPOSSIBLE))
         )
@@ -77,15 +94,15 @@ class Plan:
 def make_plan(jobs: Jobs, solver: Solver = solve, *, drop_late: bool = False) -> Plan:
     """Solve the jobs. A `ClashError` names a minimal set of those that cannot all be on time."""
     for job in jobs.pinned_late.filter("required")["job"]:
-        raise ClashError([job], clash_message(jobs, [job]))
+        raise _with_names(jobs, ClashError([job]))
     try:
         return Plan(jobs, solver(jobs.instance), drop_late)
     except ClashError as clash:
-        raise ClashError(clash.jobs, clash_message(jobs, clash.jobs)) from None
+        raise _with_names(jobs, clash) from None
 
 
-def labels(jobs: Jobs) -> pl.Series:
-    """What to call each of the instance's jobs in a sentence."""
+def display_names(jobs: Jobs) -> pl.Series:
+    """What to call each job, and then each period of downtime, in a sentence."""
     start, end = (jobs.orders.clock.text(pl.Series(edge)) for edge in jobs.orders.downtime)
     rows = jobs.windows.head(len(jobs))
     pin = (" (pinned to " + jobs.orders.clock.text(rows["pin"]) + ")").fill_null("")
@@ -93,9 +110,37 @@ def labels(jobs: Jobs) -> pl.Series:
     return pl.concat([named, "the downtime from " + start + " to " + end])
 
 
-def clash_message(jobs: Jobs, clashing: Iterable[int]) -> str:
-    """The sentence that names jobs which cannot all be on time."""
-    names = labels(jobs)[list(clashing)]
+def _with_names(jobs: Jobs, clash: ClashError) -> ClashError:
+    names = display_names(jobs)[[*clash.jobs, *(len(jobs) + row for row in clash.downtime)]]
+    message = (
+        f"these required jobs cannot all be on time, though any fewer could: {', '.join(names)}"
+    )
     if len(names) == 1:
-        return f"{names[0]} is required, but cannot be on time in any schedule"
-    return f"these required jobs cannot all be on time, though any fewer could: {', '.join(names)}"
+        message = f"{names[0]} is required, but cannot be on time in any schedule"
+    return ClashError(clash.jobs, message, clash.downtime)
+
+
+def has_room(jobs: Jobs) -> Flags:
+    """Which windows could hold their job if there were only the downtime and the pinned jobs."""
+    instance = jobs.instance
+    pins = np.c_[instance.release, instance.due][jobs.pinned & (instance.duration > 0)]
+    start, end = np.sort(np.r_[pins, instance.downtime[:, 1:]].T)
+    _, release, duration, due = instance.windows
+    fits: Flags = release + duration <= due
+    ahead = np.searchsorted(end, release, side="right")
+    waiting = np.flatnonzero(fits & (duration > 0) & (ahead < len(start)))
+    waiting = waiting[release[waiting] + duration[waiting] > start[ahead[waiting]]]
+    gaps = np.r_[start[1:] - end[:-1], np.iinfo(np.int64).max]
+    gap = _first_at_least(gaps, ahead[waiting], duration[waiting])
+    fits[waiting] = end[gap] + duration[waiting] <= due[waiting]
+    return fits
+
+
+def _first_at_least(values: Ints, first: Ints, needed: Ints) -> Ints:
+    """For each need, the next position from `first` whose value meets it; the last meets all."""
+    widest = [values]  # At level k, the largest of the 2^k values from each position on.
+    while (step := 2 ** (len(widest) - 1)) < len(values):
+        widest.append(np.maximum(widest[-1], np.r_[widest[-1][step:], values[-1:].repeat(step)]))
+    for level in reversed(range(len(widest))):
+        first = first + 2**level * (widest[level][first] < needed)
+    return first

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from tardy_core.files import replacing, write_text
+from tardy_core.system.files import replacing, write_text
 from tardy_core.warehouse.definitions import (
     OFFLINE,
     View,

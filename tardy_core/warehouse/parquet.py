@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tardy_core.errors import TardyError
-from tardy_core.files import replacing
+from tardy_core.system.files import replacing
 
 
 class DamagedError(TardyError):

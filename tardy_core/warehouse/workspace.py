@@ -24,7 +24,7 @@ import pyarrow.dataset as ds
 from filelock import FileLock
 
 from tardy_core.errors import InputError, TardyError
-from tardy_core.files import sync, write_text
+from tardy_core.system.files import sync, write_text
 from tardy_core.warehouse.parquet import write_parquet
 from tardy_core.warehouse.schema import Rows, Table
 

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tardy_core import ClashError, Instance, check, solve
-from tardy_core.backends.repair import repair
 from tardy_core.backends.waiting import least_waiting
-from tardy_core.options import Options
-from tardy_core.search.meter import Deadline
+from tardy_core.learning.thesis.repair import repair
+from tardy_core.model.options import Options
+from tardy_core.runtime.budget import Deadline
 from tests.brute import instances, optimum
 
 

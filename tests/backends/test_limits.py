@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from tardy_core import InputError, Instance, check, solve
-from tardy_core.backends.choice import RefusedError, interruptible
-from tardy_core.backends.repair import repair
+from tardy_core.backends.choice import RefusedError
 from tardy_core.backends.waiting import least_waiting
 from tardy_core.generators import FAMILIES
-from tardy_core.options import Options
-from tardy_core.search.meter import Deadline
+from tardy_core.learning.thesis.repair import repair
+from tardy_core.model.options import Options
+from tardy_core.runtime.budget import Deadline
+from tardy_core.runtime.interrupts import interruptible
 
 SOLVERS = [("ilp", "gurobi"), ("ilp", "highs"), ("cp", "cpoptimizer"), ("cp", "cpsat")]
 
@@ -46,8 +47,8 @@ def test_the_repair_moves_to_cpsat_past_the_community_edition():
 
 def test_highs_stands_in_where_gurobi_is_not_installed(monkeypatch):
     monkeypatch.setitem(sys.modules, "gurobipy", None)
-    monkeypatch.delitem(sys.modules, "tardy_core.backends.gurobi", raising=False)
-    monkeypatch.delattr("tardy_core.backends.gurobi", raising=False)
+    monkeypatch.delitem(sys.modules, "tardy_core.backends.milp.gurobi", raising=False)
+    monkeypatch.delattr("tardy_core.backends.milp.gurobi", raising=False)
     assert solve(drawn(6), "ilp").backend == "highs"
 
 

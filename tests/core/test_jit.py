@@ -7,7 +7,7 @@ import sys
 import pytest
 
 KERNEL = """
-from tardy_core.jit import leaf
+from tardy_core.runtime.jit import leaf
 {statement}
 
 @leaf

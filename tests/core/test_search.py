@@ -9,32 +9,38 @@ from scipy.optimize import linprog
 
 from tardy_core import Instance, solve
 from tardy_core.generators import FAMILIES
-from tardy_core.search.branches import Branch, Effort, explore
-from tardy_core.search.feasibility import on_time_starts
-from tardy_core.search.meter import Deadline
-from tardy_core.search.nodes import root_node, split, tighten
-from tardy_core.search.opening import opening
-from tardy_core.search.ordering import ranked, ranked_down
-from tardy_core.search.preemptive import preemptive_prices
-from tardy_core.search.problem import boundaries, has_required, keep_on_time, prepare, tardy_weight
-from tardy_core.search.required import required_sequence
-from tardy_core.search.root import Root
-from tardy_core.search.rounds import Portfolio
-from tardy_core.search.slices import Slices
-from tardy_core.search.tree import Tree
+from tardy_core.runtime.budget import Deadline
+from tardy_core.runtime.sorting import argsort, argsort_descending
+from tardy_core.single.bounds.preemptive import preemptive_prices
+from tardy_core.single.exact.branch_and_bound import Tree
+from tardy_core.single.exact.feasibility import on_time_starts
+from tardy_core.single.exact.nodes import root_node, split, tighten
+from tardy_core.single.exact.root import Root
+from tardy_core.single.heuristics.lns import Slices
+from tardy_core.single.initial_solution import initial_solution
+from tardy_core.single.portfolio import Portfolio
+from tardy_core.single.problem import (
+    boundaries,
+    has_required,
+    keep_on_time,
+    problem_of,
+    tardy_weight,
+)
+from tardy_core.single.required import required_sequence
+from tardy_core.single.search import Branch, Effort, explore
 from tests.brute import instances, optimum
 
 
-def meter():
-    return Deadline(inf).meter()
+def budget():
+    return Deadline(inf).budget()
 
 
 def beginning(instance):
     """The problem, its required jobs alone as the best sequence, and the root."""
-    problem = prepare(instance.windows, instance.weight, instance.required)
+    problem = problem_of(instance)
     kept = required_sequence(problem, Deadline(inf))
     value = problem.weight[problem.job[kept]].sum()
-    node = root_node(problem, preemptive_prices(problem, meter()), value, meter())
+    node = root_node(problem, preemptive_prices(problem, budget()), value, budget())
     return problem, kept, Branch.of(node)
 
 
@@ -70,7 +76,7 @@ def test_each_exact_search_proves_the_optimum_alone(kind, solved):
     for instance, best in solved:
         activity = kind(*beginning(instance))
         while not activity.done:
-            activity.run(10**7, meter())
+            activity.run(10**7, budget())
         assert objective_of(activity) == best
 
 
@@ -80,13 +86,13 @@ def test_no_rule_loses_the_optimum_when_it_is_all_that_is_left_to_find(effort, s
         problem, kept, _ = beginning(instance)
         activity = Slices(problem, kept, 0)
         activity.value = problem.weight.sum() - (best - problem.lost) // problem.unit - 1
-        node = root_node(problem, preemptive_prices(problem, meter()), activity.value, meter())
+        node = root_node(problem, preemptive_prices(problem, budget()), activity.value, budget())
         waiting = [Branch.of(node)]
         while waiting:
             node, correction = waiting.pop()
-            node, solution = tighten(problem, node, activity.value, meter())
+            node, solution = tighten(problem, node, activity.value, budget())
             branch = Branch(node, correction)
-            (node, correction), (share, _) = explore(activity, branch, solution, effort, meter())
+            (node, correction), (share, _) = explore(activity, branch, solution, effort, budget())
             if node.bound > activity.value:
                 waiting += [Branch(child, correction) for child in split(node, share)]
         assert objective_of(activity) == best
@@ -97,7 +103,7 @@ def test_slices_climb_from_nothing_to_near_the_optimum(family):
     instance = FAMILIES[family].generate(150, 1, seed=2).batch[0]
     problem, kept, _ = beginning(instance)
     slices = Slices(problem, kept, 0)
-    slices.run(10**8, meter())
+    slices.run(10**8, budget())
     best = solve(instance, time_limit=300).objective
     assert best <= objective_of(slices) <= best + 0.02 * instance.weight.sum()
 
@@ -107,7 +113,7 @@ def test_separate_weeks_are_solved_apart_and_add_up():
     shift = np.repeat(np.arange(16) * 10**4, 60)
     weight = weeks.weight * np.repeat(np.arange(16) % 3 + 1, 60)
     year = Instance(weeks.release + shift, weeks.duration, weeks.due + shift, weight)
-    assert len(boundaries(prepare(year.windows, year.weight, year.required))) > 16
+    assert len(boundaries(problem_of(year))) > 16
     result = solve(year, time_limit=300)
     apart = sum(solve(week).objective * (index % 3 + 1) for index, week in enumerate(weeks))
     assert result.lower_bound == result.objective == apart
@@ -127,24 +133,24 @@ def test_feasibility_is_exact(instance):
 
 def test_the_preemptive_bound_is_the_linear_programs_optimum():
     for instance in FAMILIES["dps-weighted"].generate(25, 48).batch:
-        problem = prepare(instance.windows, instance.weight, instance.required)
+        problem = problem_of(instance)
         periods = [(a, b) for a in problem.release for b in problem.due if a < b]
         rows = [
             problem.duration * ((a <= problem.release) & (problem.due <= b)) for a, b in periods
         ]
         room = [b - a for a, b in periods]
         best = -linprog(-problem.weight[problem.job], rows, room, bounds=(0, 1)).fun
-        assert preemptive_prices(problem, meter()).bound == pytest.approx(best)
+        assert preemptive_prices(problem, budget()).bound == pytest.approx(best)
 
 
 def test_bounds_from_separate_overloads_hold():
     for instance in FAMILIES["shop"].generate(400, 27, seed=6).batch[::9]:
-        problem = prepare(instance.windows, instance.weight, instance.required)
-        start = opening(problem, np.empty(0, np.int64), meter())
+        problem = problem_of(instance)
+        start = initial_solution(problem, np.empty(0, np.int64), budget())
         best = solve(instance, time_limit=300).objective
         for overloads in Portfolio(problem, start, 0, None)._overloads():
             while not overloads.done:
-                overloads.run(10**7, meter())
+                overloads.run(10**7, budget())
             assert (
                 tardy_weight(problem, start.bound) <= tardy_weight(problem, overloads.bound) <= best
             )
@@ -156,6 +162,6 @@ def test_bounds_from_separate_overloads_hold():
 @pytest.mark.parametrize("reach", [1, 200, 2**63 - 1])
 def test_sorting_agrees_with_numpy(count, reach):
     keys = np.random.default_rng(0).integers(-reach, reach, count)
-    assert ranked(keys).tolist() == np.argsort(keys, kind="stable").tolist()
+    assert argsort(keys).tolist() == np.argsort(keys, kind="stable").tolist()
     floats = np.append(np.abs(keys) / 7, [np.inf, 0.0])
-    assert ranked_down(floats).tolist() == np.argsort(-floats, kind="stable").tolist()
+    assert argsort_descending(floats).tolist() == np.argsort(-floats, kind="stable").tolist()

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from flows.loopback import listen
-from tardy_cli.dashboard import dashboard_on
+from dashboards.app import dashboard_on
+from tardy_core.system.loopback import listen
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 

@@ -4,23 +4,24 @@ from contextlib import suppress
 from unittest.mock import patch
 
 from flows.experiments.design import Experiment
-from flows.nights import night_for
+from flows.night_profiles import night_for
 from tardy_core.errors import TardyError
-from tardy_core.flowshop.bayesian.studies import table, tunings
-from tardy_core.nightly import data, folders
+from tardy_core.nightly import data
 from tardy_core.nightly.drift import measure_drift
 from tardy_core.nightly.inbox import take_in
 from tardy_core.nightly.incumbent import outset
 from tardy_core.nightly.trial import trial
 from tardy_core.nightly.verdict import decide
-from tardy_core.pipeline.calibrate import calibrate
 from tardy_core.pipeline.evaluate import evaluate
 from tardy_core.pipeline.label import label
 from tardy_core.pipeline.resample import resample
 from tardy_core.pipeline.runs import start_run
 from tardy_core.pipeline.settings import Entrant, Evaluation
-from tardy_core.pipeline.study import Study
 from tardy_core.pipeline.train import train
+from tardy_core.planning.tables import folders
+from tardy_core.studies.calibration import calibrate
+from tardy_core.studies.flowshop import table_1, tunings
+from tardy_core.studies.flowshop.settings import Study
 from tests.operations.support import TINY, drop_books
 from tests.pipeline.support import CPU, RESAMPLING, TRAINING, validated
 from validation.validate import validate
@@ -47,7 +48,7 @@ def run_experiment(workspace, name, figures, labelling, per_size=None, model=Non
 
 def run_flow_shop_studies(workspace, problems=4, observations=12):
     study = Study(jobs=5, machines=3, observations=observations, repeats=2, problems=problems)
-    for name, stage in (("table", table.repeat), ("learning", tunings.tune)):
+    for name, stage in (("table", table_1.repeat), ("learning", tunings.tune)):
         with start_run(workspace, f"experiment-flowshop-{name}-quick", study) as run:
             stage(run, study)
 

@@ -15,7 +15,7 @@ TINY = """
 from flows.experiments.scales import SCALES, Scale
 from tardy_cli.main import main
 from tardy_core.learning.settings import Architecture, Training
-from tardy_core.pipeline.study import Study
+from tardy_core.studies.flowshop.settings import Study
 
 training = Training(Architecture(width=8, layers=1, heads=1), steps=2, validations=1)
 study = Study(jobs=5, machines=3, observations=12, repeats=2, problems=3)

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from tardy_core import InputError, ScheduleError, flowshop
+from tardy_core.flowshop.beam.estimate import Guide
 from tardy_core.flowshop.bounds import johnson_order, simple_bound
+from tardy_core.flowshop.exact.prover import Probe
 from tardy_core.flowshop.generators import uniform
-from tardy_core.flowshop.search.guide import Guide
-from tardy_core.flowshop.search.line import mirrored
-from tardy_core.flowshop.search.opening import beam_order
-from tardy_core.flowshop.search.probe import Probe
-from tardy_core.search.meter import ENDLESS, Deadline
+from tardy_core.flowshop.initial_solution import beam_order
+from tardy_core.flowshop.shop import mirrored
+from tardy_core.runtime.budget import ENDLESS, Deadline
 
 
 def makespans(times, orders):
@@ -67,7 +67,7 @@ def searched(times, limit, kind, workers):
     probe = Probe(mirrored(times, kind), limit, workers)
     for worker in range(workers):
         for work in (1, 500, ENDLESS):
-            probe.run(worker, work, Deadline(60).meter())
+            probe.run(worker, work, Deadline(60).budget())
     return probe
 
 
@@ -142,7 +142,7 @@ def test_shops_that_fill_16_bits_lose_nothing_to_overflow(seed):
 def test_the_beam_gives_a_whole_order_below_its_limit_or_none(guide, slack):
     times, random = uniform(900, 4, seed=0), np.random.default_rng(0)
     limit = simple_bound(times) + slack
-    order = beam_order(times, 2, limit, limit, guide, random, Deadline(60).meter())
+    order = beam_order(times, 2, limit, limit, guide, random, Deadline(60).budget())
     assert len(order) or not slack or guide != Guide()
     assert not len(order) or sorted(order) == list(range(900))
     assert not len(order) or makespans(times, [order])[0] <= limit

@@ -14,15 +14,15 @@ from tardy_core.learning.examples import Examples
 from tardy_core.learning.guided import passes as passes_module
 from tardy_core.learning.guided.decoding import score
 from tardy_core.learning.guided.method import MAX_WINDOWS
-from tardy_core.learning.guided.noisy import greedy_scores
+from tardy_core.learning.guided.noisy_greedy import greedy_scores
 from tardy_core.learning.guided.passes import Passes
 from tardy_core.learning.guided.room import tightest_periods
 from tardy_core.learning.networks import build
 from tardy_core.learning.settings import GUIDE, Architecture, Hardware, Training
 from tardy_core.learning.training import train
 from tardy_core.pipeline import families
-from tardy_core.search.meter import Deadline
-from tardy_core.search.problem import prepare
+from tardy_core.runtime.budget import Deadline
+from tardy_core.single.problem import problem_of
 from tests.brute import instances, optimum
 
 each_method = pytest.mark.parametrize("method", ["guided", "noisy-greedy"])
@@ -40,8 +40,8 @@ def examples(count, seed):
 
 
 def started(instance):
-    problem = prepare(instance.windows, instance.weight, instance.required)
-    return Passes(problem, problem.job[:0], Deadline(inf).meter())
+    problem = problem_of(instance)
+    return Passes(problem, problem.job[:0], Deadline(inf).budget())
 
 
 def excess(batch, method, **options):
@@ -111,7 +111,7 @@ def test_too_many_windows_are_refused():
 
 @given(instances())
 def test_the_tightest_period_is_the_least_of_all_around_a_window(instance):
-    problem = prepare(instance.windows, instance.weight, instance.required)
+    problem = problem_of(instance)
     sequence = np.arange(0, len(problem.job), 2)
     release, due = problem.release, problem.due
 

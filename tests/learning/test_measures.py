@@ -4,11 +4,11 @@ from scipy.special import expit
 
 from tardy_core import Batch, Instance, solve_many
 from tardy_core.generators import FAMILIES
-from tardy_core.learning.calibration import fit_scaling, reliability
 from tardy_core.learning.examples import Examples
-from tardy_core.learning.optima import with_other_optima
-from tardy_core.learning.prediction import Prediction, accuracy, tardy_jobs
-from tardy_core.learning.resampling import cap_groups
+from tardy_core.learning.thesis.calibration import fit_scaling, reliability
+from tardy_core.learning.thesis.optima import with_other_optima
+from tardy_core.learning.thesis.prediction import Prediction, accuracy, tardy_jobs
+from tardy_core.pipeline.resample import cap_groups
 from tests.brute import optimum
 
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from tardy_core import ClashError, InputError, Instance, check, solve, solve_many
 from tardy_core.generators import FAMILIES
 from tardy_core.learning.card import SHIPPED
-from tardy_core.learning.methods import MAX_JOBS
+from tardy_core.learning.thesis.method import MAX_JOBS
 from tests.brute import instances, optimum
 
 each_network = pytest.mark.parametrize("method", ["transformer", "lstm"])

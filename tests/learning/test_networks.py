@@ -7,10 +7,11 @@ import torch
 from tardy_core import Batch, InputError, Instance
 from tardy_core.generators import FAMILIES
 from tardy_core.learning.features import by_size
-from tardy_core.learning.losses import instance_losses
-from tardy_core.learning.networks import Output, build
-from tardy_core.learning.prediction import predict
+from tardy_core.learning.networks import build
 from tardy_core.learning.settings import Architecture, Training
+from tardy_core.learning.thesis.layers import Output
+from tardy_core.learning.thesis.losses import instance_losses
+from tardy_core.learning.thesis.prediction import predict
 
 LSTMS = [Architecture("lstm", attention=score) for score in ("dot", "general", "concat")]
 SEQUENTIAL = [*LSTMS, Architecture("transformer-decoder")]

@@ -12,10 +12,10 @@ from tardy_core import Batch, InputError, TardyError, solve_many
 from tardy_core.generators import FAMILIES
 from tardy_core.learning import store
 from tardy_core.learning.card import read_card
+from tardy_core.learning.dataloader import batches
 from tardy_core.learning.examples import Examples
-from tardy_core.learning.feeding import batches
-from tardy_core.learning.prediction import accuracy, predict, tardy_jobs
 from tardy_core.learning.settings import Architecture, Hardware, Training
+from tardy_core.learning.thesis.prediction import accuracy, predict, tardy_jobs
 from tardy_core.learning.training import train
 
 TINY = Training(Architecture(width=16, layers=1, heads=2), steps=12, batch_size=16, validations=4)

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from tardy_core.nightly import folders
 from tardy_core.nightly.health import last_night
+from tardy_core.planning.tables import folders
 from tardy_core.warehouse.database import open_workspace
 from tests.operations.support import drop_books
 from tests.pipeline.support import background, tardy, until

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from tardy_core.errors import InputError
-from tardy_core.nightly import folders
 from tardy_core.nightly.inbox import inbox_of, take_in
 from tardy_core.pipeline.runs import start_run
+from tardy_core.planning.tables import folders
 from tests.operations.support import drop_books
 from tests.pipeline.support import rows
 

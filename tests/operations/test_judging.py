@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tardy_core.nightly.judging import Gaps, chance_of, compare, judge
+from tardy_core.nightly.paired_test import Gaps, chance_of, compare, judge
 from tardy_core.nightly.settings import Trial
 from tardy_core.nightly.splits import MOST_HELD_OUT, rolled
 

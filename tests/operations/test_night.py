@@ -3,13 +3,13 @@ from datetime import timedelta
 
 import pytest
 
-from flows.nights import night_for
+from flows.night_profiles import night_for
 from tardy_core.errors import TardyError
 from tardy_core.learning.settings import GUIDE
 from tardy_core.nightly import champion, data, health, incumbent
+from tardy_core.nightly.limits import on_budget, turn
 from tardy_core.nightly.trial import trial
 from tardy_core.nightly.verdict import decide
-from tardy_core.nightly.watch import on_budget, turn
 from tardy_core.pipeline.generate import generate
 from tardy_core.pipeline.label import label
 from tardy_core.pipeline.runs import now, start_run

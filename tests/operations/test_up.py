@@ -19,7 +19,7 @@ import pytest
 import yaml
 from prefect.client.base import PrefectHttpxSyncClient
 
-from flows.registering import PACKAGED, Choices, read_project
+from flows.hosting.deployments import PACKAGED, Choices, read_project
 from tardy_core.warehouse.database import open_workspace
 from tests.operations.support import TINY, drop_books
 from tests.pipeline.support import environment, rows, tardy

@@ -11,7 +11,7 @@ from tardy_core.flowshop.bayesian.optimiser import minimise, simplex
 from tardy_core.flowshop.bayesian.sampler import Sampler
 from tardy_core.flowshop.generators import uniform
 from tardy_core.flowshop.schedule import makespan
-from tardy_core.search.meter import Deadline
+from tardy_core.runtime.budget import Deadline
 
 
 def probability(order, lengths, x):

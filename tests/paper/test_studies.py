@@ -10,11 +10,11 @@ import pytest
 
 from dashboards.figures.flowshop import FIGURES
 from dashboards.flowshop_tables import tables
-from tardy_core.flowshop.bayesian.studies import table, tunings, uniformity, unseen
-from tardy_core.flowshop.bayesian.studies.problems import problem
 from tardy_core.flowshop.schedule import makespan
 from tardy_core.pipeline.runs import start_run
-from tardy_core.pipeline.study import Study
+from tardy_core.studies.flowshop import table_1, tunings, uniformity, unseen
+from tardy_core.studies.flowshop.problems import problem
+from tardy_core.studies.flowshop.settings import Study
 from tardy_core.warehouse.database import open_workspace
 from tardy_core.warehouse.reading import query
 
@@ -25,7 +25,7 @@ STUDY = Study(jobs=6, machines=4, observations=12, repeats=3, iterations=5, prob
 def run(tmp_path_factory):
     workspace = open_workspace(tmp_path_factory.mktemp("paper") / "workspace", create=True)
     with start_run(workspace, "study", STUDY) as run:
-        table.repeat(run, STUDY)
+        table_1.repeat(run, STUDY)
         tuned = tunings.tune(run, STUDY)
         uniformity.compare(run, tuned)
         unseen.transfer(run, STUDY, tuned)
@@ -84,7 +84,7 @@ def test_each_figure_is_smoothed_with_the_papers_constant(run, number, axes, con
 
 def test_table_1_does_without_cplex(no_cplex, tmp_path):
     with start_run(open_workspace(tmp_path / "workspace", create=True), "study", STUDY) as run:
-        table.repeat(run, STUDY)
+        table_1.repeat(run, STUDY)
     rivals = rows(run, "FROM flowshop_trials WHERE orders IS NULL")
     assert set(rivals["name"]) == {"NEH", "HiGHS, to optimality"}
 

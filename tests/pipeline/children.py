@@ -8,7 +8,7 @@ import sys
 from dataclasses import replace
 
 from tardy_core import TardyError
-from tardy_core.pipeline import generate, slicing
+from tardy_core.pipeline import generate, shards
 from tardy_core.pipeline.runs import in_turn, start_run
 from tardy_core.warehouse import Workspace
 from tests.pipeline.support import GENERATION, all_stages
@@ -42,7 +42,7 @@ def journal(root):
 
 
 def _run(root, seed=0, kill_in=None, kill_publishing=None, file_bytes=None):
-    generate.SHARD_JOBS, slicing.COMPILED_JOBS = 300, 150
+    generate.SHARD_JOBS, shards.COMPILED_JOBS = 300, 150
     workspace = Workspace.open(root, create=True)
     current = None
 

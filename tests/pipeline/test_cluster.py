@@ -14,7 +14,7 @@ _AS_TASKS = """
 import sys, time
 from pathlib import Path
 
-from flows.engine import local_engine
+from flows.hosting.ephemeral import local_engine
 from tardy_core.pipeline.generate import generate
 from tardy_core.pipeline.runs import start_run
 from tardy_core.pipeline.settings import Generation
@@ -23,7 +23,7 @@ from tardy_core.warehouse import Workspace
 workspace = Workspace.open(Path(sys.argv[1]), create=True)
 with local_engine(workspace):
     import prefect
-    from flows.cluster import on_cluster
+    from flows.hosting.cluster import on_cluster
 
     @prefect.flow
     def generating():

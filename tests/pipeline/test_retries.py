@@ -4,7 +4,7 @@ import pytest
 from prefect.states import Failed
 
 from flows import stages
-from tardy_core.pipeline.verdicts import ValidationError
+from tardy_core.pipeline.datasets import ValidationError
 
 
 @pytest.mark.parametrize(

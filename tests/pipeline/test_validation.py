@@ -4,13 +4,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tardy_core.pipeline.datasets import labelled_files
+from tardy_core.pipeline.datasets import ValidationError, labelled_files
 from tardy_core.pipeline.generate import generate
 from tardy_core.pipeline.label import label
 from tardy_core.pipeline.resample import resample
 from tardy_core.pipeline.runs import start_run
 from tardy_core.pipeline.train import train
-from tardy_core.pipeline.verdicts import ValidationError
 from tests.pipeline.support import GENERATION, LABELLING, RESAMPLING, TRAINING, rows, validated
 from validation.validate import validate
 

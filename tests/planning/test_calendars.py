@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tardy_core import ClashError, InputError
 from tardy_core.planning import Upload
-from tardy_core.planning.calendar import Calendar
+from tardy_core.planning.values.calendar import Calendar
 from tests.planning.tables import jobs_of, plan_of, runs
 
 BERLIN = ZoneInfo("Europe/Berlin")

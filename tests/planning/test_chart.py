@@ -2,10 +2,10 @@ from datetime import datetime
 
 import polars as pl
 
-from tardy_core.pages import page
 from tardy_core.planning import Upload
-from tardy_core.planning.chart import chart
-from tardy_core.planning.gantt import gantt
+from tardy_core.planning.output.chart import chart
+from tardy_core.planning.output.gantt import gantt
+from tardy_core.system.offline_charts import page
 from tests.planning.tables import plan_of
 
 HOUR = 3_600_000

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from tardy_core import Instance, UndecidedError, solve
 from tardy_core.generators import FAMILIES
-from tardy_core.planning import Reading, Upload, explain, insist, make_plan, promises, read_jobs
-from tardy_core.planning.overload import worst_periods
+from tardy_core.planning import Reading, Upload, explain, insist, make_plan, read_jobs
+from tardy_core.planning.explanations import promises
+from tardy_core.planning.explanations.overload import worst_periods
 from tests.brute import instances, optimum
 from tests.planning.tables import plan_of
 

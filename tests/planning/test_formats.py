@@ -227,7 +227,8 @@ def test_options_come_from_a_settings_file(tmp_path):
     path.write_text('downtime = "down.csv"\nstart = 2\n[weights]\nHigh = 2.5\n')
     (tmp_path / "down.csv").write_text("From,To\n3,4\n")
     instance = read_jobs(Upload("a", b"p,d,w\n1,9,high\n"), Reading.load(path)).instance
-    assert (instance.release.tolist(), instance.weight.tolist()) == ([2, 3], [25, 0])
+    assert (instance.release.tolist(), instance.weight.tolist()) == ([2], [25])
+    assert instance.downtime.tolist() == [[0, 3, 4]]
     for wrong in ('unti = "h"', "unit = 3", "unit ="):
         path.write_text(wrong)
         with pytest.raises(InputError, match=r"settings\.toml"):

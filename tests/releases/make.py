@@ -15,7 +15,6 @@ from tempfile import TemporaryDirectory
 from typing import get_args
 
 from tardy_core.flowshop.bayesian.model import learn
-from tardy_core.flowshop.bayesian.studies import tunings, uniformity, unseen
 from tardy_core.flowshop.generators import uniform
 from tardy_core.learning.settings import Architecture, Kind
 from tardy_core.nightly.champion import promote
@@ -24,8 +23,9 @@ from tardy_core.pipeline.models import model_path
 from tardy_core.pipeline.resample import resample
 from tardy_core.pipeline.runs import start_run
 from tardy_core.pipeline.settings import Entrant, Evaluation, Generation, Labelling
-from tardy_core.pipeline.study import Study
 from tardy_core.pipeline.train import train
+from tardy_core.studies.flowshop import tunings, uniformity, unseen
+from tardy_core.studies.flowshop.settings import Study
 from tardy_core.warehouse.database import open_workspace
 from tardy_core.warehouse.definitions import public_views
 from tardy_core.warehouse.workspace import MARKER

@@ -7,11 +7,12 @@ import duckdb
 import torch
 
 from tardy_core import Batch, Instance
-from tardy_core.learning import prediction, store
+from tardy_core.learning import store
 from tardy_core.learning.guided.decoding import score
 from tardy_core.learning.guided.passes import Passes
-from tardy_core.search.meter import Deadline
-from tardy_core.search.problem import prepare
+from tardy_core.learning.thesis import prediction
+from tardy_core.runtime.budget import Deadline
+from tardy_core.single.problem import problem_of
 
 RECORD, FLOW_SHOP_MODEL = "record.json", "flowshop-model.json"
 
@@ -57,6 +58,6 @@ def outputs(model):
     network = store.load(model)
     if network.architecture.kind != "guided":
         return prediction.predict(network, Batch.of([INSTANCE])).logit.tolist()
-    problem = prepare(INSTANCE.windows, INSTANCE.weight, INSTANCE.required)
-    passes = Passes(problem, problem.job[:0], Deadline(float("inf")).meter())
+    problem = problem_of(INSTANCE)
+    passes = Passes(problem, problem.job[:0], Deadline(float("inf")).budget())
     return score(network, [passes])[0].tolist()

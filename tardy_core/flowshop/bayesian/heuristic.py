@@ -9,13 +9,13 @@ import numpy as np
 
 from tardy_core.arrays import Floats, Ints
 from tardy_core.flowshop.schedule import makespan
-from tardy_core.jit import kernel
-from tardy_core.search.meter import WORK, Meter, out_of_time
+from tardy_core.runtime.budget import WORK, Budget, out_of_time
+from tardy_core.runtime.jit import kernel
 
 
 @kernel
 def draw_orders(
-    times: Ints, parameters: Floats, rng: np.random.Generator, makespans: Ints, meter: Meter
+    times: Ints, parameters: Floats, rng: np.random.Generator, makespans: Ints, budget: Budget
 ) -> Ints:
     """Fill `makespans` with those of as many drawn orders, and return the best of the orders.
 
@@ -25,7 +25,7 @@ def draw_orders(
     lengths, shares = times.sum(axis=1), np.cumsum(parameters)
     order, best, least = np.arange(len(times)), np.arange(len(times)), 0
     for draw in range(len(makespans)):
-        _shuffle(order, lengths, shares, rng, meter)
+        _shuffle(order, lengths, shares, rng, budget)
         makespans[draw] = makespan(times, order)
         if makespans[draw] <= makespans[least]:
             best, least = order.copy(), draw
@@ -34,7 +34,7 @@ def draw_orders(
 
 @kernel
 def _shuffle(
-    order: Ints, lengths: Ints, shares: Floats, rng: np.random.Generator, meter: Meter
+    order: Ints, lengths: Ints, shares: Floats, rng: np.random.Generator, budget: Budget
 ) -> None:
     """At each position pick a degree n, then try jobs at random and accept one with chance hⁿ.
 
@@ -53,10 +53,10 @@ def _shuffle(
         degree, share = 0, rng.random() * shares[-1]
         while degree < len(shares) - 1 and shares[degree] <= share:
             degree += 1
-        meter[WORK] += degree
+        budget[WORK] += degree
         while True:
-            meter[WORK] += 1
-            if out_of_time(meter):
+            budget[WORK] += 1
+            if out_of_time(budget):
                 return
             pick = position + int(rng.random() * (jobs - position))
             if degree == 0 or span == 0:

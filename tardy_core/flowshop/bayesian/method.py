@@ -8,10 +8,10 @@ from tardy_core.arrays import Ints
 from tardy_core.flowshop.bayesian.model import load
 from tardy_core.flowshop.bayesian.sampler import OBSERVATIONS, REPETITIONS, Sampler
 from tardy_core.flowshop.bounds import simple_bound
-from tardy_core.flowshop.result import Answer
-from tardy_core.options import Options, Progress
-from tardy_core.search.attending import attend
-from tardy_core.search.meter import Deadline
+from tardy_core.flowshop.model import Answer
+from tardy_core.model.options import Options, Progress
+from tardy_core.runtime.budget import Deadline
+from tardy_core.runtime.interrupts import search_until_interrupted
 
 ORDERS = OBSERVATIONS * REPETITIONS
 
@@ -34,6 +34,6 @@ def bayesian(times: Ints, options: Options) -> Answer:
     def standing() -> Progress:
         return Progress(perf_counter() - began, sampler.makespan, bound)
 
-    attend(search, deadline, standing, options.progress)
+    search_until_interrupted(search, deadline, standing, options.progress)
     timed_out = deadline.passed() and sampler.makespan > bound
     return Answer(sampler.order, lower_bound=bound, timed_out=timed_out)

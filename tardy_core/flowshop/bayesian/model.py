@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 
 from tardy_core.arrays import Floats
 from tardy_core.errors import InputError
-from tardy_core.files import write_text
 from tardy_core.flowshop.bayesian.optimiser import minimise, simplex
 from tardy_core.flowshop.bayesian.sampler import OBSERVATIONS, REPETITIONS, TERMS, Sampler
 from tardy_core.flowshop.bounds import simple_bound
-from tardy_core.flowshop.times import checked
-from tardy_core.options import Options
+from tardy_core.flowshop.model import checked
+from tardy_core.model.options import Options
+from tardy_core.system.files import write_text
 
 FORMAT = 1
 

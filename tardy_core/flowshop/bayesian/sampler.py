@@ -7,7 +7,7 @@ import numpy as np
 from tardy_core.arrays import Floats, Ints
 from tardy_core.flowshop.bayesian.heuristic import draw_orders
 from tardy_core.flowshop.bayesian.optimiser import Tuning, minimise, simplex
-from tardy_core.search.meter import Deadline
+from tardy_core.runtime.budget import Deadline
 
 TERMS = 3
 OBSERVATIONS = 100
@@ -42,7 +42,7 @@ class Sampler:
         step = max(OPERATIONS_AT_A_TIME // max(self._times.size, 1), 1)
         for first in range(0, count, step):
             batch = makespans[first : first + step]
-            order = draw_orders(self._times, parameters, self._rng, batch, self._deadline.meter())
+            order = draw_orders(self._times, parameters, self._rng, batch, self._deadline.budget())
             if (least := int(batch.min())) <= self.makespan:
                 self.order, self.makespan = self._by_length[order], least
             if self._stop():

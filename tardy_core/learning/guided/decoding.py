@@ -8,10 +8,10 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from tardy_core.learning.guided.noisy import PASSES, noisy_order
+from tardy_core.learning.guided.noisy_greedy import PASSES, noisy_order
 from tardy_core.learning.guided.passes import Passes
 from tardy_core.learning.networks import Network
-from tardy_core.search.meter import Deadline
+from tardy_core.runtime.budget import Deadline
 
 
 def score(network: Network, group: Sequence[Passes]) -> Tensor:

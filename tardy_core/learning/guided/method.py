@@ -5,16 +5,16 @@ from math import inf
 import numpy as np
 
 from tardy_core.errors import InputError
-from tardy_core.instance import Instance
 from tardy_core.learning.guided.decoding import decode
 from tardy_core.learning.guided.passes import Passes
 from tardy_core.learning.store import network_for
-from tardy_core.options import Options
-from tardy_core.result import Answer
-from tardy_core.search.meter import Deadline
-from tardy_core.search.problem import prepare
-from tardy_core.search.required import required_sequence
-from tardy_core.search.schedules import placed
+from tardy_core.model.instance import Instance
+from tardy_core.model.options import Options
+from tardy_core.model.result import Answer
+from tardy_core.runtime.budget import Deadline
+from tardy_core.single.problem import problem_of
+from tardy_core.single.required import required_sequence
+from tardy_core.single.schedules import placed
 
 MAX_WINDOWS = 2000
 
@@ -28,10 +28,10 @@ def guided(instance: Instance, options: Options) -> Answer:
             f"instance has {len(windows.job):,}; use the method auto"
         )
     network = network_for("guided", options.model)
-    problem = prepare(windows, instance.weight, instance.required)
+    problem = problem_of(instance)
     best = required_sequence(problem, deadline)
     if len(problem.job):
-        passes = Passes(problem, best, deadline.meter())
+        passes = Passes(problem, best, deadline.budget())
         decode(network, [passes], np.random.default_rng(options.seed), deadline)
         best = passes.best
     return Answer(*placed(windows, problem, best), timed_out=deadline.passed())
@@ -40,8 +40,8 @@ def guided(instance: Instance, options: Options) -> Answer:
 def _load_kernels() -> None:
     """A method is imported before its clock starts, so compiling here eats no time limit."""
     instance = Instance([0], [1], [1])
-    problem = prepare(instance.windows, instance.weight, instance.required)
-    Passes(problem, problem.job[:0], Deadline(inf).meter()).view()
+    problem = problem_of(instance)
+    Passes(problem, problem.job[:0], Deadline(inf).budget()).view()
 
 
 _load_kernels()

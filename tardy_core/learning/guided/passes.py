@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tardy_core.arrays import Flags, Floats, Ints
-from tardy_core.jit import kernel
-from tardy_core.learning.guided.noisy import greedy_scores
+from tardy_core.learning.guided.features import TRAITS, Scaled, scaled, traits
+from tardy_core.learning.guided.noisy_greedy import greedy_scores
 from tardy_core.learning.guided.room import ROOM_TRAITS, Room, room_left
-from tardy_core.learning.guided.traits import TRAITS, Scaled, scaled, traits
-from tardy_core.search.insertion import greedy_order, insert_in_order
-from tardy_core.search.meter import Meter
-from tardy_core.search.preemptive import preemptive_prices, whole_bound
-from tardy_core.search.problem import Problem, value_of
+from tardy_core.runtime.budget import Budget
+from tardy_core.runtime.jit import kernel
+from tardy_core.single.bounds.preemptive import preemptive_prices, whole_bound
+from tardy_core.single.heuristics.insertion import greedy_order, insert_in_order
+from tardy_core.single.problem import Problem, value_of
 
 PAST_TRAITS = 10
 FEATURES = TRAITS + ROOM_TRAITS + PAST_TRAITS
@@ -34,13 +34,13 @@ class View(NamedTuple):
 class Passes:
     """Makes greedy's pass at once. Each pass starts afresh from `kept`, the required jobs."""
 
-    def __init__(self, problem: Problem, kept: Ints, meter: Meter) -> None:
-        self.problem, self.kept, self.meter = problem, kept, meter
+    def __init__(self, problem: Problem, kept: Ints, budget: Budget) -> None:
+        self.problem, self.kept, self.budget = problem, kept, budget
         self._tried: list[Flags] = []
         self.value = self._latest_value = self._fruitless = -1
         self._room: Room | None = None
         self.insert(greedy_order(problem))
-        self._prices = preemptive_prices(problem, meter)
+        self._prices = preemptive_prices(problem, budget)
         self.bound = whole_bound(problem, self._prices)
 
     def __len__(self) -> int:
@@ -53,7 +53,7 @@ class Passes:
 
     def insert(self, order: Ints) -> None:
         """Make a pass in this order of windows, and keep its sequence unless it is worse."""
-        sequence = insert_in_order(self.problem, self.kept, order, self.meter)
+        sequence = insert_in_order(self.problem, self.kept, order, self.budget)
         self._tried.append(on_time := np.zeros(len(self), np.bool_))
         on_time[sequence] = True
         self._latest_value = value = value_of(self.problem, sequence)
@@ -92,10 +92,10 @@ class Passes:
 
 
 @kernel
-def trials(problem: Problem, kept: Ints, orders: Ints, meter: Meter) -> Flags:
+def trials(problem: Problem, kept: Ints, orders: Ints, budget: Budget) -> Flags:
     """For training: the windows that a pass in each row's order puts on time."""
     on_time = np.zeros(orders.shape, np.bool_)
     for row in range(len(orders)):
-        for window in insert_in_order(problem, kept, orders[row], meter):
+        for window in insert_in_order(problem, kept, orders[row], budget):
             on_time[row, window] = True
     return on_time

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tardy_core.arrays import Floats, Ints
-from tardy_core.jit import kernel
-from tardy_core.learning.guided.traits import Scaled
-from tardy_core.search.insertion import new_draft
-from tardy_core.search.ordering import first_at_least, ranked
-from tardy_core.search.problem import Problem
+from tardy_core.learning.guided.features import Scaled
+from tardy_core.runtime.jit import kernel
+from tardy_core.runtime.sorting import argsort, bisect_left
+from tardy_core.single.heuristics.insertion import new_draft
+from tardy_core.single.problem import Problem
 
 ROOM_TRAITS = 10
 
@@ -61,7 +61,7 @@ class Tightest(NamedTuple):
 @kernel
 def tightest_periods(problem: Problem, sequence: Ints) -> Tightest:
     """Try every release with every due date, keeping each due date's tightest period so far."""
-    count, by_due = len(problem.job), ranked(problem.due)
+    count, by_due = len(problem.job), argsort(problem.due)
     work, due = np.zeros(count, np.int64), problem.due[by_due]
     for window in sequence:
         work[window] = problem.duration[window]
@@ -73,7 +73,7 @@ def tightest_periods(problem: Problem, sequence: Ints) -> Tightest:
             inside += work[other] * (problem.release[other] >= release)
             if due[position] - release - inside <= least[position]:
                 least[position], opened[position] = due[position] - release - inside, release
-        for position in range(first_at_least(due, problem.due[window]), count):
+        for position in range(bisect_left(due, problem.due[window]), count):
             if least[position] < found.room[window]:
                 found.opens[window], found.closes[window] = opened[position], due[position]
                 found.room[window] = least[position]
@@ -99,13 +99,13 @@ def gaps(problem: Problem, sequence: Ints) -> Gaps:
     widest = np.zeros_like(problem.due)
     before, after = widest.copy(), widest.copy()
     for window, release in enumerate(problem.release):
-        due, first = problem.due[window], first_at_least(latest, release)
-        stop = first_at_least(free, due)
+        due, first = problem.due[window], bisect_left(latest, release)
+        stop = bisect_left(free, due)
         for position in range(first, stop):
             width = min(latest[position], due) - max(free[position], release)
             widest[window] = max(widest[window], width)
-        following = first_at_least(free, release + 1) - 1
-        preceding = first_at_least(latest, due) - 1
+        following = bisect_left(free, release + 1) - 1
+        preceding = bisect_left(latest, due) - 1
         if following < size:
             start = free[following + 1] - problem.duration[sequence[following]]
             before[window] = start - release

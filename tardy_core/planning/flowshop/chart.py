@@ -5,8 +5,8 @@ import polars as pl
 
 from tardy_core.planning.flowshop.plan import ShopPlan
 from tardy_core.planning.flowshop.report import headline
-from tardy_core.planning.gantt import gantt
 from tardy_core.planning.limits import check_chart
+from tardy_core.planning.output.gantt import gantt
 
 _COLOURS = 10
 

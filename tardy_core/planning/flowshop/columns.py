@@ -6,7 +6,6 @@ from dataclasses import replace
 import polars as pl
 
 from tardy_core.errors import InputError
-from tardy_core.planning.dates import LIKE_A_DATE
 from tardy_core.planning.flowshop.headers import (
     HEADLESS,
     LIKE_A_DURATION,
@@ -15,10 +14,11 @@ from tardy_core.planning.flowshop.headers import (
     NO_MACHINES,
 )
 from tardy_core.planning.flowshop.shop import Rows, ShopReading, numbered_machines
-from tardy_core.planning.layout import titles
 from tardy_core.planning.limits import check_shape
-from tardy_core.planning.roles import header_named
-from tardy_core.planning.table import Column, Table
+from tardy_core.planning.tables.columns import header_named
+from tardy_core.planning.tables.layout import titles
+from tardy_core.planning.tables.table import Column, Table
+from tardy_core.planning.values.dates import LIKE_A_DATE
 
 _UNTITLED = r"column \d+|Unnamed: \d+"
 _CALLED_A_MACHINE = r"(?i)(m|machine|stage|station|op)[ _-]*\d+|.*\)"

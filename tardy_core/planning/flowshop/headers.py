@@ -6,9 +6,9 @@ from fractions import Fraction
 
 from tardy_core.errors import InputError
 from tardy_core.planning.flowshop.shop import numbered_machines
-from tardy_core.planning.formats.grid import TOP_ROWS, Grid, cells_of, find_header
-from tardy_core.planning.roles import JOBS, Roles
-from tardy_core.planning.units import unit_in, words
+from tardy_core.planning.tables.columns import JOBS, Roles
+from tardy_core.planning.tables.grid import TOP_ROWS, Grid, cells_of, find_header
+from tardy_core.planning.values.units import unit_in, words
 
 NAMES = Roles(  # J is rather the tenth machine.
     {"job": JOBS.headers["job"].replace(" j ", " ") + " jobs|lot|batch|nr|number|index|sku"}, ()

@@ -9,14 +9,14 @@ import polars as pl
 
 from tardy_core.arrays import Ints
 from tardy_core.errors import InputError
-from tardy_core.flowshop.times import MAX_OPERATIONS
-from tardy_core.planning.clocks import NumberClock
-from tardy_core.planning.durations import read_durations
+from tardy_core.flowshop.model import MAX_OPERATIONS
 from tardy_core.planning.flowshop.shop import Rows, Shop, ShopReading, how_read, numbered_machines
 from tardy_core.planning.limits import check_limit
-from tardy_core.planning.scaling import on_one_clock
-from tardy_core.planning.table import Column
-from tardy_core.planning.units import unit_of_option
+from tardy_core.planning.tables.table import Column
+from tardy_core.planning.values.clocks import NumberClock
+from tardy_core.planning.values.durations import read_durations
+from tardy_core.planning.values.scaling import on_one_clock
+from tardy_core.planning.values.units import unit_of_option
 
 _LINES_OF_SIZES = re.compile(r"^[ \t]*(\d+(?:[ \t]+\d+)*)[ \t]*$", re.MULTILINE)
 _LINE_OF_NUMBERS = re.compile(r"\s*[-+]?\.?\d")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import polars as pl
 
 from tardy_core.arrays import Ints
-from tardy_core.planning.document import members
 from tardy_core.planning.flowshop.plan import ShopPlan
-from tardy_core.planning.formats.writing import WRITERS
-from tardy_core.planning.numbers import number_text
-from tardy_core.planning.tabulating import renamed
+from tardy_core.planning.output.json_document import members
+from tardy_core.planning.output.schedule_table import renamed
+from tardy_core.planning.output.writers import WRITERS
+from tardy_core.planning.values.numbers import number_text
 
 
 def schedule_table(plan: ShopPlan, as_text: bool = False) -> pl.DataFrame:

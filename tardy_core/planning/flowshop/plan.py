@@ -10,8 +10,8 @@ import polars as pl
 
 from tardy_core import flowshop
 from tardy_core.arrays import Ints
+from tardy_core.model.result import Status
 from tardy_core.planning.flowshop.shop import Shop
-from tardy_core.result import Status
 
 
 @dataclass(frozen=True)

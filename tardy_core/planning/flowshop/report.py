@@ -3,7 +3,7 @@
 import polars as pl
 
 from tardy_core.planning.flowshop.plan import ShopPlan
-from tardy_core.planning.wording import aligned, counted, joined, verdict
+from tardy_core.planning.output.wording import aligned, counted, joined, verdict
 
 
 def headline(plan: ShopPlan) -> str:

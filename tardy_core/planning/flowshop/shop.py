@@ -8,9 +8,9 @@ import polars as pl
 
 from tardy_core.arrays import Ints
 from tardy_core.errors import InputError
-from tardy_core.flowshop.times import checked
-from tardy_core.planning.clocks import NumberClock
+from tardy_core.flowshop.model import checked
 from tardy_core.planning.reading import TableReading, check_choice
+from tardy_core.planning.values.clocks import NumberClock
 
 Rows = Literal["jobs", "machines"]
 

@@ -7,18 +7,18 @@ import polars as pl
 
 from tardy_core.arrays import Ints
 from tardy_core.errors import InputError
-from tardy_core.planning.clocks import NumberClock
-from tardy_core.planning.durations import read_durations
 from tardy_core.planning.flowshop.columns import machine_columns, name_column, rows_of, turned
 from tardy_core.planning.flowshop.headers import (
     units_in,
 )
 from tardy_core.planning.flowshop.shop import Shop, ShopReading, how_read
-from tardy_core.planning.layout import TOTAL
-from tardy_core.planning.numbers import decimal_mark
-from tardy_core.planning.scaling import on_one_clock
-from tardy_core.planning.table import Column, Table
-from tardy_core.planning.units import unit_of_option
+from tardy_core.planning.tables.layout import TOTAL
+from tardy_core.planning.tables.table import Column, Table
+from tardy_core.planning.values.clocks import NumberClock
+from tardy_core.planning.values.durations import read_durations
+from tardy_core.planning.values.numbers import decimal_mark
+from tardy_core.planning.values.scaling import on_one_clock
+from tardy_core.planning.values.units import unit_of_option
 
 _SKIPPED = r"^[-–—]$"
 _SUMMARY = rf"^(?:{TOTAL.pattern}|average|mean)$"

@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from tardy_core.model.features import Feature
 from tardy_core.warehouse.schema import FLAG, INTEGER, INTEGERS, MOMENT, REAL, TEXT, Table, column
 from tardy_core.warehouse.tables.runs import RUN_ID
 
@@ -39,6 +40,9 @@ DATASETS = Table(
         column("created_at", MOMENT, "When it was made."),
     ],
 )
+
+STORED_FEATURES: frozenset[Feature] = frozenset()
+"""Those that `instances` has columns for, and that an instance's id depends on."""
 
 INSTANCES = Table(
     "instances",

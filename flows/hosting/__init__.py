@@ -1,0 +1,1 @@
+"""Where flows run: Prefect's servers, the worker, the deployments and a Dask cluster."""

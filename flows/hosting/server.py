@@ -1,0 +1,85 @@
+"""The lasting Prefect server of `tardy up`, with its records in the workspace."""
+
+import logging
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from flows.hosting.ephemeral import local_engine, prefect_home
+from tardy_core.system.loopback import address_of, serving
+from tardy_core.warehouse import Workspace
+
+
+@contextmanager
+def prefect_server(
+    workspace: Workspace, listener: socket.socket | None, pool: str
+) -> Iterator[str]:
+    """The UI's address: of a server on `listener`, or else of the one at `PREFECT_API_URL`.
+
+    Enter this before Prefect is imported.
+    """
+    os.environ.setdefault("PREFECT_WORKER_QUERY_SECONDS", "2")
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "WARNING")
+    if listener:
+        with _own_server(workspace, listener):
+            _close_abandoned_runs(pool)
+            yield address_of(listener)
+    else:
+        with local_engine(workspace):
+            from prefect.settings import get_current_settings
+
+            yield str(get_current_settings().ui_url)
+
+
+@contextmanager
+def _own_server(workspace: Workspace, listener: socket.socket) -> Iterator[None]:
+    home, address = prefect_home(workspace), address_of(listener)
+    os.environ.update(
+        PREFECT_HOME=str(home),
+        PREFECT_API_URL=f"{address}/api",
+        PREFECT_SERVER_UI_API_URL="/api",
+        PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
+        PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
+        PREFECT_SERVER_CORS_ALLOWED_ORIGINS=address,
+        PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE="prefect.server.concurrency.lease_storage.filesystem",
+        PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS="10",
+        PREFECT_SERVER_LOGGING_LEVEL="ERROR",
+    )
+    from prefect.logging.handlers import APILogWorker
+    from prefect.server.api.server import create_app
+
+    app = create_app(final=True)
+    _log_to(home / "server.log")
+    with serving(app, listener):
+        try:
+            yield
+        finally:
+            APILogWorker.drain_all()
+
+
+def _log_to(file: Path) -> None:
+    """The server's services log a traceback whenever SQLite is busy, and then try again."""
+    handler = RotatingFileHandler(file, maxBytes=2**22, backupCount=1)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(name)s: %(message)s"))
+    for logger in map(
+        logging.getLogger, ("docket", "prefect.server", "sqlalchemy", "uvicorn.error")
+    ):
+        logger.handlers, logger.propagate = [handler], False
+
+
+def _close_abandoned_runs(pool: str) -> None:
+    """Mark as crashed what an earlier `tardy up` left running, or it would hold up every night."""
+    from prefect import get_client
+    from prefect.client.schemas.filters import FlowRunFilter, WorkPoolFilter
+    from prefect.states import Crashed
+
+    begun = {"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}}
+    with get_client(sync_client=True) as client:
+        for run in client.read_flow_runs(
+            flow_run_filter=FlowRunFilter.model_validate(begun),
+            work_pool_filter=WorkPoolFilter.model_validate({"name": {"any_": [pool]}}),
+        ):
+            client.set_flow_run_state(run.id, Crashed(message="tardy up was stopped"), force=True)

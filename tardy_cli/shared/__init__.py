@@ -1,0 +1,1 @@
+"""The options, files and printing that several subcommands use."""

@@ -1,0 +1,39 @@
+"""How a run ends on standard output."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from dashboards.reports import results
+from tardy_cli.shared.tables import print_table
+from tardy_core.warehouse import Workspace
+
+
+def print_outcome(
+    workspace: Workspace, run_id: str, evaluations: Sequence[str], charts: Sequence[Path]
+) -> None:
+    """The table of results, and where the charts and the database are."""
+    print(f"Run {run_id} finished.")
+    if rows := results(workspace, evaluations).to_pylist():
+        shown = [
+            {
+                "method": row["name"],
+                "back end": row["backend"],
+                "family": row["family"],
+                "instances": row["instances"],
+                "mean gap": _percent(row["mean_gap"]),
+                "optimal": _percent(row["share_optimal"]),
+                "mean ms": f"{1000 * row['mean_seconds']:,.3f}",
+                "time-outs": row["time_outs"],
+            }
+            for row in rows
+        ]
+        print_table(pa.Table.from_pylist(shown), right=("mean gap", "optimal", "mean ms"))
+    for chart in charts:
+        print(f"Chart:    {chart}")
+    print(f"Database: {workspace.database}")
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"

@@ -1,0 +1,1 @@
+"""The constraint model, and its translations for CP-SAT and CP Optimizer."""

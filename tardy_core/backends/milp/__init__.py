@@ -1,0 +1,1 @@
+"""The integer programs, and their translations for Gurobi, HiGHS and CPLEX."""

@@ -1,1 +1,0 @@
-"""The paper's experiments, as stages that write to the warehouse."""

@@ -1,0 +1,1 @@
+"""Bidirectional beam search, which builds an order from both ends."""

@@ -1,0 +1,1 @@
+"""The searches that prove an order optimal: branch and bound, and the MILP."""

@@ -1,0 +1,1 @@
+"""Iterated greedy, which improves an order by rebuilding pieces of it."""

@@ -1,1 +1,0 @@
-"""The flow-shop solver: iterated greedy, beam search, and branch and bound."""

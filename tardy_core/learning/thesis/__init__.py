@@ -1,0 +1,1 @@
+"""The networks of Brichkova's thesis (2021), and the repair of their predictions."""

@@ -1,0 +1,1 @@
+"""The one-machine problem as data: instances, options, results, and the checker."""

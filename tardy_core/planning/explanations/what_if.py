@@ -1,0 +1,36 @@
+"""What it would cost to insist on one job."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+import polars as pl
+
+from tardy_core.errors import ClashError
+from tardy_core.planning.plan import Insistence, Plan, Solver, make_plan
+from tardy_core.planning.values.orders import find_names
+from tardy_core.solving import solve
+
+
+def insist(plan: Plan, name: str, solver: Solver = solve) -> Insistence:
+    """Solve again with the named job required, and compare."""
+    jobs = plan.jobs
+    name = find_names(jobs.names, [name])[0]
+    chosen = pl.col("name") == name
+    if not plan.rows.filter(chosen)["tardy"].item():
+        return Insistence(name, Decimal(0))
+    windows = jobs.windows.with_columns(pl.col("required") | chosen)
+    instance = jobs.instance.replace(
+        required=jobs.instance.required | (jobs.names == name).to_numpy()
+    )
+    try:
+        other = make_plan(replace(jobs, instance=instance, windows=windows), solver)
+    except ClashError as clash:
+        return Insistence(name, clash=str(clash))
+    changed = other.rows.filter(pl.col("tardy") != plan.rows["tardy"], ~chosen)
+    return Insistence(
+        name,
+        cost=other.objective - plan.objective,
+        proven=plan.status == other.status == "optimal",
+        late=tuple(changed.filter("tardy")["name"]),
+        on_time=tuple(changed.filter(tardy=False)["name"]),
+    )

@@ -1,1 +1,0 @@
-"""One module a format. Each turns its kind of input into a `Grid` of text."""

@@ -1,0 +1,1 @@
+"""A plan as text, a table, JSON or a Gantt chart."""

@@ -1,0 +1,101 @@
+"""The plan in words, for a planner at a terminal."""
+
+import polars as pl
+
+from tardy_core.planning.output.wording import aligned, counted, joined, verdict
+from tardy_core.planning.plan import CROWDED_OUT, IMPOSSIBLE, ON_TIME, PINNED_LATE, Insistence, Plan
+
+_OUTCOMES = {
+    ON_TIME: "on time",
+    CROWDED_OUT: "crowded out",
+    IMPOSSIBLE: "impossible in any schedule",
+    PINNED_LATE: "pinned to a late start",
+}
+
+
+def headline(plan: Plan) -> str:
+    """How many jobs have each outcome."""
+    counts = dict(plan.rows["outcome"].value_counts().rows())
+    shares = ", ".join(
+        f"{counts[key]:,} {words}" for key, words in _OUTCOMES.items() if key in counts
+    )
+    return f"{counted(len(plan.jobs), 'job')}: {shares or 'nothing to do'}"
+
+
+def summary(plan: Plan) -> str:
+    """How many jobs are on time, how good that is, and how the table was read."""
+    orders = plan.jobs.orders
+    used = (h if h.lower() == role else f"{h} as {role}" for role, h in orders.headers.items())
+    lines = [
+        f"{headline(plan)}.",
+        _verdict(plan),
+        f"Columns used: {', '.join(used)}.",
+        *([f"Columns not used: {', '.join(orders.unused)}."] if orders.unused else []),
+        *orders.notes,
+    ]
+    return joined(lines)
+
+
+def _verdict(plan: Plan) -> str:
+    measure = "Late weight" if "weight" in plan.jobs.orders.headers else "Late jobs"
+    amounts = (plan.objective, plan.lower_bound, plan.objective - plan.lower_bound)
+    return verdict(measure, plan.result, *(f"{amount:,f}" for amount in amounts))
+
+
+def timetable(plan: Plan) -> str:
+    """The running order, in columns."""
+    return aligned(running_order(plan))
+
+
+def running_order(plan: Plan) -> pl.DataFrame:
+    """The jobs in the order that they run, as text."""
+    clock, rows = (
+        plan.jobs.orders.clock,
+        plan.rows.sort("start", "end", nulls_last=True, maintain_order=True),
+    )
+    lateness = (rows["end"] - rows["due"]).set(~rows["tardy"], None)
+    columns = {
+        "job": rows["name"],
+        "start": clock.text(rows["start"]),
+        "end": clock.text(rows["end"]),
+        "due": clock.text(rows["due"]),
+        "late by": clock.lengths(lateness),
+        "outcome": rows["outcome"],
+    }
+    return pl.DataFrame(columns)
+
+
+def explanations(plan: Plan) -> str:
+    """The reasons, a line a job."""
+    lines = reasons(plan).select(pl.format("{}: {}", "job", "reason")).to_series()
+    if lines.is_empty():
+        return "No job is late."
+    return f"Why jobs are late (the promised dates hold all together):\n{joined(lines)}"
+
+
+def reasons(plan: Plan) -> pl.DataFrame:
+    """Each late `job` of an explained plan, with its `reason` and the date that can be promised."""
+    if plan.why is None or plan.why.is_empty():
+        return pl.DataFrame(schema={"job": pl.String, "reason": pl.String})
+    promise = plan.jobs.orders.clock.text(plan.why["promise"])
+    hedge = pl.when("earliest").then(pl.lit("")).otherwise(pl.lit(", or perhaps earlier"))
+    return plan.why.select(
+        job=plan.jobs.names[plan.why["job"]],
+        reason=pl.format("{}. It can be promised for {}{}.", "reason", promise, hedge),
+    )
+
+
+def price(insistence: Insistence) -> str:
+    """What insisting on a job would cost."""
+    opening = f"Insisting on {insistence.job}"
+    if insistence.cost is None:
+        return joined([f"{opening} is impossible: {insistence.clash}."])
+    changes = {"late": insistence.late, "on time": insistence.on_time}
+    effects = [f"{', '.join(names)} would be {state}" for state, names in changes.items() if names]
+    hedge = "" if insistence.proven else "about "
+    cost = (
+        f"adds {hedge}{insistence.cost:,f} to the late weight"
+        if insistence.cost
+        else f"costs {hedge}nothing"
+    )
+    return joined([f"{opening} {cost}: {'; '.join(effects) or 'no other job changes'}."])

@@ -1,0 +1,43 @@
+"""What both solvers' reports share: lines and columns for a terminal, and the verdict."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from tardy_core.model.result import Outcome
+from tardy_core.planning.tables.table import printable
+
+_WIDEST = 40
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 job" and "1,200 jobs"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def verdict(measure: str, result: Outcome, objective: str, bound: str, excess: str) -> str:
+    """How good the schedule is, with the amounts written in the user's unit."""
+    opening, took = f"{measure}: {objective}", f"{result.seconds:.2f} s"
+    if result.status == "optimal":
+        return f"{opening}. Proven best: this is optimal ({took})."
+    cut_short = "; more time may help" if result.timed_out else ""
+    return (
+        f"{opening}. At most {excess} above the best, as no schedule has under "
+        f"{bound} ({took}{cut_short})."
+    )
+
+
+def aligned(table: pl.DataFrame) -> str:
+    """The cells in columns under their headers."""
+    padded = []
+    for cells in table:
+        text = printable(pl.lit(pl.concat([pl.Series([cells.name]), cells.fill_null("")])))
+        padded.append(text.str.pad_end(text.str.len_chars().max().clip(upper_bound=_WIDEST)))
+    return joined(
+        pl.select(pl.concat_str(padded, separator="  ").str.strip_chars_end()).to_series()
+    )
+
+
+def joined(lines: pl.Series | Sequence[str]) -> str:
+    """One text of these lines, harmless to a terminal."""
+    return str(pl.select(printable(pl.lit(pl.Series(lines))).str.join("\n")).item())

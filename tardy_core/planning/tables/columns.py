@@ -1,0 +1,143 @@
+"""Which column holds what."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+from tardy_core.errors import InputError
+from tardy_core.planning.tables.table import Column, Table
+from tardy_core.planning.values.units import UNITS, words
+
+_FILLERS = {"date", "time", "datetime", "at", "by", "in", "is", "of", "the", "j", "i", "utc"}
+_OWNERS = {"job", "order", "task", "est", "estimated", "expected", "planned"}
+_MASS = re.compile(r"(?i)[(\[_ ](kg|g|t|lbs?|tons?|tonnes)\W*$")
+_MOMENTS = {"release", "due", "pinned", "start", "end"}
+_TIME = " time"
+"""Ends the role of a column that holds the times of day for another's dates."""
+
+
+@dataclass(frozen=True)
+class Roles:
+    """For each role, the usual headers, the likeliest first; `|` joins equally likely ones."""
+
+    headers: Mapping[str, str]
+    needed: tuple[str, ...]
+
+    def score(self, headers: list[str], chosen: Mapping[str, str] | None = None) -> int:
+        """How many of the roles these headers could fill."""
+        roles = self._role_of | {_key(header): role for role, header in (chosen or {}).items()}
+        keys = (_key(header) for header in headers)
+        return len({roles[key] for key in keys if key and key in roles})
+
+    @cached_property
+    def _role_of(self) -> dict[str, str]:
+        return {
+            key: role for role, usual in self.headers.items() for key in re.split("[ |]", usual)
+        }
+
+    def assign(self, table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
+        """The header of each role that has one: the one `chosen`, or else the likeliest."""
+        headers = table.cells.columns
+        found = {role: self._named(table, role, name) for role, name in chosen.items() if name}
+        earlier_plan = {"start", "end"} if "tardy" in headers else set()
+        free = [header for header in headers if header not in {*found.values(), *earlier_plan}]
+        for role in (role for role in self.headers if role not in chosen):
+            match _likeliest(self.headers[role], free):
+                case [header]:
+                    found[role] = header
+                case [one, other] if role in _MOMENTS and _is_time(one) != _is_time(other):
+                    found[role], found[role + _TIME] = sorted((one, other), key=_is_time)
+                case [_, *_] as several:
+                    raise InputError(
+                        f"{table.source}: {role} could be {' or '.join(several)}; "
+                        f"choose with --column {role}=NAME; {table.listing}"
+                    )
+        if missing := [role for role in self.needed if role not in found]:
+            options = " ".join(f"--column {role}=NAME" for role in missing)
+            raise InputError(
+                f"{table.source}: no column is known to be {' or '.join(missing)}; "
+                f"say which with {options}; {table.listing}"
+            )
+        roles = (role + part for role in self.headers for part in ("", _TIME))
+        return {role: found[role] for role in roles if role in found}
+
+    def _named(self, table: Table, role: str, name: str) -> str:
+        if role not in self.headers:
+            raise InputError(f'there is no role "{role}"; choose from {", ".join(self.headers)}')
+        return header_named(table, name)
+
+
+def columns_of(table: Table, headers: Mapping[str, str]) -> dict[str, Column]:
+    """The cells of each role, with dates and their times of day put together."""
+    columns = {role: table.column(header) for role, header in headers.items()}
+    for role in (role for role in headers if role + _TIME in headers):
+        day, time = columns[role], columns.pop(role + _TIME).optional()
+        time.refuse(
+            ~time.text.str.contains(r"(?i):|[ap]\.?m"),
+            f"beside {day.name} it must be a time of day; else choose with --column {role}=NAME",
+        )
+        day.refuse(day.text.is_null() & time.text.is_not_null(), f"{time.name} needs a date")
+        columns[role] = replace(day, text=day.text + (" " + time.text).fill_null(""))
+    return columns
+
+
+def header_named(table: Table, name: str) -> str:
+    """The header that an option names, give or take case and unit."""
+    for form in (str, words, _key):
+        for header in table.cells.columns:
+            if form(header) == form(name):
+                return header
+    raise InputError(f'{table.source} has no column "{name}"; {table.listing}')
+
+
+def _is_time(header: str) -> bool:
+    return "time" in words(header) and "date" not in words(header)
+
+
+def _likeliest(usual: str, headers: Sequence[str]) -> list[str]:
+    keys = {header: _key(header) for header in headers if not _MASS.search(header)}
+    tiers = ([h for h, key in keys.items() if key in tier.split("|")] for tier in usual.split())
+    return next(filter(None, tiers), [])
+
+
+@lru_cache(4_096)  # The search for the header meets each cell once for every separator.
+def _key(header: str) -> str:
+    """A header without its case, unit and filling: "Job due date (UTC)" gives "due"."""
+    plain = unicodedata.normalize("NFKC", header).replace("#", " no ")
+    first, *rest = words(re.sub(r"(?<=.)[(\[].*", "", plain)) or [""]
+    rest = [word for word in rest if word not in _FILLERS and word not in UNITS]
+    if first in _FILLERS | _OWNERS and rest and rest[0] not in ("id", "no", "nr", "name", "number"):
+        return "".join(rest)
+    dated = first in {*_OWNERS, "required"} and {"date", "by"} & set(words(plain))
+    return first + "".join(rest) + ("date" if dated else "")
+
+
+JOBS = Roles(
+    {
+        "job": "job jobid|jobno|jobnumber|jobnr jobname order orderid|orderno|ordernumber|ordernr "
+        "workorder|wo auftrag|auftragsnummer|auftragsnr task taskid taskname id name request "
+        "ticket ordername j no item part product",
+        "release": "release|releasedate|releasetime|released|ready|available|availablefrom|arrival"
+        "|earliest|earlieststart|notbefore|r|rj|ri|freigabe|materialready start|from",
+        "duration": "duration|processing|processingtime|proc|process|p|pj|pi|dauer|durée"
+        "|bearbeitungszeit|dur run|runtime|machine|work|effort hours|hrs|minutes|mins|seconds|days"
+        " length|time",
+        "due": "due|duedate|duetime|d|dj|di|fällig|liefertermin|termin|échéance deadline"
+        " latestfinish|latestend|finish|needed|need|delivery|promised|promise requireddate",
+        "weight": "weight|w|wj|wi priority|prio|priorität|importance|penalty|value|revenue|profit",
+        "required": "required|mandatory|must|mustbeon|muston|mustfinish|pflicht",
+        "pinned": "pinned|pin|pinnedstart|pinnedto|fixedstart|lockedstart",
+    },
+    needed=("duration", "due"),
+)
+
+DOWNTIME = Roles(
+    {
+        "start": "start|from|begin|starts|downtimestart|von|beginn",
+        "end": "end|to|until|finish|ends|stop|downtimeend|bis|ende",
+        "duration": "duration|length|dauer",
+    },
+    needed=(),
+)

@@ -1,0 +1,53 @@
+"""CSV and its kin."""
+
+import csv
+import io
+import re
+from itertools import islice
+
+import polars as pl
+
+from tardy_core.errors import InputError
+from tardy_core.planning.limits import check_shape
+from tardy_core.planning.reading import Mark
+from tardy_core.planning.tables.grid import TOP_ROWS, Grid, Score, cells_of, find_header
+
+_SEPARATORS = ",;\t|"
+_USUAL_MARKS: dict[str, Mark] = {",": "point", ";": "comma"}
+_SAMPLE = 100_000
+_CHUNK = 10_000
+
+
+def read_delimited(name: str, text: str, score: Score) -> Grid:
+    """Split by the separator that gives the best header; titles above it would mislead a sniffer.
+
+    The `csv` module splits, as it reads ragged rows and stray quotes the way spreadsheets do.
+    """
+
+    def header_rank(separator: str) -> tuple[int, int]:
+        sample = io.StringIO(text[:_SAMPLE], newline="")
+        rows = csv.reader(sample, delimiter=separator, skipinitialspace=True)
+        return find_header(islice(rows, TOP_ROWS), score)[0]
+
+    separator = max(_SEPARATORS, key=header_rank)
+    lines = io.StringIO(_unpadded(text, separator), newline="")
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    chunks, height, width = [], 0, 0
+    try:
+        while chunk := list(islice(rows, _CHUNK)):
+            height, width = height + len(chunk), max(width, *map(len, chunk))
+            check_shape(name, height, width)
+            chunks.append(cells_of([[""], *chunk])[1:])  # Keeps a chunk of empty lines in step.
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {rows.line_num}: {error}; look for a stray or unclosed quote up to there"
+        ) from None
+    cells = pl.concat(chunks, how="diagonal", rechunk=True)
+    return Grid(cells, separator=separator, usual_mark=_USUAL_MARKS.get(separator))
+
+
+def _unpadded(text: str, separator: str) -> str:
+    """The text without spaces after a cell's closing quote, which `csv` would refuse."""
+    if not re.search(rf'" +(?:[{separator}\r\n]|$)', text):
+        return text
+    return re.sub(rf'(?<![^{separator}\r\n])( *"(?:[^"]++|"")*+") *', r"\1", text)

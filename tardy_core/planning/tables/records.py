@@ -1,0 +1,98 @@
+"""JSON, in the shapes that programs write tables in, and JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+from types import UnionType
+from typing import Any
+
+import polars as pl
+
+from tardy_core.errors import InputError
+from tardy_core.planning.limits import check_shape
+from tardy_core.planning.tables.grid import TYPED_NUMBER, Grid, Score, rank
+
+OPENING = re.compile(r"\s*(?:```\w*|//.*)?\s*(?:\[\s*[\[{\]]|\{)")
+
+_TYPED_NUMBER = re.compile(f"{TYPED_NUMBER}$")
+_Columns = Sequence[Sequence[Any]]
+
+
+def read_records(name: str, text: str, score: Score) -> Grid:
+    """The reading of the document that gives the best header. Rows count from the first record."""
+    try:
+        grids = [_cells(columns) for columns in _tables(name, _parse(text))]
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}); "
+            "JSON has no comments, code fences or commas after a last item"
+        ) from None
+    except (RecursionError, UnicodeError):
+        grids = []
+    if not grids:
+        raise InputError(f'{name} holds no table; give a list like [{{"duration": 2, "due": 5}}]')
+    return Grid(max(grids, key=lambda cells: rank(cells, score)), first_row=0)
+
+
+def _parse(text: str) -> Any:
+    """The document, or the list of documents, with numbers kept as the text that they were."""
+    decoder = json.JSONDecoder(
+        parse_int=str,
+        parse_float=lambda number: _TYPED_NUMBER.sub(r"\1e0", number),
+        parse_constant=str,
+    )
+    documents, position, content = [], 0, re.compile(r"\S")
+    while found := content.search(text, position):
+        document, position = decoder.raw_decode(text, found.start())
+        documents.append(document)
+    return documents[0] if len(documents) == 1 else documents
+
+
+def _tables(name: str, value: Any) -> Iterator[_Columns]:
+    """Each way to see a table in the value, as columns that begin with their header."""
+    if _is_list_of(value, dict):
+        keys = dict.fromkeys(chain.from_iterable(value))
+        check_shape(name, len(value), len(keys))
+        yield [[key, *(record.get(key) for record in value)] for key in keys]
+    elif _is_list_of(value, list):
+        check_shape(name, len(value), max(map(len, value)))
+        yield list(zip_longest(*value))
+    elif isinstance(value, dict):
+        yield from _tables_in_object(name, value)
+
+
+def _tables_in_object(name: str, value: dict[str, Any]) -> Iterator[_Columns]:
+    inner = list(value.values())
+    lists = {key: cells for key, cells in value.items() if isinstance(cells, list)}
+    if "columns" in lists and _is_list_of(value.get("data"), list):
+        yield from _tables(name, [value["columns"], *value["data"]])
+    elif wrapped := [rows for rows in lists.values() if rows and _is_list_of(rows, dict | list)]:
+        yield from chain.from_iterable(_tables(name, rows) for rows in wrapped)
+    elif lists:
+        if len(set(map(len, lists.values()))) > 1:
+            lengths = ", ".join(f"{key} has {len(cells)}" for key, cells in lists.items())
+            raise InputError(f"{name}: each list needs one value a job, but {lengths}")
+        yield [[key, *cells] for key, cells in lists.items()]
+    elif inner and _is_list_of(inner, dict):
+        keys = dict.fromkeys(chain.from_iterable(inner))
+        if all(map(str.isdigit, keys)):  # Columns of numbered cells, as pandas writes by default.
+            check_shape(name, len(keys), len(inner))
+            yield [[header, *map(cells.get, keys)] for header, cells in value.items()]
+        else:
+            yield from _tables(name, [{"job": job} | record for job, record in value.items()])
+    else:
+        yield from _tables(name, [value])
+
+
+def _is_list_of(value: Any, kind: type | UnionType) -> bool:
+    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
+
+
+def _cells(columns: _Columns) -> pl.DataFrame:
+    def text(cell: Any) -> str | None:
+        return cell if cell is None or isinstance(cell, str) else json.dumps(cell)
+
+    return pl.DataFrame(
+        [pl.Series(str(i), list(map(text, cells)), pl.String) for i, cells in enumerate(columns)]
+    )

@@ -1,0 +1,203 @@
+"""Workbooks. calamine reads the cells; only openpyxl can tell how one is shown, in xlsx alone."""
+
+import io
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import fastexcel
+import polars as pl
+
+from tardy_core.errors import InputError
+from tardy_core.planning.limits import MAX_UNPACKED_MEGABYTES, check_limit, check_shape
+from tardy_core.planning.tables.grid import TYPED_NUMBER, Grid, Score, cells_of, mark_typed, rank
+
+if TYPE_CHECKING:
+    from openpyxl.cell.read_only import ReadOnlyCell
+
+_MOMENT = "%Y-%m-%d %H:%M:%S"
+_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
+_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
+
+
+def read_workbook(name: str, data: bytes, wanted: str | None, score: Score) -> Grid:
+    """The sheet that is `wanted`, or else the first visible one with the best header."""
+    try:
+        if _is_zip(data):
+            _check_size(name, data)
+        book = fastexcel.read_excel(data)
+        title, cells, notes = _choose_sheet(name, book, wanted, score)
+        if cells.is_empty():
+            return Grid(cells)
+        sheet = _load(book, title, "string")
+        cells = _with_errors(sheet, _with_stored_numbers(book, title, cells))
+        cells = cells.select(_tidy_times(pl.col(column)) for column in cells.columns)
+        cells = _with_bare_dates(name, data, sheet, cells)
+        for restored in (_with_leading_zeros, _with_formulas):
+            cells = restored(data, sheet, cells)
+        return Grid(cells, usual_mark=None, notes=notes)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(
+            f"{name} cannot be read as a workbook ({cause}); save it again, with no password"
+        ) from None
+
+
+def _check_size(name: str, data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        unpacked = sum(part.file_size for part in archive.infolist())
+        check_limit(name, unpacked / 2**20, MAX_UNPACKED_MEGABYTES, "MB unpacked")
+        for part in archive.infolist():
+            with archive.open(part) as file:
+                if extent := _EXTENT.search(file.read(4096)):
+                    width = sum(26**i * (letter - 64) for i, letter in enumerate(extent[1][::-1]))
+                    check_shape(name, int(extent[2]), width)
+
+
+def _load(book: fastexcel.ExcelReader, title: str, kind: fastexcel.DType) -> fastexcel.ExcelSheet:
+    return book.load_sheet(title, header_row=None, skip_rows=0, dtypes=kind)
+
+
+def _choose_sheet(
+    name: str, book: fastexcel.ExcelReader, wanted: str | None, score: Score
+) -> tuple[str, pl.DataFrame, tuple[str, ...]]:
+    titles = [title for title in book.sheet_names if wanted in (None, title)]
+    if not titles:
+        raise InputError(f'{name} has no sheet "{wanted}"; it has {", ".join(book.sheet_names)}')
+    sheets = (_load(book, title, "string") for title in titles)
+    shown = {s.name: s.to_polars() for s in sheets if wanted or s.visible == "visible"}
+    if not shown:
+        raise InputError(f"{name} has only hidden sheets; name one with --sheet")
+    title = max(shown, key=lambda title: rank(shown[title], score)[0])
+    note = f'Of {len(titles)} sheets, "{title}" was read; --sheet picks another.'
+    return title, shown[title], (note,) if len(titles) > 1 else ()
+
+
+def _with_stored_numbers(
+    book: fastexcel.ExcelReader, title: str, cells: pl.DataFrame
+) -> pl.DataFrame:
+    """calamine's text has nine decimals at most, and does not tell a number from a text."""
+    doubtful = pl.all().str.contains(rf"{TYPED_NUMBER}$|^-?\d+\.\d{{7,}}$")
+    if not any(cells.select(doubtful.any()).row(0)):
+        return cells
+    values, stored = (_load(book, title, kind).to_polars() for kind in ("float", "boolean"))
+    return cells.with_columns(
+        pl.when(stored[column].is_not_null(), pl.col(column).str.contains(".", literal=True))
+        .then(mark_typed(pl.lit(values[column]).cast(pl.String)))
+        .otherwise(column)
+        .alias(column)
+        for column in cells.columns
+    )
+
+
+def _with_errors(sheet: fastexcel.ExcelSheet, cells: pl.DataFrame) -> pl.DataFrame:
+    """A cell such as #N/A must not pass for an empty one."""
+    _, found = sheet.to_arrow_with_errors()
+    places = [error.offset_position for error in found.errors] if found else []
+    return cells.with_columns(
+        column.scatter([row for row, at in places if at == position], "#ERROR")
+        for position, column in enumerate(cells)
+    )
+
+
+def _tidy_times(text: pl.Expr) -> pl.Expr:
+    """Round times, which are stored as floats, to the second; write a time with no date as h:mm:ss.
+
+    Such a time arrives as a moment just after the workbook's epoch, in 1900 or 1904.
+    """
+    exact = text.str.extract(r"^(\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+)$")
+    moment = exact.str.to_datetime(f"{_MOMENT}%.f", strict=False).dt.round("1s")
+    year = moment.dt.year()
+    epoch = pl.when(year >= 1904).then(pl.datetime(1904, 1, 1)).otherwise(pl.datetime(1899, 12, 31))
+    elapsed = pl.format("{}{}", (moment - epoch).dt.total_hours(), moment.dt.to_string(":%M:%S"))
+    tidy = pl.when(year < 1905).then(elapsed).otherwise(moment.dt.to_string(_MOMENT))
+    return pl.coalesce(tidy, text).alias(text.meta.output_name())
+
+
+def _with_bare_dates(
+    name: str, data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame
+) -> pl.DataFrame:
+    """A date is stored as its midnight. Among times of day, the cell's format says which it is."""
+    midnight = cells.select(pl.all().str.contains(_MIDNIGHT).any()).row(0)
+    timed = pl.all().str.contains(r"^\d{4}-\d\d-\d\d \d") & ~pl.all().str.contains(_MIDNIGHT)
+    mixed = [a and b for a, b in zip(midnight, cells.select(timed.any()).row(0), strict=True)]
+    if any(mixed) and not _has(data, "workbook.xml", b""):
+        raise InputError(
+            f"{name} has midnights among other times, and this format does not tell them from "
+            "whole days; save it as xlsx"
+        )
+    formats = _described(data, sheet, _format).head(cells.height) if any(mixed) else ()
+    shown = [column.str.contains("(?i)h+:m") for column in formats]
+    return cells.with_columns(
+        pl.when(shown[position] if shown and mixed[position] else False)
+        .then(column)
+        .otherwise(column.str.replace(_MIDNIGHT, "$1"))
+        .alias(column.name)
+        for position, column in enumerate(cells)
+    )
+
+
+def _with_leading_zeros(
+    data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame
+) -> pl.DataFrame:
+    """The order that is shown as 007 may be stored as 7, with the format 000."""
+    if not _has(data, "styles", rb'formatCode="00+"'):
+        return cells
+    formats = _described(data, sheet, _format)
+    return cells.with_columns(
+        pl.when(shown.str.contains("^00+$") & column.str.contains(r"^\d+$"))
+        .then(pl.col(column.name).str.zfill(shown.str.len_chars()))
+        .otherwise(column)
+        for column, shown in zip(cells, formats.head(cells.height), strict=True)
+    )
+
+
+def _with_formulas(data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame) -> pl.DataFrame:
+    """Programs save formulas with 0 or nothing for a result. Those are given as their text."""
+    if not (
+        _has(data, "workbook", b'fullCalcOnLoad="(?:1|true)"')
+        and _has(data, "worksheets/", b"</f>")
+        and not _has(data, "worksheets/", rb"</f><v>(?!0?<)")
+    ):
+        return cells
+    formulas = _described(data, sheet, _formula)
+    formulas.columns = cells.columns
+    taller = pl.concat([cells, cells.clear(formulas.height - cells.height)])
+    return pl.DataFrame(formula.fill_null(taller[formula.name]) for formula in formulas)
+
+
+def _format(cell: "ReadOnlyCell") -> str | None:
+    return str(cell.number_format)
+
+
+def _formula(cell: "ReadOnlyCell") -> str | None:
+    return str(getattr(cell.value, "text", cell.value)) if cell.data_type == "f" else None
+
+
+def _is_zip(data: bytes) -> bool:
+    return data.startswith(b"PK")
+
+
+def _has(data: bytes, part: str, pattern: bytes) -> bool:
+    if not _is_zip(data):
+        return False
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        names = (name for name in archive.namelist() if name.startswith(f"xl/{part}"))
+        return any(re.search(pattern, archive.read(name)) for name in names)
+
+
+def _described(
+    data: bytes, sheet: fastexcel.ExcelSheet, describe: Callable[["ReadOnlyCell"], str | None]
+) -> pl.DataFrame:
+    """A text for each cell of the sheet's columns, down to its last row."""
+    from openpyxl import load_workbook
+
+    left = sheet.available_columns()[0].absolute_index + 1
+    with warnings.catch_warnings(action="ignore"):  # Of styles and extensions that it skips.
+        page = load_workbook(io.BytesIO(data), read_only=True)[sheet.name]
+        page.reset_dimensions()
+        rows = page.iter_rows(min_row=1, min_col=left, max_col=left + sheet.width - 1)
+        return cells_of([describe(cell) for cell in row] for row in rows)

@@ -1,0 +1,223 @@
+"""Dates and times of day, as they are written around the world."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from fractions import Fraction
+
+import polars as pl
+
+from tardy_core.planning.reading import Dates, Mark
+from tardy_core.planning.tables.table import Column
+from tardy_core.planning.values.numbers import ONE, VALUE, read_decimals
+from tardy_core.planning.values.units import DAY, SECOND
+
+_WEEKDAY = r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|mo|di|mi|do|fr|sa|so)\.?,? "
+_HOURS_AHEAD = {
+    **{"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2},
+    **{"eet": 2, "eest": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
+    **{"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+}
+"""Zones' short names. BST, CST and IST are left out, as each is in wide use for several."""
+_MOMENT = (
+    r"^(?<day>.*?)(?:(?:^|t|,? | at | - )"
+    r"(?<hour>\d\d?)(?::(?<minute>[0-5]\d)(?::(?<second>[0-5]\d)(?:[.,](?<fraction>\d{1,9}))?)?"
+    r" ?(?<half>[ap]\.?m\.?)?| ?(?<whole_half>[ap]\.?m\.?))(?: ?uhr| ?h)?"
+    rf" ?(?<short>{'|'.join(_HOURS_AHEAD)})?"
+    r"(?: ?(?<sign>[-+])(?<ahead>[01]?\d)(?::?(?<ahead_minutes>[0-5]\d))?)?"
+    r"(?:[ \[](?<zone>[a-z]+/[-+\w/]+)\]?)?)?$"
+)
+_TIME_OF_DAY = r"(?i)^\d\d?(?:(?::\d\d){1,2}(?: ?uhr)?|(?::\d\d){0,2} ?[ap]\.?m\.?)$"
+_MONTHS = {
+    **{"januar": "jan", "februar": "feb", "märz": "mar", "mär": "mar", "mrz": "mar", "mai": "may"},
+    **{"juni": "jun", "juli": "jul", "sept": "sep", "oktober": "oct", "okt": "oct"},
+    **{"dezember": "dec", "dez": "dec"},
+}
+_IN_DIGITS = r"^\d\d?[-/. ]+\d\d?[-/. ]+(?:\d\d|\d{4})$"
+_FORMATS = {
+    r"^\d{8}$": "%Y%m%d",
+    r"^\d{4} \d+ \d+$": "%Y %m %d",
+    r"^\d{4} [a-z]+ \d+$": "%Y %B %d",
+    r"^\d+ [a-z]+ \d{4}$": "%d %B %Y",
+    r"^\d+ [a-z]+ \d\d$": "%d %B %y",
+    r"^[a-z]+ \d+ \d{4}$": "%B %d %Y",
+    r"^[a-z]+ \d+ \d\d$": "%B %d %y",
+}
+_ORDERS: dict[Dates, str] = {"day-first": "%d %m", "month-first": "%m %d"}
+_DAY = pl.col("day")
+
+LIKE_A_DATE = (
+    r"(?i)\d[-/.] ?\d\d?[-/.] ?\d|^\d+/\d+|\d ?[ap]m\b|\dt\d|年"
+    r"|\b(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz]).*\d\d"
+)
+
+CODES: tuple[Dates, ...] = ("serial", "yyyymmdd", "epoch")
+"""The ways in which numbers stand for dates."""
+
+
+def code_of(text: pl.Series) -> tuple[Dates, Fraction] | None:
+    """The code, and its unit, in which all these numbers would be dates of these decades."""
+    numbers = text.drop_nulls().str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
+    ranges: list[tuple[Dates, Fraction, float, float]] = [
+        ("serial", DAY, 40_000, 60_000),
+        ("yyyymmdd", DAY, 20_000_101, 20_991_231),
+        *(("epoch", SECOND / 1000**k, 1e9 * 1000**k, 4e9 * 1000**k) for k in range(4)),
+    ]
+    for code, unit, low, high in ranges if len(numbers) else ():
+        if low <= numbers.min() and numbers.max() <= high:
+            return code, unit
+    return None
+
+
+def read_moments(
+    columns: Mapping[str, Column], mark: Mark | None, style: Dates | None, today: date
+) -> tuple[dict[str, pl.DataFrame], tuple[str, ...]]:
+    """Each cell's `wall` time in seconds, `nanosecond`, UTC `offset`, `zone` and `timed` flag.
+
+    If no due date or release has a date, times of day fall on the day of "start", or else `today`.
+    """
+    split = {key: column.by_distinct(_split) for key, column in columns.items()}
+    if style not in _ORDERS:
+        _check_year_is_last(columns["due"], split["due"]["day"], today)
+    order = style if style in _ORDERS else _day_order(list(columns.values()), list(split.values()))
+    day: date | None = None
+    notes: tuple[str, ...] = ()
+    own = pl.concat([split[key]["day"] for key in ("due", "release") if key in split]).drop_nulls()
+    if set(own.unique().head(2)) == {""}:
+        start = _with_dates(split["start"], order, None)["day"][0] if "start" in split else None
+        day = start or today
+        notes = (f"Times of day were taken to be on {day}; --start sets the day.",)
+    moments = {}
+    for key, column in columns.items():
+        read = _with_dates(split[key], order, day)
+        if read["day"].null_count() > column.text.null_count():
+            coded = _decode(read_decimals(column, mark), style if style in CODES else "serial")
+            read = pl.select(
+                pl.when(read["day"].is_null()).then(coded[name]).otherwise(read[name]).alias(name)
+                for name in read.columns
+            )
+        column.refuse(
+            read["day"].is_null() & column.text.is_not_null(),
+            "other times are dates, so write one such as 2027-03-15 or 2027-03-15 08:30",
+        )
+        wall = _DAY.cast(pl.Int64) * 86_400 + pl.col("second").fill_null(0)
+        timed = pl.col("second").is_not_null()
+        moments[key] = read.select("nanosecond", "offset", "zone", wall=wall, timed=timed)
+    return moments, notes
+
+
+def seconds_of_day(column: Column) -> pl.Series | None:
+    """Each cell's time of day, if that is all that the column holds."""
+    if not column.text.str.contains(_TIME_OF_DAY).all():
+        return None
+    seconds = column.by_distinct(_split)["second"]
+    return seconds if seconds.count() == column.text.count() and (seconds <= 86_400).all() else None
+
+
+def _split(cells: pl.Series) -> pl.DataFrame:
+    """Each cell's `day` as text, `second` of the day, `nanosecond`, UTC `offset` and `zone`."""
+    text = cells.str.to_lowercase().str.replace(_WEEKDAY, "")
+    text = text.str.replace(r"^(\d{8})t(\d\d)(\d\d)(\d\d)", "$1 $2:$3:$4")
+    parts = text.str.extract_groups(_MOMENT).struct.unnest()
+
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Int64, strict=False)
+
+    half = pl.coalesce("half", "whole_half")
+    on_a_dial = pl.when(number("hour") <= 12).then(
+        number("hour") % 12 + 12 * half.str.starts_with("p")
+    )
+    hour = pl.coalesce(on_a_dial, number("hour"))
+    ahead = number("ahead") * 3600 + number("ahead_minutes").fill_null(0) * 60
+    return parts.select(
+        _DAY,
+        second=hour * 3600 + number("minute").fill_null(0) * 60 + number("second").fill_null(0),
+        nanosecond=pl.col("fraction").str.pad_end(9, "0").cast(pl.Int64, strict=False).fill_null(0),
+        offset=pl.coalesce(
+            pl.when(pl.col("sign") == "-").then(-ahead).otherwise(ahead),
+            pl.col("short").replace_strict(_HOURS_AHEAD, return_dtype=pl.Int64) * 3600,
+        ),
+        zone="zone",
+    )
+
+
+def _check_year_is_last(column: Column, days: pl.Series, today: date) -> None:
+    """Refuse dates like 27-03-15 if they all lie nearer the present with the year first."""
+    ends = days.str.extract_groups(r"^(\d\d)[-/.](?:0\d|1[0-2])[-/.]([0-2]\d|3[01])$").struct
+    first, last = ((end.cast(pl.Int64) - today.year % 100).abs() for end in ends.unnest())
+    if (first < last).all() and first.count() == days.count():
+        column.refuse(
+            first < last,
+            "the year could be first; write it in full, or if it is last, give --dates day-first "
+            "or --dates month-first",
+        )
+
+
+def _day_order(columns: Sequence[Column], moments: Sequence[pl.DataFrame]) -> Dates:
+    """Whether day or month comes first, as the dates themselves show. With dots it is the day."""
+    days = pl.concat([each["day"] for each in moments]).drop_nulls().unique()
+    days = days.filter(days.str.contains(_IN_DIGITS))
+    first, second = (_dates(days, order) for order in _ORDERS)
+    if first.count() != second.count():
+        return "day-first" if first.count() > second.count() else "month-first"
+    doubtful = days.filter((first != second) & ~days.str.contains(r"\..*\."))
+    for column, each in zip(columns, moments, strict=True):
+        column.refuse(
+            each["day"].is_in(doubtful.implode()),
+            "day and month cannot be told apart; give --dates day-first or --dates month-first",
+        )
+    return "day-first"
+
+
+def _with_dates(moments: pl.DataFrame, order: Dates, today: date | None) -> pl.DataFrame:
+    """The moments with each `day` read, or null. A time with no date falls `today`."""
+    days = moments["day"].drop_nulls().unique()
+    read = _DAY.replace_strict(days, _dates(days, order), default=None, return_dtype=pl.Date)
+    dated = pl.when(pl.col("second").fill_null(0) <= 86_400).then(read)
+    return moments.with_columns(
+        day=pl.when(_DAY == "").then(pl.lit(today, pl.Date)).otherwise(dated)
+    )
+
+
+def _decode(amounts: pl.DataFrame, code: Dates) -> pl.DataFrame:
+    """Numbers that stand for dates, as `_with_dates` would give them."""
+    nanoseconds = VALUE // 10**9
+    if code == "epoch":
+        size = VALUE.cast(pl.Float64) / ONE
+        per = (
+            pl.lit(1000)
+            .cast(pl.Int64)
+            .pow((size.log10() // 3 - 3).clip(0, 3).fill_nan(0).cast(pl.Int64))
+        )
+        nanoseconds = nanoseconds // per
+    elif code == "serial":  # Days since 1899-12-30, to the nearest second.
+        days = pl.when(VALUE.is_between(10_000 * ONE, 3_000_000 * ONE)).then(VALUE)
+        nanoseconds = ((days * 86_400 + ONE // 2) // ONE - 25_569 * 86_400) * 10**9
+    else:
+        day = (VALUE // ONE).cast(pl.String).str.to_date("%Y%m%d", strict=False)
+        nanoseconds = day.cast(pl.Int32).cast(pl.Int128) * (86_400 * 10**9)
+    seconds = (nanoseconds // 10**9).cast(pl.Int64, strict=False)
+    return amounts.select(
+        day=(seconds // 86_400).cast(pl.Int32, strict=False).cast(pl.Date),
+        second=pl.when((seconds % 86_400 != 0) | (code == "epoch")).then(seconds % 86_400),
+        nanosecond=(nanoseconds % 10**9).cast(pl.Int64),
+        offset=pl.lit(0 if code == "epoch" else None, pl.Int64),
+        zone=pl.lit(None, pl.String),
+    )
+
+
+def _dates(days: pl.Series, order: Dates) -> pl.Series:
+    if days.str.contains(r"^\d{4}-\d\d-\d\d$").all():
+        return days.str.to_date("%Y-%m-%d", strict=False)
+    plain = days.str.replace(r"(\d)(?:st|nd|rd|th)\b", "$1")
+    plain = plain.str.replace_all(r"[-/.,年月日\s]+", " ").str.strip_chars()
+    month = plain.str.extract(r"(\p{L}+)").replace(_MONTHS).fill_null("")
+    text = pl.lit(plain).str.replace(r"\p{L}+", pl.lit(month))
+    formats = _FORMATS | {
+        r"^\d\d? \d+ \d{4}$": f"{_ORDERS[order]} %Y",
+        r"^\d\d? \d+ \d\d$": f"{_ORDERS[order]} %y",
+    }
+    readings = (
+        pl.when(text.str.contains(shape)).then(text.str.to_date(layout, strict=False))
+        for shape, layout in formats.items()
+    )
+    return pl.select(pl.coalesce(readings)).to_series()

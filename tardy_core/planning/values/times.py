@@ -1,0 +1,156 @@
+"""All the times of a problem, read together, so that they share one clock and one exact scale."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from fractions import Fraction
+from typing import NamedTuple
+
+import polars as pl
+
+from tardy_core.errors import InputError
+from tardy_core.model.instance import MAX_SPAN
+from tardy_core.planning.reading import Dates, Mark, Reading
+from tardy_core.planning.tables.table import Column
+from tardy_core.planning.values import dates
+from tardy_core.planning.values.clocks import Clock, DateClock
+from tardy_core.planning.values.durations import MAX_SECONDS, read_durations, read_lengths
+from tardy_core.planning.values.midnight import past_midnight
+from tardy_core.planning.values.numbers import NOISY, ONE, Scale, nearest
+from tardy_core.planning.values.scaling import on_one_clock, to_ticks
+from tardy_core.planning.values.units import DAY, HOUR, SECOND, unit_in, unit_of_option, words
+from tardy_core.planning.values.zones import Zone
+
+_ENDS = ("due", "down_end")
+"""A bare date in these columns stands for the end of its day."""
+
+
+@dataclass(frozen=True)
+class Timings:
+    """The columns that hold `moments` (with "due" among them) and `lengths` (with "duration")."""
+
+    moments: Mapping[str, Column]
+    lengths: Mapping[str, Column]
+    mark: Mark | None
+    zone: str | None
+    """The zone of the source's own column types, if they have one."""
+
+    @property
+    def windows(self) -> list[Column]:
+        """The table's own due dates and releases."""
+        return [self.moments[key] for key in ("due", "release") if key in self.moments]
+
+
+class Times(NamedTuple):
+    """Each of the columns in ticks, null where a cell is empty."""
+
+    clock: Clock
+    ticks: dict[str, pl.Series]
+    origin: int
+    """When the machine is free if nothing says so: now, or 0."""
+    notes: tuple[str, ...] = ()
+
+
+def read_times(timings: Timings, reading: Reading, now: datetime) -> Times:
+    """Read the times, or refuse the first that is unclear."""
+    moments, notes = past_midnight(timings.moments)
+    times = _as_dates_or_numbers(replace(timings, moments=moments), reading, now)
+    return times._replace(notes=(*times.notes, *notes))
+
+
+def _as_dates_or_numbers(timings: Timings, reading: Reading, now: datetime) -> Times:
+    """As dates if any time is one, and otherwise as numbers."""
+    if reading.dates in dates.CODES or any(
+        column.text.str.contains(dates.LIKE_A_DATE).any() for column in timings.moments.values()
+    ):
+        return _as_dates(timings, reading, now)
+    if reading.dates != "none" and (code := _code_for_dates(timings, reading)):
+        times = _as_dates(timings, replace(reading, dates=code), now)
+        return times._replace(notes=(f"Numbers were read as dates (--dates {code}).", *times.notes))
+    if not (reading.calendar or reading.zone):
+        return _as_numbers(timings, reading)
+    due = timings.moments["due"]
+    due.refuse(
+        ~due.text.str.contains(":"),
+        "a calendar or a zone needs dates; for numbers that stand for dates, give --dates "
+        + " or ".join(dates.CODES),
+    )
+    return _as_dates(timings, reading, now)
+
+
+def _code_for_dates(timings: Timings, reading: Reading) -> Dates | None:
+    """How numbers stand for dates, if their range and the durations agree on it. In doubt, ask."""
+    due, duration = timings.moments["due"], timings.lengths["duration"]
+    found = dates.code_of(pl.concat([column.text for column in timings.windows]))
+    if found is None or unit_in(due.name):
+        return None
+    code, own_unit = found
+    spelled = not reading.unit and duration.text.str.contains(r"(?i)[:a-df-z]").any()
+    unit = HOUR if spelled else unit_in(duration.name) or unit_of_option(reading.unit)
+    called_date = "date" in words(due.name)
+    if code == "epoch":
+        return None if unit in (None, own_unit) else code
+    if unit and (called_date or unit >= HOUR):
+        return code
+    due.refuse(
+        due.text.is_not_null() & bool(unit or called_date),
+        f"that looks like a date written as a number; give --dates {code} if it is one, "
+        "or --dates none if not",
+    )
+    return None
+
+
+def _as_numbers(timings: Timings, reading: Reading) -> Times:
+    """Bare numbers are all in one unit, unless headers or cells name different ones."""
+    cells = {key: read_lengths(column, timings.mark) for key, column in timings.moments.items()}
+    cells |= {key: read_durations(column, timings.mark) for key, column in timings.lengths.items()}
+    option, own = unit_of_option(reading.unit), unit_in(timings.lengths["duration"].name)
+    named = next(filter(None, (unit_in(column.name) for column in timings.windows)), None)
+    shown = named or option or own
+    units = {
+        key: unit_in(each.column.name) or (option if key in timings.lengths else None) or shown
+        for key, each in cells.items()
+    }
+    clock, ticks, notes = on_one_clock(cells, units, shown)
+    return Times(clock, ticks, 0, notes)
+
+
+def _as_dates(timings: Timings, reading: Reading, now: datetime) -> Times:
+    moments, notes = dates.read_moments(
+        timings.moments, timings.mark, reading.dates, now.astimezone().date()
+    )
+    name = reading.zone or timings.zone
+    zone = Zone.named(name) if name else Zone.shown_by(pl.concat(moments.values()))
+    amounts = {}
+    for key, column in timings.moments.items():
+        whole_day = ~pl.col("timed") * 86_400 * (key in _ENDS)
+        utc = zone.place(column, moments[key].with_columns(pl.col("wall") + whole_day))
+        value = pl.lit(utc).cast(pl.Int128) * ONE + pl.col("nanosecond").cast(pl.Int128) * 10**9
+        amounts[key] = moments[key].select(value=value, noisy=False)
+    for key, column in timings.lengths.items():
+        rounded = pl.when(NOISY).then(nearest(ONE // 10**6)).otherwise(nearest(ONE // 10**9))
+        amounts[key] = _seconds(column, timings.mark, reading).select(value=rounded, noisy=False)
+    scale = Scale.of(list(amounts.values()), MAX_SPAN)
+    ticks = to_ticks(scale, amounts, {**timings.moments, **timings.lengths})
+    if scale.ticks == 1 and all((each % 60 == 0).all() for each in ticks.values()):
+        scale, ticks = Scale(Fraction(1, 60)), {key: each // 60 for key, each in ticks.items()}
+    present = now if zone.is_aware else now.astimezone().replace(tzinfo=UTC)
+    next_minute = -(-int(present.timestamp()) // 60) * 60
+    return Times(DateClock(scale, zone), ticks, int(next_minute * scale.ticks), notes)
+
+
+def _seconds(column: Column, mark: Mark | None, reading: Reading) -> pl.DataFrame:
+    """Durations beside dates."""
+    header, option = unit_in(column.name), unit_of_option(reading.unit)
+    if header and option and header != option:
+        raise InputError(f"--unit {reading.unit} contradicts the header {column.name}; drop one")
+    lengths, unit = read_durations(column, mark), header or option
+    if reading.calendar:
+        column.refuse(
+            lengths.in_days | (lengths.bare["value"].is_not_null() & ((unit or SECOND) >= DAY)),
+            "beside a calendar a day could be 24 hours or one shift; give hours",
+        )
+    seconds = lengths.seconds(unit)
+    total = seconds["value"].cast(pl.Float64).cum_sum() / ONE
+    column.refuse(total > MAX_SECONDS, "by then the work adds up to more than 30,000 years")
+    return seconds

@@ -1,0 +1,1 @@
+"""What all compiled kernels share: compilation, SIMD, work budgets, interrupts and sorting."""

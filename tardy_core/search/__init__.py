@@ -1,1 +1,0 @@
-"""The solver, as compiled kernels."""

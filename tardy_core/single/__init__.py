@@ -1,0 +1,1 @@
+"""Tardy's solver for one machine. `auto.py` is where a solve starts."""

@@ -1,0 +1,1 @@
+"""Ways to build a good sequence, and to improve one."""

@@ -1,0 +1,61 @@
+"""Puts the required jobs in sequence, or names a minimal set of them that clashes."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from tardy_core.arrays import Ints
+from tardy_core.errors import ClashError, UndecidedError
+from tardy_core.runtime.budget import ENDLESS, Deadline
+from tardy_core.single.exact.feasibility import FEASIBLE, INFEASIBLE, sequence_all
+from tardy_core.single.initial_solution import initial_solution
+from tardy_core.single.portfolio import Solver
+from tardy_core.single.problem import Problem, restricted
+
+
+def required_sequence(problem: Problem, deadline: Deadline) -> Ints:
+    """A sequence of just the required jobs."""
+    jobs = np.flatnonzero(problem.required)
+    if not len(jobs):
+        return jobs
+    if len(impossible := np.setdiff1d(jobs, problem.job)):
+        raise ClashError(impossible[:1])
+    try:
+        return _sequence(problem, jobs, deadline)
+    except ClashError as clash:
+        raise ClashError(_minimal(problem, np.array(clash.jobs), deadline)) from None
+
+
+def _sequence(problem: Problem, jobs: Ints, deadline: Deadline) -> Ints:
+    """Carlier's search where each job has one window; the whole solver where that cannot tell."""
+    chosen = np.flatnonzero(np.isin(problem.job, jobs))
+    part = restricted(problem, chosen, 0, ENDLESS)
+    if len(chosen) == len(jobs):
+        budget, nodes = deadline.budget(), min(2_000_000 // (len(jobs) + 1) + 10, 5000)
+        verdict, order = sequence_all(part.release, part.duration, part.due, nodes, budget)
+        if verdict == FEASIBLE:
+            return part.source.take(order)
+        if verdict == INFEASIBLE:
+            raise ClashError(np.sort(problem.job[part.source[order]]))
+    counted = part._replace(weight=np.ones_like(part.weight), required=np.zeros_like(part.required))
+    solver = Solver(counted, initial_solution(counted, chosen[:0], deadline.budget()), deadline)
+    solver.finish()
+    if solver.value == len(jobs):
+        return part.source.take(solver.best)
+    raise ClashError(jobs) if solver.bound < len(jobs) else UndecidedError()
+
+
+def _minimal(problem: Problem, jobs: Ints, deadline: Deadline) -> Ints:
+    """Drop jobs, in ever smaller blocks, while the rest still clash and there is time."""
+    block = len(jobs)
+    with suppress(UndecidedError):
+        while block > 1:
+            block, position = max(min(block, len(jobs)) // 2, 1), 0
+            while position < len(jobs) and not deadline.passed():
+                rest = np.delete(jobs, slice(position, position + block))
+                try:
+                    _sequence(problem, rest, deadline)
+                    position += block
+                except ClashError:
+                    jobs = rest
+    return jobs

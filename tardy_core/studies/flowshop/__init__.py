@@ -1,0 +1,1 @@
+"""Mockus and Kuryla's experiments, as stages that write to the warehouse."""
