@@ -1,4 +1,4 @@
-"""What `benchmarks.breadth` times: for each feature, a function from a size to the work."""
+"""Lists what `benchmarks.breadth` times: for each feature, a function from a size to the work."""
 
 import io
 import shlex
@@ -16,12 +16,12 @@ import numpy as np
 import polars as pl
 import psutil
 
-from tardy_core import Instance, flowshop, planning, solve, solve_many
+from tardy_core import Batch, Instance, flowshop, planning, solve, solve_many
 from tardy_core.flowshop.generators import uniform
 from tardy_core.generators import FAMILIES
 from tardy_core.planning.flowshop import ShopPlan, plan_shop, read_shops
 from tardy_core.planning.flowshop import output as shop_output
-from tardy_core.planning.output import files as output
+from tardy_core.planning.output import files
 
 Work = Callable[[], object]
 Prepare = Callable[[int, Path], Work]
@@ -29,12 +29,19 @@ Prepare = Callable[[int, Path], Work]
 SEED = 90_210
 """Used for nothing else, so that nothing has been tuned to these inputs."""
 LIMIT = 1.0
+"""Each solve's time limit, in seconds."""
 OPEN = {"ilp": "highs", "milp": "highs", "cp": "cpsat", "transformer": "cpsat", "lstm": "cpsat"}
 """The back ends whose times may be published."""
 CALENDAR = "Mon-Fri 06:00-22:00 break 12:00-12:30"
+INSTANCES = 9_000
+"""The size of the workspaces that the flows make, and that the commands and queries read."""
+POLL_SECONDS = 0.02
+"""How often a command's memory is looked at."""
 
 
 class Feature(NamedTuple):
+    """A row of the report: `prepare` gives the work at a `size`, and `peer` what to compare."""
+
     interface: str
     name: str
     size: int
@@ -52,6 +59,7 @@ class Command:
     peak: int = 0
 
     def __call__(self) -> None:
+        """Run the command to its end."""
         program = Path(sysconfig.get_path("scripts"), "tardy")
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with psutil.Popen([program, *shlex.split(self.arguments)], cwd=self.folder, **quiet) as run:
@@ -59,12 +67,13 @@ class Command:
                 with suppress(psutil.Error):
                     held = (each.memory_info().rss for each in [run, *run.children(recursive=True)])
                     self.peak = max(self.peak, *held)
-                time.sleep(0.02)
+                time.sleep(POLL_SECONDS)
         if run.returncode:
             raise RuntimeError(f"tardy {self.arguments} ended with {run.returncode}")
 
 
 def instance(jobs: int, family: str = "shop") -> Instance:
+    """One instance of the family."""
     return FAMILIES[family].generate(jobs, 1, SEED).batch[0]
 
 
@@ -92,15 +101,18 @@ def line(jobs: int) -> pl.DataFrame:
 
 
 def saved(table: pl.DataFrame, kind: str) -> bytes:
+    """The table as a file that Polars writes; `kind` is csv, json, parquet or excel."""
     getattr(table, f"write_{kind}")(file := io.BytesIO())
     return file.getvalue()
 
 
 def plan(jobs: int) -> planning.Plan:
+    """A greedy plan for an order book."""
     return planning.make_plan(planning.read_jobs(orders(jobs)), partial(solve, method="greedy"))
 
 
 def shop_plan(jobs: int) -> ShopPlan:
+    """An NEH plan for a flow shop."""
     return plan_shop(read_shops(line(jobs))[0], partial(flowshop.solve, method="neh"))
 
 
@@ -110,13 +122,14 @@ def of(make: Callable[[int], object], use: Callable[..., object]) -> Prepare:
 
 
 def solving(method: str, jobs: int, family: str = "shop") -> Feature:
+    """Solving one machine by a method, on one thread."""
     use = partial(solve, method=method, time_limit=LIMIT, threads=1, backend=OPEN.get(method))
-    return Feature(
-        "API", f"`solve`, {method}", jobs, "jobs", of(partial(instance, family=family), use)
-    )
+    prepare = of(partial(instance, family=family), use)
+    return Feature("API", f"`solve`, {method}", jobs, "jobs", prepare)
 
 
 def sequencing(method: str, jobs: int) -> Feature:
+    """Solving a flow shop of 20 machines by a method, on one thread."""
     backend = OPEN.get(method)
     use = partial(flowshop.solve, method=method, time_limit=LIMIT, threads=1, backend=backend)
     prepare = of(lambda size: uniform(size, 20, SEED), use)
@@ -124,6 +137,7 @@ def sequencing(method: str, jobs: int) -> Feature:
 
 
 def reading(name: str, table: Callable[[int], pl.DataFrame], kind: str, rows: int) -> Feature:
+    """Reading a `table` that is `saved` as `kind`, beside Polars reading it."""
     read = read_shops if table is line else planning.read_jobs
 
     def data(size: int) -> bytes:
@@ -135,12 +149,14 @@ def reading(name: str, table: Callable[[int], pl.DataFrame], kind: str, rows: in
 
 
 def writing(suffix: str, kind: str, jobs: int) -> Feature:
-    prepare = of(plan, partial(output.encode, suffix=suffix))
+    """Writing a plan in the format of `suffix`, beside Polars writing it as `kind`."""
+    prepare = of(plan, partial(files.encode, suffix=suffix))
     peer = of(lambda size: planning.schedule_table(plan(size)), partial(saved, kind=kind))
     return Feature("API", f"write a plan, {kind}", jobs, "jobs", prepare, ("Polars", peer))
 
 
 def charting(made: planning.Plan | ShopPlan) -> str:
+    """The plan's Gantt chart, as a page."""
     from tardy_core.planning.flowshop import chart as shop_chart
     from tardy_core.planning.output import chart
     from tardy_core.system.offline_charts import page
@@ -149,13 +165,15 @@ def charting(made: planning.Plan | ShopPlan) -> str:
 
 
 def matrix(jobs: int) -> planning.Upload:
-    np.savetxt(
-        file := io.BytesIO(), uniform(jobs, 20, SEED), "%d", header=f"{jobs} 20", comments=""
-    )
+    """A benchmark file of a flow shop with 20 machines."""
+    file = io.BytesIO()
+    np.savetxt(file, uniform(jobs, 20, SEED), "%d", header=f"{jobs} 20", comments="")
     return planning.Upload("matrix", file.getvalue())
 
 
 def on_file(table: Callable[[int], pl.DataFrame], arguments: str) -> Prepare:
+    """Time `tardy` with these arguments on a `table` that is saved as CSV."""
+
     def prepare(size: int, folder: Path) -> Work:
         table(size).write_csv(folder / "table.csv")
         return Command(f"{arguments} table.csv --time-limit {LIMIT}", folder)
@@ -177,10 +195,13 @@ def flow(command: str) -> Prepare:
 
 
 def in_workspace(arguments: str) -> Prepare:
+    """Time `tardy` with these arguments on the workspace that `flow` left."""
     return lambda size, folder: Command(f"{arguments} --workspace {size}", folder)
 
 
 def querying(name: str, sql: str) -> Feature:
+    """A query through the library, beside the same on the workspace's database file."""
+
     def own(size: int, folder: Path) -> Work:
         from tardy_core.warehouse import Workspace, reading
 
@@ -195,55 +216,39 @@ def querying(name: str, sql: str) -> Feature:
     return Feature("SQL", name, INSTANCES, "instances", own, ("`tardy.duckdb`", shell))
 
 
-INSTANCES = 9_000
-_DATED = planning.Reading(calendar=CALENDAR)
-_QUICKLY = partial(solve, time_limit=LIMIT, threads=1)
+def batch(count: int) -> Batch:
+    """So many instances of 20 jobs."""
+    return FAMILIES["shop"].generate(20, count, SEED).batch
+
+
+def what_if(made: planning.Plan) -> planning.Insistence:
+    """Insist on the first late job."""
+    solver = partial(solve, time_limit=LIMIT, threads=1)
+    return planning.insist(made, made.rows.filter("tardy")["name"][0], solver)
+
+
+_with_calendar = partial(planning.read_jobs, reading=planning.Reading(calendar=CALENDAR))
+_shop_csv = partial(shop_output.encode, suffix=".csv")
 
 FEATURES = [
     *(solving(method, 10_000) for method in ("edd", "greedy")),
     *(solving(method, 100) for method in ("auto", "guided", "transformer", "lstm")),
     solving("cp", 15),
     solving("ilp", 10, "thesis"),
-    Feature(
-        "API",
-        "`solve_many`",
-        2_000,
-        "× 20 jobs",
-        of(lambda count: FAMILIES["shop"].generate(20, count, SEED).batch, solve_many),
-    ),
+    Feature("API", "`solve_many`", 2_000, "× 20 jobs", of(batch, solve_many)),
     *(sequencing(method, 100) for method in ("neh", "auto")),
     *(sequencing(method, 10) for method in ("bayesian", "milp")),
     *(reading("orders", orders, kind, 10_000) for kind in ("csv", "json", "parquet")),
     reading("orders", orders, "excel", 2_000),
     reading("a flow shop", line, "csv", 500),
     Feature("API", "read a flow shop, benchmark file", 500, "× 20", of(matrix, read_shops)),
-    Feature(
-        "API",
-        "read orders with a calendar",
-        10_000,
-        "rows",
-        of(orders, partial(planning.read_jobs, reading=_DATED)),
-    ),
+    Feature("API", "read orders with a calendar", 10_000, "rows", of(orders, _with_calendar)),
     Feature("API", "`explain`", 500, "jobs", of(plan, planning.explain)),
-    Feature(
-        "API",
-        "`insist`",
-        100,
-        "jobs",
-        of(
-            plan, lambda made: planning.insist(made, made.rows.filter("tardy")["name"][0], _QUICKLY)
-        ),
-    ),
+    Feature("API", "`insist`", 100, "jobs", of(plan, what_if)),
     writing(".csv", "csv", 10_000),
     writing(".json", "json", 10_000),
     writing(".xlsx", "excel", 1_000),
-    Feature(
-        "API",
-        "write a flow shop, csv",
-        100,
-        "× 20",
-        of(shop_plan, lambda made: shop_output.encode([made], ".csv")),
-    ),
+    Feature("API", "write a flow shop, csv", 100, "× 20", of(lambda n: [shop_plan(n)], _shop_csv)),
     Feature("API", "Gantt chart", 1_000, "jobs", of(plan, charting)),
     Feature("API", "Gantt chart of a flow shop", 100, "× 20", of(shop_plan, charting)),
     Feature("command", "`solve`", 100, "jobs", on_file(orders, "solve")),

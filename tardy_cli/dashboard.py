@@ -1,4 +1,4 @@
-"""`tardy dashboard`: the dashboard alone, served or as one file."""
+"""`tardy dashboard`: serve the dashboard alone, or export it as one file."""
 
 import time
 from contextlib import suppress
@@ -7,15 +7,14 @@ from typing import Annotated
 
 import typer
 
-from tardy_cli.shared.options import DEFAULT_WORKSPACE, Workspace
+from tardy_cli.shared.options import DASHBOARD_PORT, DEFAULT_WORKSPACE, Port, Workspace
 
-DASHBOARD_PORT = 8050
+_WAKE_SECONDS = 0.5
+"""An endless wait would miss a signal that another thread takes, so it ends this often."""
 
 
 def dashboard(
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, help="0 takes any port that is free.")
-    ] = DASHBOARD_PORT,
+    port: Port = DASHBOARD_PORT,
     export: Annotated[
         Path | None,
         typer.Option(dir_okay=False, help="Write the charts as one HTML page, and serve nothing."),
@@ -37,5 +36,5 @@ def dashboard(
         opened = open_workspace(workspace, create=True)
         with dashboard_on(listener, opened.root) as address:
             typer.echo(f"Dashboard: {address}")
-            while True:  # An endless wait would miss a signal that another thread takes.
-                time.sleep(0.5)
+            while True:
+                time.sleep(_WAKE_SECONDS)

@@ -1,4 +1,4 @@
-"""`tardy experiment`: the experiments of the thesis and of the flow-shop paper."""
+"""`tardy experiment`: run the experiments of the thesis and of the flow-shop paper."""
 
 from typing import Annotated
 

@@ -1,4 +1,7 @@
-"""The entry point. Subcommands import what is heavy inside their functions, to start quickly."""
+"""Gathers the subcommands into `tardy`, and turns errors into messages and exit statuses.
+
+Subcommands import what is heavy inside their functions, to start quickly.
+"""
 
 import sys
 

@@ -15,7 +15,7 @@ models = typer.Typer(help="List the models; promote, roll back or pin the champi
 
 Model = Annotated[str, typer.Argument(help="A model's id, or the start of it.")]
 Method = Annotated[str | None, typer.Option(help="Whose champion, if several methods have one.")]
-Where = Annotated[
+OwnWorkspace = Annotated[
     Path | None,
     typer.Option("--workspace", help="The folder that holds all state.", show_default=False),
 ]
@@ -61,7 +61,7 @@ def _group(context: typer.Context, workspace: Workspace = DEFAULT_WORKSPACE) -> 
 
 
 @models.command("list")
-def list_(context: typer.Context, workspace: Where = None) -> None:
+def list_(context: typer.Context, workspace: OwnWorkspace = None) -> None:
     """Every model, oldest first, with its night's verdict."""
     from tardy_cli.shared.tables import print_table
     from tardy_core.warehouse.reading import query
@@ -73,7 +73,7 @@ def list_(context: typer.Context, workspace: Where = None) -> None:
 
 
 @models.command()
-def show(context: typer.Context, model: Model, workspace: Where = None) -> None:
+def show(context: typer.Context, model: Model, workspace: OwnWorkspace = None) -> None:
     """A model's settings, and the data, seed and code of it and of each model before it."""
     from tardy_cli.shared.tables import print_table
     from tardy_core.warehouse.reading import query
@@ -85,7 +85,7 @@ def show(context: typer.Context, model: Model, workspace: Where = None) -> None:
 
 
 @models.command()
-def promote(context: typer.Context, model: Model, workspace: Where = None) -> None:
+def promote(context: typer.Context, model: Model, workspace: OwnWorkspace = None) -> None:
     """Make a model its method's champion, with no trial."""
     from tardy_core.nightly import champion
 
@@ -95,7 +95,7 @@ def promote(context: typer.Context, model: Model, workspace: Where = None) -> No
 
 
 @models.command()
-def rollback(context: typer.Context, method: Method = None, workspace: Where = None) -> None:
+def rollback(context: typer.Context, method: Method = None, workspace: OwnWorkspace = None) -> None:
     """Return to the champion before this one."""
     from tardy_core.nightly import champion
 
@@ -108,7 +108,7 @@ def pin(
     context: typer.Context,
     model: Annotated[str | None, typer.Argument(help="By default, the champion.")] = None,
     method: Method = None,
-    workspace: Where = None,
+    workspace: OwnWorkspace = None,
 ) -> None:
     """Keep a model as the champion, whatever the nights find."""
     from tardy_core.nightly import champion
@@ -120,7 +120,7 @@ def pin(
 
 
 @models.command()
-def unpin(context: typer.Context, method: Method = None, workspace: Where = None) -> None:
+def unpin(context: typer.Context, method: Method = None, workspace: OwnWorkspace = None) -> None:
     """Let the nights replace the champion again."""
     from tardy_core.nightly import champion
 
@@ -146,9 +146,9 @@ def _resolved(workspace: "warehouse.Workspace", model: str) -> str:
 def _method(workspace: "warehouse.Workspace", method: str | None) -> str:
     from tardy_core.nightly.champion import titles
 
-    crowned = sorted(titles(workspace))
-    if not crowned:
+    methods = sorted(titles(workspace))
+    if not methods:
         raise InputError("there is no champion yet; `tardy models promote MODEL` makes one")
-    if method not in crowned and (method or len(crowned) > 1):
-        raise InputError(f"give --method, as one of those with a champion: {', '.join(crowned)}")
-    return method or crowned[0]
+    if method not in methods and (method or len(methods) > 1):
+        raise InputError(f"give --method, as one of those with a champion: {', '.join(methods)}")
+    return method or methods[0]

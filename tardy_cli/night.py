@@ -1,4 +1,4 @@
-"""`tardy night`: one night's retraining now, with no server to start."""
+"""`tardy night`: run one night's retraining now, with no server to start."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`tardy run`: the pipeline, once, with no server to start."""
+"""`tardy run`: run the pipeline once, with no server to start."""
 
 from enum import StrEnum
 from typing import Annotated, Any, get_args

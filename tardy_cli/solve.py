@@ -60,11 +60,7 @@ def solve(
     model: Annotated[Path | None, in_search("A learned method's folder of weights.")] = None,
     workspace: Annotated[
         Path | None,
-        typer.Option(
-            envvar="TARDY_WORKSPACE",
-            help="A learned method uses this workspace's champion.",
-            rich_help_panel="The search",
-        ),
+        in_search("A learned method uses this workspace's champion.", envvar="TARDY_WORKSPACE"),
     ] = None,
     json: shared.Json = False,
     output: shared.Output = None,
@@ -137,14 +133,14 @@ def solve(
 def _in_words(plan: "Plan", output: Path | None, gantt: Path | None) -> str:
     from tardy_core.planning.output import report
 
-    parts = [report.summary(plan)]
+    sections = [report.summary(plan)]
     if not output:
-        parts.append(report.timetable(plan))
+        sections.append(report.timetable(plan))
     if plan.why is not None:
-        parts.append(report.explanations(plan))
+        sections.append(report.explanations(plan))
     if plan.what_if:
-        parts.append(report.price(plan.what_if))
-    return shared.paragraphs(parts, output, gantt)
+        sections.append(report.what_if(plan.what_if))
+    return shared.paragraphs(sections, output, gantt)
 
 
 def _champion(workspace: Path | None, method: str) -> Path | None:
@@ -153,8 +149,6 @@ def _champion(workspace: Path | None, method: str) -> Path | None:
     from tardy_core.nightly.champion import champion_path
 
     path = champion_path(workspace, method)
-    used = (
-        f"the champion, {path}" if path else f"the shipped weights, as {workspace} has no champion"
-    )
-    print(f"Using {used}.", file=sys.stderr)
+    shipped = f"the shipped weights, as {workspace} has no champion"
+    print(f"Using the champion, {path}." if path else f"Using {shipped}.", file=sys.stderr)
     return path

@@ -8,6 +8,7 @@ import typer
 from tardy_cli.shared.options import DEFAULT_WORKSPACE, Workspace
 
 TABLE_ROWS = 1_000
+"""A table for people stops after so many rows; CSV and JSON have all."""
 
 _VIEWS = """
 SELECT view_name AS view, comment FROM duckdb_views()

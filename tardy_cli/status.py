@@ -1,4 +1,4 @@
-"""`tardy status`: the last runs and the champion."""
+"""`tardy status`: show the last runs and the champion."""
 
 from datetime import datetime
 from typing import Any
@@ -8,6 +8,7 @@ import typer
 from tardy_cli.shared.options import DEFAULT_WORKSPACE, Workspace
 
 RUNS_SHOWN = 10
+"""How many of the latest runs are listed."""
 
 
 def status(workspace: Workspace = DEFAULT_WORKSPACE) -> None:

@@ -1,4 +1,4 @@
-"""`tardy up`: Prefect's server, a worker, the deployments and the dashboard, until Ctrl-C."""
+"""`tardy up`: run Prefect's server, a worker, the deployments and the dashboard, until Ctrl-C."""
 
 import os
 import signal
@@ -11,19 +11,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from flows.profiles import Profile
-from tardy_cli.dashboard import DASHBOARD_PORT
-from tardy_cli.shared.options import DEFAULT_WORKSPACE, Workspace
+from tardy_cli.shared.options import DASHBOARD_PORT, DEFAULT_WORKSPACE, Port, Workspace
 from tardy_core.errors import TardyError
 
 if TYPE_CHECKING:
     from flows.hosting.deployments import Project
     from tardy_core import warehouse
 
-Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any port that is free.")]
+PREFECT_PORT = 4200
 
 
 def up(
-    prefect_port: Port = 4200,
+    prefect_port: Port = PREFECT_PORT,
     dashboard_port: Port = DASHBOARD_PORT,
     cron: Annotated[
         str | None, typer.Option(help="When nights run, in local time; by default at 02:00.")
@@ -54,7 +53,7 @@ def up(
             for_prefect = stack.enter_context(listen(prefect_port, "--prefect-port"))
         for_dashboard = stack.enter_context(listen(dashboard_port, "--dashboard-port"))
         opened = open_workspace(workspace, create=True)
-        stack.enter_context(_alone(opened))
+        stack.enter_context(_exclusively(opened))
         typer.echo(f"Starting in {opened.root}; this takes up to half a minute.", err=True)
         _operate(opened, project, for_prefect, for_dashboard)
     typer.echo("Stopped.", err=True)
@@ -83,7 +82,7 @@ def _operate(
 
 
 @contextmanager
-def _alone(workspace: "warehouse.Workspace") -> Iterator[None]:
+def _exclusively(workspace: "warehouse.Workspace") -> Iterator[None]:
     from filelock import Timeout
 
     try:

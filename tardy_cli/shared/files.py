@@ -1,4 +1,4 @@
-"""The files that a command is given to read and to write."""
+"""Reads, checks and writes the files that a command is given."""
 
 import os
 import sys
@@ -25,7 +25,7 @@ def read_source(file: Path) -> Upload:
 
 
 def check_outputs(inputs: Sequence[Path | None], table: Path | None, chart: Path | None) -> None:
-    """Refuse, before any work is done, an output that cannot be written or that is an input."""
+    """Refuse, before any work, a `table` or `chart` that cannot be written or that is an input."""
     for path in filter(None, (table, chart)):
         if any(_is_same(path, source) for source in filter(None, inputs)):
             raise InputError(f"{path} is an input, and would be overwritten; choose another name")

@@ -1,4 +1,4 @@
-"""Options that several subcommands share."""
+"""Declares the options that several subcommands share."""
 
 import tomllib
 from pathlib import Path
@@ -9,7 +9,9 @@ import typer
 from tardy_core.errors import InputError
 
 DEFAULT_WORKSPACE = Path("workspace")
+DASHBOARD_PORT = 8050
 
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any port that is free.")]
 Workspace = Annotated[
     Path, typer.Option(envvar="TARDY_WORKSPACE", help="The folder that holds all state.")
 ]

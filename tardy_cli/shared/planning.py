@@ -1,4 +1,4 @@
-"""What `tardy solve` and `tardy flowshop` share: options, progress and the printed result."""
+"""Holds the options and the printing that `tardy solve` and `tardy flowshop` share."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -12,9 +12,9 @@ import typer
 Amount = TypeVar("Amount", int, Decimal)
 
 
-def option(panel: str, text: str, metavar: str | None = None, *names: str) -> Any:
-    """An option that the help shows under a heading."""
-    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel)
+def option(panel: str, text: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
+    """An option whose help `text` is shown under the heading `panel`; the rest is as in Typer."""
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, **more)
 
 
 in_table = partial(option, "The table")
@@ -42,17 +42,17 @@ def show_progress(
     bound: Amount,
     written: Callable[[Amount], str] = "{:,f}".format,
 ) -> None:
-    """One line on standard error."""
+    """Print one line on standard error; `written` puts an amount in the user's unit."""
     gap = (objective - bound) / objective if objective else 0
     line = f"{seconds:6.1f} s  objective {written(objective)}  bound {written(bound)}"
     print(f"{line}  gap {gap:.2%}", file=sys.stderr, flush=True)
 
 
-def paragraphs(parts: Sequence[str], output: Path | None, gantt: Path | None) -> str:
-    """The result in words, ending with where its files are."""
+def paragraphs(sections: Sequence[str], output: Path | None, gantt: Path | None) -> str:
+    """The result in words, ending with where the `output` and `gantt` files are."""
     files = {"schedule": output, "chart": gantt}
     written = "\n".join(f"The {what} is in {path}." for what, path in files.items() if path)
-    return "\n\n".join(filter(None, [*parts, written])) + "\n"
+    return "\n\n".join(filter(None, [*sections, written])) + "\n"
 
 
 def print_result(text: str) -> None:

@@ -1,4 +1,4 @@
-"""How a run ends on standard output."""
+"""Prints a finished run's results."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from tardy_core.warehouse import Workspace
 def print_outcome(
     workspace: Workspace, run_id: str, evaluations: Sequence[str], charts: Sequence[Path]
 ) -> None:
-    """The table of results, and where the charts and the database are."""
+    """Print the results of the `evaluations`, given by id, and where charts and database are."""
     print(f"Run {run_id} finished.")
     if rows := results(workspace, evaluations).to_pylist():
         shown = [

@@ -1,4 +1,4 @@
-"""Rows as a table for people."""
+"""Prints rows as a table for people."""
 
 import sys
 from collections.abc import Container

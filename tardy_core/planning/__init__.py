@@ -1,7 +1,12 @@
-"""Planners' tables, clocks and calendars in; schedules and explanations out.
+"""Reads planners' tables of jobs, solves them, and explains and writes the schedules.
 
-sources, formats/ -> table -> orders -> jobs -> plan -> report, output, chart
-bytes                text     integers  instance
+`plan_table`, in `planner`, is the one entry point. The data goes one way:
+
+    file -> cells  -> values  -> Instance -> solve -> explain       -> output
+            tables/   values/    jobs        plan     explanations/    output/
+
+`reading` has the options for the steps up to the instance, and `limits` the sizes that are refused.
+`solve_folder` plans every table in a folder. `flowshop/` takes flow shops the same way.
 """
 
 from tardy_core.planning.explanations.explain import explain

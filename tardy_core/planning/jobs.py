@@ -35,6 +35,7 @@ class Jobs:
     windows: pl.DataFrame
     """For each of `instance.windows`, its `row` of the orders and that row's columns."""
     working: WorkingTime | None
+    """The map between the clock and the instance's time; None where there is no calendar."""
 
     def __len__(self) -> int:
         return len(self.instance)
@@ -59,7 +60,10 @@ class Jobs:
         return self.orders.weight_scale.to_number(objective + int(self.pinned_late["weight"].sum()))
 
     def timed(self, windows: Ints, start: Ints) -> pl.DataFrame:
-        """These windows with `start` and `end` on the clock and `tardy`, given the jobs' starts."""
+        """The `windows` at these positions, with `start` and `end` on the clock, and `tardy`.
+
+        `start` has each job's start in the instance's time.
+        """
         rows = self.windows[windows]
         begin, duration = start[rows["job"].to_numpy()], rows["duration"].to_numpy()
         instant, at_once = pl.col("duration") == 0, pl.coalesce("pin", "release")
@@ -78,9 +82,15 @@ class Jobs:
 
 
 def read_jobs(source: Source, reading: Reading | None = None, now: datetime | None = None) -> Jobs:
-    """Read a file, an upload or a frame; raise `InputError` at the first thing that is unclear.
+    """Read a table of jobs as an instance.
 
-    `now` stands in for the present, where the table leaves open when the machine is free.
+    Args:
+        source: A path, an `Upload`, or a pandas or Polars frame.
+        reading: The options for what the table does not show by itself.
+        now: Stands in for the present, where the table leaves open when the machine is free.
+
+    Raises:
+        InputError: At the first thing that is wrong or unclear.
     """
     reading = reading or Reading()
     orders = read_orders(source, reading, now or datetime.now(UTC))
@@ -143,9 +153,8 @@ def _check_pins(orders: Orders, working: WorkingTime | None) -> None:
     pin = orders.rows["pin"]
     if not pin.count():
         return
-    pins = Column(
-        "the pinned start", orders.clock.text(pin), orders.table.source, orders.table.rows
-    )
+    table = orders.table
+    pins = Column("the pinned start", orders.clock.text(pin), table.source, table.rows)
     too_early = orders.rows.select(
         (pl.col("pin") < pl.col("own_release")).fill_null(False).all().over("name")
     )
@@ -153,10 +162,8 @@ def _check_pins(orders: Orders, working: WorkingTime | None) -> None:
     if working:
         ticks = pin.fill_null(pin.min()).to_numpy()
         paused = pl.Series(working.starting(working.elapsed(ticks)) != ticks)
-        pins.refuse(
-            paused & (orders.rows["duration"] > 0) & pin.is_not_null(),
-            "the calendar has no work then",
-        )
+        needs_machine = (orders.rows["duration"] > 0) & pin.is_not_null()
+        pins.refuse(paused & needs_machine, "the calendar has no work then")
 
 
 def _working_time(orders: Orders, calendar: Calendar) -> WorkingTime | None:

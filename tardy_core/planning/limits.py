@@ -1,4 +1,4 @@
-"""The sizes past which a table is refused."""
+"""Refuses tables and charts that are too large."""
 
 from tardy_core.errors import InputError
 
@@ -14,13 +14,13 @@ MAX_CHARTED = 50_000
 
 
 def check_limit(name: str, count: float, limit: int, what: str) -> None:
-    """Refuse `name` if it has more of something than the limit allows."""
+    """Refuse the file or chart `name` if its `count` of `what`, such as rows, is past the limit."""
     if count > limit:
         raise InputError(f"{name} is past the limit of {limit:,} {what}; split it")
 
 
 def check_shape(name: str, rows: int, columns: int) -> None:
-    """Refuse a table that is too long, too wide or too large as a whole."""
+    """Refuse the table `name` if it is too long, too wide or too large as a whole."""
     if rows > MAX_ROWS:
         check_limit(name, rows, MAX_JOBS, "rows")
     check_limit(name, columns, MAX_COLUMNS, "columns")
@@ -28,5 +28,5 @@ def check_shape(name: str, rows: int, columns: int) -> None:
 
 
 def check_chart(count: int, what: str = "jobs") -> None:
-    """Refuse a chart that a browser could not draw."""
+    """Refuse a chart of `count` jobs, or of `what` else, that a browser could not draw."""
     check_limit("the chart", count, MAX_CHARTED, what)

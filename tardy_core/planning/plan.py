@@ -1,4 +1,7 @@
-"""Which jobs are impossible in any schedule, as opposed to crowded out of this one."""
+"""Solves a table's jobs, and gives each its times on the clock and its outcome.
+
+A late job is *impossible* if no schedule has room for it, and *crowded out* if others have it.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,17 +22,15 @@ from tardy_core.solving import solve
 
 Solver = Callable[[Instance], Result]
 
-ON_TIME, CROWDED_OUT, IMPOSSIBLE, PINNED_LATE = (
-    "on time",
-    "crowded out",
-    "impossible",
-    "pinned late",
-)
+ON_TIME = "on time"
+CROWDED_OUT = "crowded out"
+IMPOSSIBLE = "impossible"
+PINNED_LATE = "pinned late"
 
 
 @dataclass(frozen=True)
 class Insistence:
-    """The price of having one job on time. If there is no `cost`, the `clash` says why."""
+    """What `insist` finds: the cost of having a job on time. With no `cost`, `clash` says why."""
 
     job: str
     cost: Decimal | None = None
@@ -92,7 +93,16 @@ class Plan:
 
 
 def make_plan(jobs: Jobs, solver: Solver = solve, *, drop_late: bool = False) -> Plan:
-    """Solve the jobs. A `ClashError` names a minimal set of those that cannot all be on time."""
+    """Solve the jobs, and check the schedule.
+
+    Args:
+        jobs: What `read_jobs` gave.
+        solver: Solves `jobs.instance`; `partial(solve, time_limit=5)` sets an option.
+        drop_late: Give late jobs no start, unless they are pinned.
+
+    Raises:
+        ClashError: Names a minimal set of required jobs that cannot all be on time.
+    """
     for job in jobs.pinned_late.filter("required")["job"]:
         raise _with_names(jobs, ClashError([job]))
     try:
@@ -130,14 +140,17 @@ def has_room(jobs: Jobs) -> Flags:
     ahead = np.searchsorted(end, release, side="right")
     waiting = np.flatnonzero(fits & (duration > 0) & (ahead < len(start)))
     waiting = waiting[release[waiting] + duration[waiting] > start[ahead[waiting]]]
-    gaps = np.r_[start[1:] - end[:-1], np.iinfo(np.int64).max]
-    gap = _first_at_least(gaps, ahead[waiting], duration[waiting])
-    fits[waiting] = end[gap] + duration[waiting] <= due[waiting]
+    idle = np.r_[start[1:] - end[:-1], np.iinfo(np.int64).max]
+    slot = _first_at_least(idle, ahead[waiting], duration[waiting])
+    fits[waiting] = end[slot] + duration[waiting] <= due[waiting]
     return fits
 
 
 def _first_at_least(values: Ints, first: Ints, needed: Ints) -> Ints:
-    """For each need, the next position from `first` whose value meets it; the last meets all."""
+    """For each need, the next position from `first` whose value meets it; the last meets all.
+
+    A sparse table of maxima answers each in O(log n).
+    """
     widest = [values]  # At level k, the largest of the 2^k values from each position on.
     while (step := 2 ** (len(widest) - 1)) < len(values):
         widest.append(np.maximum(widest[-1], np.r_[widest[-1][step:], values[-1:].repeat(step)]))

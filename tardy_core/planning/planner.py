@@ -1,4 +1,4 @@
-"""The one way from a table to a plan, for the command, the page, the flows and Python."""
+"""The one entry point from a table to a plan, for the command, the page, the flows and Python."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,6 +14,7 @@ from tardy_core.model.result import Result
 from tardy_core.planning.explanations.explain import explain
 from tardy_core.planning.explanations.what_if import insist
 from tardy_core.planning.jobs import Jobs, read_jobs
+from tardy_core.planning.output.json_document import totals
 from tardy_core.planning.output.schedule_table import renamed, results, schedule_table
 from tardy_core.planning.plan import Plan, make_plan
 from tardy_core.planning.reading import Reading
@@ -87,9 +88,9 @@ def plan_table(
 
     plan = make_plan(jobs, solver, drop_late=asked.drop_late)
     plan = explain(plan, asked.time_limit) if asked.explain else plan
-    return (
-        plan if asked.insist is None else replace(plan, what_if=insist(plan, asked.insist, solver))
-    )
+    if asked.insist is None:
+        return plan
+    return replace(plan, what_if=insist(plan, asked.insist, solver))
 
 
 def schedule(
@@ -105,6 +106,19 @@ def schedule(
     """The frame's jobs, in their order, with `start`, `end`, `tardy` and `outcome` added.
 
     A pandas frame keeps its index, and has the status, objective and bound in its `attrs`.
+
+    Args:
+        frame: A pandas or Polars table of jobs; the result is of the same kind.
+        reading: The options for what the table does not show by itself.
+        method: A name in `METHODS`; `auto` is the exact solver.
+        time_limit: Seconds for the solve.
+        seed: The same seed gives the same proven schedule, on any number of threads.
+        threads: By default one a core.
+        drop_late: Give late jobs no start, unless they are pinned.
+
+    Raises:
+        InputError: The table or an option is wrong or unclear.
+        ClashError: The required jobs cannot all be on time.
     """
     planning = Planning(
         method=method, time_limit=time_limit, seed=seed, threads=threads, drop_late=drop_late
@@ -119,9 +133,5 @@ def schedule(
     given = frame.iloc[orders.table.rows[plan.rows["row"]].to_numpy() - 1]
     given = given.rename(columns=renamed(list(map(str, given.columns)), added.columns))
     table = given.assign(**{column.name: column.to_pandas().array for column in added})
-    table.attrs = {
-        "status": plan.status,
-        "objective": plan.objective,
-        "lower_bound": plan.lower_bound,
-    }
+    table.attrs = totals(plan)
     return table

@@ -1,4 +1,4 @@
-"""The options that say how a table is read."""
+"""Holds and checks the options that say how a table is read."""
 
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -11,10 +11,16 @@ from tardy_core.errors import InputError
 
 Dates = Literal["day-first", "month-first", "serial", "epoch", "yyyymmdd", "none"]
 Mark = Literal["point", "comma"]
+"""A decimal mark. Where None is allowed, it says that the mark is not known."""
 
 
 class Upload(NamedTuple):
-    """A file's content, and what to call it in messages."""
+    """A file that is held in memory.
+
+    Args:
+        name: What to call it in messages. The format is told from the content alone.
+        data: The file's content.
+    """
 
     name: str
     data: bytes
@@ -22,10 +28,9 @@ class Upload(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class TableReading:
-    """The reading options that any table has, written as they are on the command line."""
+    """The options that `Reading` and `ShopReading` share, and describe."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    """The header of each role that is not recognised by itself; "" leaves a role unused."""
     unit: str | None = None
     decimal: Mark | None = None
     sheet: str | None = None
@@ -37,21 +42,35 @@ class TableReading:
 
 @dataclass(frozen=True, kw_only=True)
 class Reading(TableReading):
-    """The reading options of `tardy solve`."""
+    """The reading options of `tardy solve`, written as they are on the command line.
+
+    Args:
+        columns: The header of each role that is not recognised by itself; "" leaves a role unused.
+        unit: The unit of bare durations: s, min, h, d and so on.
+        decimal: The decimal mark, "point" or "comma", where the numbers leave doubt.
+        sheet: A workbook's sheet; by default the first visible one with the best header.
+        encoding: A text file's encoding, as in cp1252; by default it is detected.
+        weights: The weight that each word, or rank, stands for.
+        start: When the machine is free. No job starts earlier, unless it is pinned.
+        zone: The time zone, as in Europe/Berlin.
+        calendar: Working hours, as in "Mon-Fri 08:00-16:00"; work pauses outside them.
+        downtime: A table of periods that no job may overlap, with `start` and `end` or `duration`.
+        alternatives: Rows that share a name are one job's windows, of which one is used.
+        pins: The fixed start of each named job.
+        required: Jobs that must be on time, besides those that the table marks.
+        dates: Whether day or month is first, or how numbers stand for dates, where that is unclear.
+    """
 
     __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
 
     weights: Mapping[str, str | int | float] = field(default_factory=dict)
-    """The weight that each word stands for."""
     start: str | int | float | datetime | date | None = None
     zone: str | None = None
     calendar: str | None = None
     downtime: str | Path | Upload | None = None
     alternatives: bool = False
     pins: Mapping[str, str | int | float | datetime | date] = field(default_factory=dict)
-    """The fixed start of each named job."""
     required: Sequence[str] = ()
-    """Jobs that must be on time, besides those that the table marks."""
     dates: Dates | None = None
 
     def __post_init__(self) -> None:
@@ -60,7 +79,14 @@ class Reading(TableReading):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """Read the options from a TOML file; a downtime file is looked for beside it."""
+        """Read the options from a TOML file.
+
+        Args:
+            path: Its keys are this class's fields. A downtime file is looked for beside it.
+
+        Raises:
+            InputError: The file cannot be read, or has an unknown key or a wrong value.
+        """
         from pydantic import TypeAdapter, ValidationError
 
         try:
@@ -76,12 +102,12 @@ class Reading(TableReading):
 
 
 def pairs(name: str, texts: list[str] | None) -> dict[str, str]:
-    """The values of an option that is written NAME=VALUE."""
-    parts = [text.partition("=") for text in texts or ()]
-    for text, equals, _ in parts:
+    """The values of the option `name`, each of whose `texts` is written NAME=VALUE."""
+    split = [text.partition("=") for text in texts or ()]
+    for text, equals, _ in split:
         if not equals:
             raise InputError(f'{name} has "{text}"; it takes NAME=VALUE')
-    return {key.strip(): value.strip() for key, _, value in parts}
+    return {key.strip(): value.strip() for key, _, value in split}
 
 
 def roles(columns: list[str] | None) -> dict[str, str]:
@@ -90,6 +116,6 @@ def roles(columns: list[str] | None) -> dict[str, str]:
 
 
 def check_choice(name: str, value: str | None, literal: object) -> None:
-    """Refuse a value that the `Literal` type does not have."""
+    """Refuse a value of the option `name` that the type `literal` does not have."""
     if value not in (None, *get_args(literal)):
         raise InputError(f"{name} is {value!r}; choose from {', '.join(get_args(literal))}")

@@ -1,4 +1,4 @@
-"""Scheduling every job table in a folder."""
+"""Schedules every job table in a folder."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -18,7 +18,10 @@ _BLANK = dict.fromkeys(("jobs", "late_weight", "lower_bound", "reason"))
 def solve_files(
     folder: Path, planning: Planning, suffix: str, report: Callable[[str, int, int], None]
 ) -> list[dict[str, Any]]:
-    """Write each table's schedule under `folder/schedules`, and return a row for each file."""
+    """Write each table's schedule under `folder/schedules`, and return a row for each file.
+
+    `suffix` is the schedules' format. `report` is given the stage, the files done and their total.
+    """
     if not folder.is_dir():
         raise InputError(f"there is no folder {folder}; make it, and put job tables in it")
     reading = reading_of(folder)
@@ -30,9 +33,8 @@ def solve_files(
         name = file.relative_to(folder)
         found: dict[str, Any] = {"outcome": "waiting", "reason": STILL_WRITTEN}
         if file not in unfinished:
-            found = _solved(
-                file, reading, planning, folder / SCHEDULES / f"{name}.schedule{suffix}"
-            )
+            target = folder / SCHEDULES / f"{name}.schedule{suffix}"
+            found = _solved(file, reading, planning, target)
         rows.append(_BLANK | {"name": str(name)} | found)
         report("solve", len(rows), len(files))
     return rows

@@ -45,11 +45,7 @@ def test_json_is_exact_and_in_the_inputs_order(tardy):
     assert answer["unused_columns"] == ["Set-up"]
     assert [
         (j["job"], str(j["start"]), str(j["end"]), j["tardy"], j["Set-up"]) for j in answer["jobs"]
-    ] == [
-        ("A", "0", "0.1", False, 1),
-        ("B", "0.1", "0.3", False, 2),
-        ("C", "0.3", "1.3", True, 3),
-    ]
+    ] == [("A", "0", "0.1", False, 1), ("B", "0.1", "0.3", False, 2), ("C", "0.3", "1.3", True, 3)]
 
 
 def test_json_has_iso_dates_and_passes_any_column_on(tardy):

@@ -103,9 +103,9 @@ def test_stretch_by_stretch_the_promises_are_those_of_whole_windows(family, monk
         return [result.start[result.tardy].tolist() for result, _ in found]
 
     cases = [(each, solve(each)) for each in FAMILIES[family].generate(12, 18).batch]
-    monkeypatch.setattr(promises, "_NEARBY", 600)
+    monkeypatch.setattr(promises, "_NEARBY_SECONDS", 600)
     whole = promised()
-    monkeypatch.setattr(promises, "_NEAR", 1)
+    monkeypatch.setattr(promises, "_FEW_JOBS", 1)
     monkeypatch.setattr(promises._Schedule, "_move", undecided)
     assert promised() == whole
 

@@ -1,10 +1,10 @@
-"""For every late job at once, the most overloaded period around its window, in O(n log n).
+"""Finds for all late jobs at once the most overloaded period around each window, in O(n log n).
 
 The excess of a period [a, b] is the work whose windows lie within it, less b - a. A job with the
 window [r, d] cannot join that work if its duration plus the excess of some a <= r, b >= d is above
-zero. We sweep a upwards over a tree whose leaves are the ends b. Each leaf holds the work within
-[a, b] less b, and remembers the best that this plus a has ever been; so when the sweep reaches r,
-the best memory among the leaves from d on is the greatest excess.
+zero. We sweep a upwards over a lazy segment tree whose leaves are the ends b. Each leaf holds the
+work within [a, b] less b, and the historical maximum of this plus a; so when the sweep reaches r,
+the greatest such maximum among the leaves from d on is the greatest excess.
 """
 
 import numpy as np
@@ -13,15 +13,20 @@ from tardy_core.arrays import Ints
 from tardy_core.runtime.jit import kernel
 
 # A node's fields: its greatest value now and that leaf; the greatest excess, its a and its leaf;
-# and what it owes its children: an amount to add, and their best moment since (a + added, and a).
+# and its lazy tag: an amount to add to its children, and their best moment since (a + added, a).
 _NOW, _NOW_LEAF, _BEST, _BEST_A, _BEST_LEAF, _ADD, _PEAK, _PEAK_A = range(8)
 _NEVER = -(2**62)
+"""Minus infinity, with room to add to it."""
 
 
 def worst_periods(
     release: Ints, duration: Ints, due: Ints, late_release: Ints, late_due: Ints
 ) -> tuple[Ints, Ints, Ints]:
-    """For each late window, the start, end and excess of the period; a short one among equals."""
+    """For each late window, the start, end and excess of the period; a short one among equals.
+
+    `release`, `duration` and `due` are the on-time jobs'; `late_release` and `late_due` are the
+    windows that are asked about.
+    """
     if not len(late_due):
         return late_release, late_due, late_due
     origin = release.min(initial=late_release.min())
@@ -41,19 +46,19 @@ def worst_periods(
 
 @kernel
 def _sweep(values: Ints, order: Ints, moments: Ints, leaves: Ints, duration: Ints) -> Ints:
-    """Visit the releases in order: one of no duration is a question; others leave the work."""
+    """Visit the releases in order: one of no duration is a query; others leave the work."""
     size = len(values)
     tree = np.zeros((2 * size, 8), np.int64)
     tree[:, _BEST] = tree[:, _PEAK] = _NEVER
     tree[size:, _NOW], tree[size:, _NOW_LEAF] = values, np.arange(size)
     for node in range(size - 1, 0, -1):
-        _gather(tree, node)
+        _pull_up(tree, node)
     found = np.zeros((len(order), 3), np.int64)
     for job in order:
         _apply(tree, 1, 0, moments[job], moments[job])
         node, low, width, best = 1, 0, size, 0
         while low < leaves[job]:  # Each right child passed lies wholly within the leaves from d on.
-            _hand_down(tree, node)
+            _push_down(tree, node)
             node, width = 2 * node, width // 2
             if leaves[job] >= low + width:
                 node, low = node + 1, low + width
@@ -65,7 +70,7 @@ def _sweep(values: Ints, order: Ints, moments: Ints, leaves: Ints, duration: Int
         found[job] = tree[best, _BEST:_ADD]
         while node > 1:
             node //= 2
-            _gather(tree, node)
+            _pull_up(tree, node)
     return found
 
 
@@ -89,18 +94,16 @@ def _apply(tree: Ints, node: int, add: int, peak: int, peak_a: int) -> None:
 
 
 @kernel
-def _hand_down(tree: Ints, node: int) -> None:
+def _push_down(tree: Ints, node: int) -> None:
     for child in (2 * node, 2 * node + 1):
         _apply(tree, child, tree[node, _ADD], tree[node, _PEAK], tree[node, _PEAK_A])
     tree[node, _ADD], tree[node, _PEAK] = 0, _NEVER
 
 
 @kernel
-def _gather(tree: Ints, node: int) -> None:
+def _pull_up(tree: Ints, node: int) -> None:
     left, right = 2 * node, 2 * node + 1
-    highest, best = (
-        left if tree[left, _NOW] >= tree[right, _NOW] else right,
-        _better(tree, left, right),
-    )
+    highest = left if tree[left, _NOW] >= tree[right, _NOW] else right
+    best = _better(tree, left, right)
     for field in range(_ADD):
         tree[node, field] = tree[highest if field < _BEST else best, field]

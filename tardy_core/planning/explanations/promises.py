@@ -1,6 +1,6 @@
-"""The earliest dates that can be promised for the late jobs, all at once.
+"""Finds the earliest dates that can be promised for the late jobs, all at once.
 
-A late job's window is long. One test of all of it multiplies the choices in parts of the schedule
+A late job's window is long. One test of all of it multiplies the choices in spans of the schedule
 that have nothing to do with each other. So where that test is not quick, the window is halved, down
 to stretches that are tried among the jobs that run near them.
 """
@@ -18,10 +18,10 @@ from tardy_core.model.result import Result
 from tardy_core.single.downtime import occupancy
 from tardy_core.single.exact.feasibility import on_time_starts
 
-_NEAR = 16
-"""A stretch in which at most this many jobs start is not halved again."""
-_WHOLE, _HALF, _NEARBY = 0.02, 0.0001, 0.05
-"""The seconds for one test: of a whole window, of a part of it, and among the jobs nearby."""
+_FEW_JOBS = 16
+"""A stretch in which at most so many jobs start is not halved, but tried among so many more."""
+_WINDOW_SECONDS, _HALF_SECONDS, _NEARBY_SECONDS = 0.02, 0.0001, 0.05
+"""The seconds for one test: of a whole window, of a halved stretch, and among the jobs nearby."""
 
 
 def bring_forward(instance: Instance, result: Result, time_limit: float) -> tuple[Result, Flags]:
@@ -55,22 +55,22 @@ class _Schedule:
 
     def advance(self, job: int, due: int) -> None:
         """Move the job to the earliest start that can be found, or to any that is on time."""
-        stretches = [(self.release[job], self.start[job] - 1, _WHOLE)]
+        stretches = [(self.release[job], self.start[job] - 1, _WINDOW_SECONDS)]
         while stretches and self._end(job) > due and monotonic() < self.deadline:
             first, last, seconds = stretches.pop()
             last = min(last, self.start[job] - 1)
-            if first <= last and self._is_open(job, first, last, seconds):
+            if first <= last and self._try_stretch(job, first, last, seconds):
                 middle = first + (min(last, self.start[job] - 1) - first) // 2
-                stretches += [(middle + 1, last, _HALF), (first, middle, _HALF)]
+                stretches += [(middle + 1, last, _HALF_SECONDS), (first, middle, _HALF_SECONDS)]
         self.held[job] = max(self._end(job), due)
 
-    def _is_open(self, job: int, first: int, last: int, seconds: float) -> bool:
+    def _try_stretch(self, job: int, first: int, last: int, seconds: float) -> bool:
         """Try to start the job in this stretch, and say whether its halves are worth trying."""
         try:
             moved = self._move(job, first, last, seconds)
         except UndecidedError:
             starts = self.start[self.busy]
-            if np.count_nonzero((first <= starts) & (starts <= last)) > _NEAR:
+            if np.count_nonzero((first <= starts) & (starts <= last)) > _FEW_JOBS:
                 return True
             try:
                 moved = self._move_nearby(job, first, last)
@@ -93,19 +93,19 @@ class _Schedule:
         others = self.busy[self.busy != job]
         others = others[np.argsort(self.start[others])]
         low, high = np.searchsorted(self.start[others], [first, last + self.duration[job]])
-        margin, found = _NEAR, None
+        margin, found = _FEW_JOBS, None
         while found is None:
             low, high, margin = max(low - margin, 0), high + margin, 2 * margin
             near = np.append(others[low:high], job)
             release, duration, due = self.soonest[near], self.duration[near], self.held[near]
             release[-1], due[-1] = first, last + duration[-1]
-            if on_time_starts(release, duration, due, _NEARBY) is None:
+            if on_time_starts(release, duration, due, _NEARBY_SECONDS) is None:
                 return False
             if low:
                 release = np.maximum(release, self._end(others[low - 1]))
             if high < len(others):
                 due = np.minimum(due, self.start[others[high]])
-            found = on_time_starts(release, duration, due, _NEARBY)
+            found = on_time_starts(release, duration, due, _NEARBY_SECONDS)
         self.start[near] = found
         return True
 

@@ -1,4 +1,4 @@
-"""Why a late job cannot use a window, given the on-time jobs in the windows that they use."""
+"""Finds why a late job cannot use a window, given the on-time jobs in the windows they use."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,7 +16,7 @@ from tardy_core.model.instance import Windows
 from tardy_core.model.result import Result
 from tardy_core.planning.explanations.overload import worst_periods
 from tardy_core.planning.jobs import Jobs
-from tardy_core.planning.plan import has_room
+from tardy_core.planning.plan import PINNED_LATE, display_names, has_room
 from tardy_core.single.downtime import occupancy
 from tardy_core.single.exact.feasibility import on_time_starts
 
@@ -31,10 +31,25 @@ FRAGMENTED = "fragmented"
 UNPROVEN = "unproven"
 """Nothing was proven in time; the competitors are the jobs that run in its window."""
 
-_NAMES = 2_000_000
-"""How many competitors may be listed in all."""
-_FEW = 30
+_SENTENCES = {
+    TOO_SHORT: "it takes {duration}, but its window from {first} to {last} has {length}",
+    BLOCKED: "from {first} to {last} no stretch of {duration} is clear of {names}",
+    OVERLOADED: "from {first} to {last} there is {length}, of which {work} must go to {names}; "
+    "it needs {duration}",
+    FRAGMENTED: "from {first} to {last} no order of it and {names} has them all on time",
+    UNPROVEN: "the search found no room from {first} to {last}, when the on-time jobs are {names}",
+    PINNED_LATE: "it is pinned to a start from which it ends after {last}",
+}
+_DUE_FIRST = "it is due at {last}, but cannot start before {first}"
+
+_NAMED = 8
+"""How many competitors a sentence names."""
+_MOST_LISTED, _LEAST_LISTED = 2_000_000, 10
+"""How many competitors may be listed in all, though each window may always list so many."""
+_MOST_MINIMISED = 30
 """A set of competitors up to this size is cut down to a minimal one."""
+_TEST_SHARES, _LEAST_TEST_SECONDS = 10, 0.1
+"""An exact test gets one of so many shares of the time left, but at least so many seconds."""
 
 
 class _OnTime(NamedTuple):
@@ -48,6 +63,7 @@ class _OnTime(NamedTuple):
     end: Ints
 
     def take(self, chosen: Flags | Ints) -> "_OnTime":
+        """The chosen jobs alone."""
         return _OnTime(*(column[chosen] for column in self))
 
     def running(self, first: ArrayLike, last: ArrayLike) -> tuple[Ints, Ints]:
@@ -66,7 +82,7 @@ def find_reasons(jobs: Jobs, result: Result, time_limit: float) -> pl.DataFrame:
     ran, order = _OnTime(*used, start, start + used.duration), np.argsort(start)
     ran = ran.take(order[((ran.end <= ran.due) & (ran.duration > 0))[order]])
     reasons = _by_counting(jobs, np.flatnonzero(result.tardy[windows.job]), ran)
-    most = max(_NAMES // max(len(reasons), 1), 10)
+    most = max(_MOST_LISTED // max(len(reasons), 1), _LEAST_LISTED)
     fixed = ran.take(~np.isin(ran.job, np.flatnonzero(~jobs.pinned)))
     reasons = pl.concat(
         [
@@ -80,19 +96,47 @@ def find_reasons(jobs: Jobs, result: Result, time_limit: float) -> pl.DataFrame:
     return reasons.update(searched, on="window").sort("window")
 
 
+def in_words(jobs: Jobs, reasons: pl.DataFrame) -> pl.DataFrame:
+    """The `reasons` that `find_reasons` gave, in the user's times and names, with their `text`."""
+    clock, rows = jobs.orders.clock, jobs.windows[reasons["window"]]
+    first, last, work = (each.fill_null(0).to_numpy() for each in reasons["first", "last", "work"])
+    wider = reasons["cause"].is_in([OVERLOADED, FRAGMENTED])  # Than the job's own window.
+    name_of = dict(enumerate(display_names(jobs)))
+    named = pl.element().replace_strict(name_of, return_dtype=pl.String)
+    fields = reasons.select(
+        "cause",
+        job=rows["job"],
+        row=jobs.orders.table.rows[rows["row"]],
+        first=clock.text(jobs.starting(first).zip_with(wider, rows["release"])),
+        last=clock.text(jobs.ending(last).zip_with(wider, rows["due"])),
+        length=clock.lengths(pl.Series(np.maximum(last - first, 0))),
+        duration=clock.lengths(rows["duration"]),
+        work=clock.lengths(pl.Series(work)),
+        competitors=pl.col("competitors").fill_null([]).list.eval(named),
+        more=pl.col("more").fill_null(False),
+    )
+    competitors = pl.col("competitors").list
+    others = pl.when(pl.col("more") | (competitors.len() > _NAMED)).then(pl.lit(" and others"))
+    names = pl.concat_str(competitors.head(_NAMED).list.join(", "), others, ignore_nulls=True)
+    text = pl.coalesce(
+        pl.when(rows["due"] <= rows["release"], cause=TOO_SHORT).then(pl.format(_DUE_FIRST)),
+        *(pl.when(cause=cause).then(pl.format(words)) for cause, words in _SENTENCES.items()),
+    )
+    names = names.str.replace("^ and others$", "others").replace("", "none")
+    return fields.with_columns(names=names).with_columns(text=text)
+
+
 def _by_counting(jobs: Jobs, rows: Ints, ran: _OnTime) -> pl.DataFrame:
+    """The causes that need no search; the other `rows` of the windows are unproven so far."""
     _, release, duration, due = (column[rows] for column in jobs.instance.windows)
     first, last, excess = worst_periods(ran.release, ran.duration, ran.due, release, due)
     tests = [release + duration > due, ~has_room(jobs)[rows], excess + duration > 0]
     cause = np.select(tests, [TOO_SHORT, BLOCKED, OVERLOADED], UNPROVEN)
+    overloaded = cause == OVERLOADED
+    work = np.where(overloaded, excess + last - first, 0)
+    first, last = np.where(overloaded, first, release), np.where(overloaded, last, due)
     return pl.DataFrame(
-        {
-            "window": rows,
-            "cause": cause,
-            "first": np.where(cause == OVERLOADED, first, release),
-            "last": np.where(cause == OVERLOADED, last, due),
-            "work": np.where(cause == OVERLOADED, excess + last - first, 0),
-        }
+        {"window": rows, "cause": cause, "first": first, "last": last, "work": work}
     )
 
 
@@ -102,14 +146,11 @@ def _with_competitors(reasons: pl.DataFrame, ran: _OnTime, most: int) -> pl.Data
     high = np.where(reasons["cause"] == TOO_SHORT, low, high)
     positions = pl.int_ranges(pl.Series(low), pl.Series(np.minimum(high, low + most)))
     must = (pl.col("release") >= pl.col("first")) & (pl.col("due") <= pl.col("last"))
+    on_time = pl.DataFrame(ran._asdict()).with_row_index("position")
     listed = (
         reasons.with_columns(position=positions)
         .explode("position")
-        .join(
-            pl.DataFrame(ran._asdict()).with_row_index("position"),
-            "position",
-            maintain_order="left",
-        )
+        .join(on_time, "position", maintain_order="left")
         .filter(must | (pl.col("cause") != OVERLOADED))
         .group_by("window")
         .agg(competitors="job", listed=pl.col("duration").sum())
@@ -132,19 +173,13 @@ def _by_search(
         for row in takewhile(lambda _: monotonic() < deadline, rows):
             _, release, duration, due = (int(column[row]) for column in windows)
             with suppress(UndecidedError):
-                if near := _in_the_way(release, duration, due, ran, deadline):
+                if near := _conflict_set(release, duration, due, ran, deadline):
                     first, last = near.release.min(initial=release), near.due.max(initial=due)
-                    yield (
-                        row,
-                        FRAGMENTED,
-                        first,
-                        last,
-                        near.job[:most].tolist(),
-                        len(near.job) > most,
-                    )
+                    listed, more = near.job[:most].tolist(), len(near.job) > most
+                    yield row, FRAGMENTED, first, last, listed, more
 
 
-def _in_the_way(
+def _conflict_set(
     release: int, duration: int, due: int, ran: _OnTime, deadline: float
 ) -> _OnTime | None:
     """Jobs that cannot all be on time with this one, sought in ever wider circles around it."""
@@ -159,7 +194,7 @@ def _in_the_way(
         if len(near) == len(ran.job):
             return None
         low, high = max(low - len(near) - 1, 0), min(high + len(near) + 1, len(ran.job))
-    for position in near if len(near) <= _FEW else ():
+    for position in near if len(near) <= _MOST_MINIMISED else ():
         if clash(fewer := near[near != position]):
             near = fewer
     return ran.take(near)
@@ -170,4 +205,5 @@ def _starts_by(release: Ints, duration: Ints, due: Ints, deadline: float) -> Int
     left = deadline - monotonic()
     if left <= 0:
         raise UndecidedError
-    return on_time_starts(release, duration, due, max(left / 10, min(left, 0.1)))
+    seconds = max(left / _TEST_SHARES, min(left, _LEAST_TEST_SECONDS))
+    return on_time_starts(release, duration, due, seconds)

@@ -1,4 +1,4 @@
-"""What it would cost to insist on one job."""
+"""Finds what it would cost to have one late job on time."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -12,16 +12,24 @@ from tardy_core.solving import solve
 
 
 def insist(plan: Plan, name: str, solver: Solver = solve) -> Insistence:
-    """Solve again with the named job required, and compare."""
+    """Solve again with the named job required, and compare.
+
+    Args:
+        plan: The schedule to compare with.
+        name: The job's name in the table, or its number from 1 if the table names none.
+        solver: Solves the changed instance, as in `make_plan`.
+
+    Raises:
+        InputError: There is no such job.
+    """
     jobs = plan.jobs
     name = find_names(jobs.names, [name])[0]
     chosen = pl.col("name") == name
     if not plan.rows.filter(chosen)["tardy"].item():
         return Insistence(name, Decimal(0))
     windows = jobs.windows.with_columns(pl.col("required") | chosen)
-    instance = jobs.instance.replace(
-        required=jobs.instance.required | (jobs.names == name).to_numpy()
-    )
+    required = jobs.instance.required | (jobs.names == name).to_numpy()
+    instance = jobs.instance.replace(required=required)
     try:
         other = make_plan(replace(jobs, instance=instance, windows=windows), solver)
     except ClashError as clash:

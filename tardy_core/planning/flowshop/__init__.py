@@ -1,11 +1,12 @@
-"""Flow shops from planners' tables and benchmark files, and their schedules back out.
+"""Reads flow shops from planners' tables and benchmark files, and writes their schedules.
 
-matrices, tables -> shop -> plan -> report, output, chart
+file -> cells, values -> Shop -> solve -> output
+        reading/         shop    plan     report, output, chart
 """
 
 from tardy_core.planning.flowshop.output import schedule_table
 from tardy_core.planning.flowshop.plan import ShopPlan, plan_shop
+from tardy_core.planning.flowshop.reading.sources import read_shops
 from tardy_core.planning.flowshop.shop import Shop, ShopReading
-from tardy_core.planning.flowshop.sources import read_shops
 
 __all__ = ["Shop", "ShopPlan", "ShopReading", "plan_shop", "read_shops", "schedule_table"]

@@ -1,4 +1,4 @@
-"""A flow shop's Gantt chart: a lane a machine, and one colour for all of a job's operations."""
+"""Draws a flow shop's Gantt chart: a lane a machine, and one colour for a job's operations."""
 
 import plotly.graph_objects as go
 import polars as pl
@@ -9,6 +9,7 @@ from tardy_core.planning.limits import check_chart
 from tardy_core.planning.output.gantt import gantt
 
 _COLOURS = 10
+"""Jobs' colours recur after so many positions."""
 
 
 def chart(plan: ShopPlan) -> go.Figure:

@@ -1,4 +1,4 @@
-"""Flow shops' schedules as a table, as JSON and as a file."""
+"""Writes flow shops' schedules as a table, as JSON and as a file."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,19 @@ import polars as pl
 
 from tardy_core.arrays import Ints
 from tardy_core.planning.flowshop.plan import ShopPlan
-from tardy_core.planning.output.json_document import members
+from tardy_core.planning.output.json_document import members, totals
 from tardy_core.planning.output.schedule_table import renamed
 from tardy_core.planning.output.writers import WRITERS
 from tardy_core.planning.values.numbers import number_text
 
 
 def schedule_table(plan: ShopPlan, as_text: bool = False) -> pl.DataFrame:
-    """A row an operation, job after job, followed by the job's cells in the unused columns."""
+    """A row an operation, job after job, followed by the job's cells in the unused columns.
+
+    Args:
+        plan: What `plan_shop` gave.
+        as_text: Give `start` and `end` as the table would write them, rather than as numbers.
+    """
     shop, table = plan.shop, plan.operations
     shown = shop.clock.text if as_text else shop.clock.values
     table = table.with_columns(shown(table[edge]).alias(edge) for edge in ("start", "end"))
@@ -43,9 +48,7 @@ def to_json(plans: Sequence[ShopPlan]) -> str:
 def _as_object(plan: ShopPlan) -> str:
     shop = plan.shop
     head = ({"instance": shop.instance} if shop.instance else {}) | {
-        "status": plan.status,
-        "objective": plan.objective,
-        "lower_bound": plan.lower_bound,
+        **totals(plan),
         "seconds": plan.result.seconds,
         "order": plan.order.to_list(),
         "machines": shop.machines.to_list(),

@@ -1,4 +1,4 @@
-"""A solved flow shop: the order and the operations, under the user's names."""
+"""Solves a flow shop, and gives the order and the operations under the user's names."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -62,5 +62,10 @@ class ShopPlan:
 
 
 def plan_shop(shop: Shop, solver: Callable[[Ints], flowshop.Result] = flowshop.solve) -> ShopPlan:
-    """Solve the shop."""
+    """Solve the shop, and check the schedule.
+
+    Args:
+        shop: One of those that `read_shops` gave.
+        solver: Solves `shop.times`; `partial(flowshop.solve, time_limit=5)` sets an option.
+    """
     return ShopPlan(shop, solver(shop.times))

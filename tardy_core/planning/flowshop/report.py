@@ -1,4 +1,4 @@
-"""A flow shop's plan in words, for a planner at a terminal."""
+"""Puts a flow shop's plan in words, for a planner at a terminal."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""A flow shop as its user gave it, and the options that say how one is read."""
+"""Holds a flow shop as its user gave it, and the options that say how one is read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,12 +17,21 @@ Rows = Literal["jobs", "machines"]
 
 @dataclass(frozen=True, kw_only=True)
 class ShopReading(TableReading):
-    """The reading options of `tardy flowshop`."""
+    """The reading options of `tardy flowshop`, written as they are on the command line.
+
+    Args:
+        columns: Under the role "job", the header of the jobs' names; "" numbers the jobs.
+        unit: The unit of bare durations: s, min, h, d and so on.
+        decimal: The decimal mark, "point" or "comma", where the numbers leave doubt.
+        sheet: A workbook's sheet; by default the first visible one with the best header.
+        encoding: A text file's encoding, as in cp1252; by default it is detected.
+        rows: What each row is, "jobs" or "machines", where the file does not show it.
+        machines: The headers to use, in the order that jobs visit them; by default all that hold
+            durations, from left to right.
+    """
 
     rows: Rows | None = None
-    """What each row of the file is, where the file does not show it."""
     machines: Sequence[str] = ()
-    """The machines, in the order that jobs visit them; by default all, in the table's order."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,7 +67,7 @@ class Shop:
 
 
 def how_read(rows: Rows, *, named: bool) -> str:
-    """The sentence that says which way round the file was taken."""
+    """The note on which way round the file was taken, and on jobs that are not `named`."""
     return f"Each row was read as a {rows[:-1]}." + ("" if named else " Jobs are numbered from 0.")
 
 

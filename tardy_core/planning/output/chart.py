@@ -1,4 +1,4 @@
-"""A plan's Gantt chart: a lane a job, with its windows, its run and its lateness."""
+"""Draws a plan's Gantt chart: a lane a job, with its windows, its run and its lateness."""
 
 import plotly.graph_objects as go
 import polars as pl
@@ -17,17 +17,19 @@ LOOKS = {
     "closed": Look("rgba(120, 120, 120, 0.12)"),
 }
 _MOST_PAUSES = 5_000
+"""With more bands than this, only the downtime is drawn, and not the calendar's pauses."""
+_MARGIN_DIVISOR = 4
+"""The axis goes on past the last job by the schedule's span divided by this."""
 
 
 def chart(plan: Plan) -> go.Figure:
     """The chart; far-off due dates are cut short, lest they squeeze the schedule into a corner."""
     check_chart(len(plan.jobs))
     clock, bars = plan.jobs.orders.clock, _bars(plan)
-    first, last = bars.select(
-        pl.min("start"), pl.col("end").filter(pl.col("kind") != "window").max()
-    ).row(0)
+    last_end = pl.col("end").filter(pl.col("kind") != "window").max()
+    first, last = bars.select(pl.min("start"), last_end).row(0)
     first, last = first or 0, last or bars.select(pl.max("end")).item() or 0
-    last += (last - first) // 4
+    last += (last - first) // _MARGIN_DIVISOR
 
     def on_axis(rows: pl.DataFrame) -> pl.DataFrame:
         cut = rows.select(pl.col("start", "end").clip(first, last))
@@ -48,10 +50,9 @@ def _bars(plan: Plan) -> pl.DataFrame:
     runs = rows.drop_nulls("start")
     late_by = "\nlate by " + clock.lengths((runs["end"] - runs["due"]).set(~runs["tardy"], None))
     times = (clock.text(runs[edge]) for edge in ("start", "end", "due"))
+    hover = "{}: {}\nstart {}\nend {}\ndue {}{}"
     runs = runs.with_columns(
-        label=pl.format(
-            "{}: {}\nstart {}\nend {}\ndue {}{}", "name", "outcome", *times, late_by.fill_null("")
-        )
+        label=pl.format(hover, "name", "outcome", *times, late_by.fill_null(""))
     )
     kinds = {
         "window": windows.select(

@@ -1,4 +1,4 @@
-"""The schedule as a file."""
+"""Encodes a plan as a file of any format, and writes a file whole or not at all."""
 
 from pathlib import Path
 

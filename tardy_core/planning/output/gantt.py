@@ -1,4 +1,4 @@
-"""A Gantt chart of any schedule, as a Plotly figure."""
+"""Draws a Gantt chart of any schedule, as a Plotly figure."""
 
 import html
 from collections.abc import Mapping
@@ -8,7 +8,8 @@ import plotly.graph_objects as go
 import polars as pl
 from plotly.colors import qualitative
 
-_LANE_PIXELS, _MOST_PIXELS = 26, 900
+_FRAME_PIXELS, _LANE_PIXELS, _MOST_PIXELS = 220, 26, 900
+"""The chart's height: for the title, axis and legend, for each lane, and at most."""
 
 
 class Look(NamedTuple):
@@ -26,24 +27,23 @@ def gantt(
 ) -> go.Figure:
     """Draw `bars` (lane, start, end, kind, label) over `bands` (start, end, kind).
 
-    Lanes and kinds come in the order of their first bar. Times are numbers or date-times. If the
-    bars have a `caption`, it is written on those that it fits, and there is no legend.
+    Lanes and kinds come in the order of their first bar. Times are numbers or date-times, and
+    `label` is the hover text. If the bars have a `caption`, it is written on those that it fits,
+    and there is no legend. Kinds that `looks` lacks take their colours from a palette.
     """
-    lanes = bars.select(_as_text(pl.col("lane").unique(maintain_order=True))).to_series()
+    lanes = _escaped(bars["lane"].unique(maintain_order=True))
     figure, named = go.Figure(), "caption" in bars.columns
     for position, ((kind,), rows) in enumerate(bars.group_by("kind", maintain_order=True)):
         look = (looks or {}).get(kind) or Look(qualitative.Safe[position % len(qualitative.Safe)])
         figure.add_bar(
             **_extent(rows),
             name=html.escape(kind, quote=False),
-            y=rows.select(_as_text(pl.col("lane"))).to_series().to_list(),
+            y=_escaped(rows["lane"]).to_list(),
             width=look.width,
             marker={"color": look.colour, "line": {"color": look.colour, "width": 1}},
-            hovertext=rows.select(_as_text(pl.col("label")).str.replace_all("\n", "<br>"))
-            .to_series()
-            .to_list(),
+            hovertext=_escaped(rows["label"]).str.replace_all("\n", "<br>").to_list(),
             hoverinfo="text",
-            text=rows.select(_as_text(pl.col("caption"))).to_series().to_list() if named else None,
+            text=_escaped(rows["caption"]).to_list() if named else None,
             yaxis="y2",
         )
     for (kind,), rows in () if bands is None else bands.group_by("kind", maintain_order=True):
@@ -64,7 +64,7 @@ def gantt(
         template="plotly_white",
         title={"text": html.escape(title, quote=False), "x": 0.01},
         barmode="overlay",
-        height=min(220 + _LANE_PIXELS * len(lanes), _MOST_PIXELS),
+        height=min(_FRAME_PIXELS + _LANE_PIXELS * len(lanes), _MOST_PIXELS),
         margin={"t": 60, "r": 20, "b": 90},
         legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
         xaxis={"type": "date" if dated else "linear", "showgrid": True, "zeroline": False},
@@ -86,6 +86,6 @@ def _extent(rows: pl.DataFrame) -> dict[str, object]:
     return {"base": rows["start"].to_list(), "x": length.to_list(), "orientation": "h"}
 
 
-def _as_text(text: pl.Expr) -> pl.Expr:
+def _escaped(text: pl.Series) -> pl.Series:
     """Plotly reads tags and entities in any text that it draws."""
     return text.str.replace_many({"&": "&amp;", "<": "&lt;", ">": "&gt;"})

@@ -1,10 +1,11 @@
-"""The plan as JSON, with every number exact."""
+"""Writes a plan as JSON, with every number exact."""
 
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from decimal import Decimal
 from functools import partial
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -13,20 +14,26 @@ from tardy_core.planning.plan import Plan
 from tardy_core.planning.tables.frames import as_text
 from tardy_core.planning.values.clocks import Clock, DateClock
 
+if TYPE_CHECKING:
+    from tardy_core.planning.flowshop import ShopPlan
+
 
 def to_json(plan: Plan) -> str:
     """The totals, how the table was read, and the `jobs` in the input's order."""
     orders = plan.jobs.orders
     head = {
-        "status": plan.status,
-        "objective": plan.objective,
-        "lower_bound": plan.lower_bound,
+        **totals(plan),
         "seconds": plan.result.seconds,
         "columns": orders.headers,
         "unused_columns": orders.unused,
         "notes": orders.notes,
     } | ({"insist": asdict(plan.what_if)} if plan.what_if else {})
     return f'{{{members(head)}, "jobs": [\n{_jobs(plan)}\n]}}\n'
+
+
+def totals(plan: "Plan | ShopPlan") -> dict[str, object]:
+    """The `status`, `objective` and `lower_bound` of a plan for one machine or for a flow shop."""
+    return {"status": plan.status, "objective": plan.objective, "lower_bound": plan.lower_bound}
 
 
 def members(values: Mapping[str, object]) -> str:
@@ -42,9 +49,8 @@ def members(values: Mapping[str, object]) -> str:
 
 def _jobs(plan: Plan) -> str:
     """Polars would put decimals in quotes, so the times are spliced into its JSON as text."""
-    added = results(plan, partial(_times, plan.jobs.orders.clock)).with_columns(
-        job=plan.rows["name"]
-    )
+    shown = partial(_times, plan.jobs.orders.clock)
+    added = results(plan, shown).with_columns(job=plan.rows["name"])
     if plan.why is not None:
         why = plan.rows.select("job").join(plan.why, on="job", how="left", maintain_order="left")
         added = added.with_columns(why["windows"], promise_is_earliest=why["earliest"])
@@ -62,9 +68,8 @@ def _jobs(plan: Plan) -> str:
 def _times(clock: Clock, ticks: pl.Series) -> pl.Series:
     text = clock.text(ticks)
     if isinstance(clock, DateClock) or clock.hours_and_minutes:
-        text = (
-            '"' + text.str.replace(r" (\d\d:\d\d)([-+]|$)", " $1:00$2").str.replace(" ", "T") + '"'
-        )
+        with_seconds = text.str.replace(r" (\d\d:\d\d)([-+]|$)", " $1:00$2")
+        text = '"' + with_seconds.str.replace(" ", "T") + '"'
     return text.fill_null("null")
 
 

@@ -1,4 +1,4 @@
-"""The plan in words, for a planner at a terminal."""
+"""Puts a plan in words, for a planner at a terminal."""
 
 import polars as pl
 
@@ -49,10 +49,8 @@ def timetable(plan: Plan) -> str:
 
 def running_order(plan: Plan) -> pl.DataFrame:
     """The jobs in the order that they run, as text."""
-    clock, rows = (
-        plan.jobs.orders.clock,
-        plan.rows.sort("start", "end", nulls_last=True, maintain_order=True),
-    )
+    clock = plan.jobs.orders.clock
+    rows = plan.rows.sort("start", "end", nulls_last=True, maintain_order=True)
     lateness = (rows["end"] - rows["due"]).set(~rows["tardy"], None)
     columns = {
         "job": rows["name"],
@@ -85,17 +83,14 @@ def reasons(plan: Plan) -> pl.DataFrame:
     )
 
 
-def price(insistence: Insistence) -> str:
+def what_if(insistence: Insistence) -> str:
     """What insisting on a job would cost."""
-    opening = f"Insisting on {insistence.job}"
+    subject = f"Insisting on {insistence.job}"
     if insistence.cost is None:
-        return joined([f"{opening} is impossible: {insistence.clash}."])
+        return joined([f"{subject} is impossible: {insistence.clash}."])
     changes = {"late": insistence.late, "on time": insistence.on_time}
     effects = [f"{', '.join(names)} would be {state}" for state, names in changes.items() if names]
     hedge = "" if insistence.proven else "about "
-    cost = (
-        f"adds {hedge}{insistence.cost:,f} to the late weight"
-        if insistence.cost
-        else f"costs {hedge}nothing"
-    )
-    return joined([f"{opening} {cost}: {'; '.join(effects) or 'no other job changes'}."])
+    rise = f"adds {hedge}{insistence.cost:,f} to the late weight"
+    cost = rise if insistence.cost else f"costs {hedge}nothing"
+    return joined([f"{subject} {cost}: {'; '.join(effects) or 'no other job changes'}."])

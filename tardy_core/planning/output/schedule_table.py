@@ -1,4 +1,4 @@
-"""The schedule as a table: the input's own columns, and the results beside them."""
+"""Lays a plan out as a table: the input's own columns, and the results beside them."""
 
 from collections.abc import Callable, Collection
 
@@ -21,7 +21,7 @@ def results(plan: Plan, shown: Callable[[pl.Series], pl.Series]) -> pl.DataFrame
 
 
 def renamed(given: Collection[str], added: Collection[str]) -> dict[str, str]:
-    """New names for those of the input's columns that the results would hide."""
+    """New names for those of the input's `given` columns that the `added` ones would hide."""
     taken, names = {name.casefold() for name in given} | set(added), {}
     for name in (name for name in given if name.casefold() in added):
         names[name] = f"{name} (input)"
@@ -32,14 +32,19 @@ def renamed(given: Collection[str], added: Collection[str]) -> dict[str, str]:
 
 
 def schedule_table(plan: Plan, added: pl.DataFrame | None = None) -> pl.DataFrame:
-    """A row a job, in the input's order: the input's columns, and then the results."""
+    """A row a job, in the input's order: the input's columns, and then the results.
+
+    Args:
+        plan: If it is explained, the results have `promise` and `reason` too.
+        added: Columns to put in place of the usual `start`, `end`, `tardy` and `outcome`.
+    """
     added = results(plan, plan.jobs.orders.clock.values) if added is None else added
     given = plan.jobs.orders.table.as_given()[plan.rows["row"]]
     return given.rename(renamed(given.columns, added.columns)).hstack(added)
 
 
 def typed_table(plan: Plan, added: pl.DataFrame) -> pl.DataFrame:
-    """The table, with columns that were read as text given the type that loses nothing."""
+    """`schedule_table`, with columns that were read as text given the type that loses nothing."""
     table, orders = schedule_table(plan, added), plan.jobs.orders
     if orders.table.typed:
         return table

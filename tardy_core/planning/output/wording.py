@@ -1,4 +1,4 @@
-"""What both solvers' reports share: lines and columns for a terminal, and the verdict."""
+"""Formats what both solvers' reports share: lines and columns for a terminal, and the verdict."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from tardy_core.model.result import Outcome
 from tardy_core.planning.tables.table import printable
 
 _WIDEST = 40
+"""A column is padded to at most this many characters."""
 
 
 def counted(count: int, noun: str) -> str:
@@ -16,13 +17,17 @@ def counted(count: int, noun: str) -> str:
 
 
 def verdict(measure: str, result: Outcome, objective: str, bound: str, excess: str) -> str:
-    """How good the schedule is, with the amounts written in the user's unit."""
-    opening, took = f"{measure}: {objective}", f"{result.seconds:.2f} s"
+    """How good the schedule is.
+
+    `measure` names the objective. `objective`, `bound` and `excess`, their difference, are written
+    in the user's unit.
+    """
+    value, took = f"{measure}: {objective}", f"{result.seconds:.2f} s"
     if result.status == "optimal":
-        return f"{opening}. Proven best: this is optimal ({took})."
+        return f"{value}. Proven best: this is optimal ({took})."
     cut_short = "; more time may help" if result.timed_out else ""
     return (
-        f"{opening}. At most {excess} above the best, as no schedule has under "
+        f"{value}. At most {excess} above the best, as no schedule has under "
         f"{bound} ({took}{cut_short})."
     )
 

@@ -1,4 +1,4 @@
-"""A table as the bytes of a file, in which users' text stays text."""
+"""Writes a table as CSV, TSV, Excel or Parquet bytes, in which users' text stays text."""
 
 import io
 from collections.abc import Callable
@@ -8,6 +8,11 @@ import polars as pl
 from tardy_core.planning.limits import MAX_ROWS, check_limit
 from tardy_core.planning.tables.frames import as_text
 from tardy_core.planning.values.numbers import number_text
+
+_COLUMN_PIXELS = 140
+"""The width of a worksheet's columns."""
+_SHEET_DIGITS = 15
+"""A worksheet keeps so many digits; a column with longer numbers is written as text."""
 
 
 def _csv(table: pl.DataFrame, separator: str = ",") -> bytes:
@@ -44,20 +49,20 @@ def _xlsx(table: pl.DataFrame) -> bytes:
             workbook,
             sheet,
             dtype_formats={pl.Datetime: "yyyy-mm-dd hh:mm:ss", (pl.Int64, pl.Float64): "General"},
-            column_widths=140,
+            column_widths=_COLUMN_PIXELS,
             freeze_panes=(1, 0),
         )
     return file.getvalue()
 
 
 def _for_a_sheet(column: pl.Series) -> pl.Series:
-    """A sheet has no zones, and keeps 15 digits."""
+    """A sheet has no zones, and rounds long numbers."""
     kind = column.dtype
     if isinstance(kind, pl.Datetime):
         return column.dt.replace_time_zone(None)
     if kind.is_integer() or kind.is_decimal():
         text = number_text(column)
-        fits = (text.str.count_matches(r"\d") <= 15).all()
+        fits = (text.str.count_matches(r"\d") <= _SHEET_DIGITS).all()
         return column.cast(pl.Int64 if kind.is_integer() else pl.Float64) if fits else text
     return column if kind.is_float() or kind in (pl.Boolean, pl.Date) else _as_written(column)
 

@@ -1,4 +1,4 @@
-"""Which column holds what."""
+"""Decides which column has which role, such as duration or due, by its header."""
 
 import re
 import unicodedata
@@ -13,7 +13,9 @@ from tardy_core.planning.values.units import UNITS, words
 _FILLERS = {"date", "time", "datetime", "at", "by", "in", "is", "of", "the", "j", "i", "utc"}
 _OWNERS = {"job", "order", "task", "est", "estimated", "expected", "planned"}
 _MASS = re.compile(r"(?i)[(\[_ ](kg|g|t|lbs?|tons?|tonnes)\W*$")
+"""A header in a unit of mass has no role, even if it is called Weight."""
 _MOMENTS = {"release", "due", "pinned", "start", "end"}
+"""The roles whose date and time of day may stand in two columns."""
 _TIME = " time"
 """Ends the role of a column that holds the times of day for another's dates."""
 
@@ -24,9 +26,10 @@ class Roles:
 
     headers: Mapping[str, str]
     needed: tuple[str, ...]
+    """The roles without which a table is refused."""
 
     def score(self, headers: list[str], chosen: Mapping[str, str] | None = None) -> int:
-        """How many of the roles these headers could fill."""
+        """How many of the roles these headers could fill; `chosen` has any that the user named."""
         roles = self._role_of | {_key(header): role for role, header in (chosen or {}).items()}
         keys = (_key(header) for header in headers)
         return len({roles[key] for key in keys if key and key in roles})
@@ -60,7 +63,7 @@ class Roles:
                 f"{table.source}: no column is known to be {' or '.join(missing)}; "
                 f"say which with {options}; {table.listing}"
             )
-        roles = (role + part for role in self.headers for part in ("", _TIME))
+        roles = (role + suffix for role in self.headers for suffix in ("", _TIME))
         return {role: found[role] for role in roles if role in found}
 
     def _named(self, table: Table, role: str, name: str) -> str:
@@ -70,7 +73,7 @@ class Roles:
 
 
 def columns_of(table: Table, headers: Mapping[str, str]) -> dict[str, Column]:
-    """The cells of each role, with dates and their times of day put together."""
+    """The cells of each role in `headers`, with dates and their times of day put together."""
     columns = {role: table.column(header) for role, header in headers.items()}
     for role in (role for role in headers if role + _TIME in headers):
         day, time = columns[role], columns.pop(role + _TIME).optional()

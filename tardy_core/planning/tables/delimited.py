@@ -1,4 +1,4 @@
-"""CSV and its kin."""
+"""Splits CSV, TSV and other delimited text into cells."""
 
 import csv
 import io
@@ -14,8 +14,10 @@ from tardy_core.planning.tables.grid import TOP_ROWS, Grid, Score, cells_of, fin
 
 _SEPARATORS = ",;\t|"
 _USUAL_MARKS: dict[str, Mark] = {",": "point", ";": "comma"}
-_SAMPLE = 100_000
-_CHUNK = 10_000
+_SAMPLE_CHARACTERS = 100_000
+"""The separator is chosen on this many characters."""
+_CHUNK_ROWS = 10_000
+"""Rows are split so many at a time, so that a table past the limits is refused early."""
 
 
 def read_delimited(name: str, text: str, score: Score) -> Grid:
@@ -25,7 +27,7 @@ def read_delimited(name: str, text: str, score: Score) -> Grid:
     """
 
     def header_rank(separator: str) -> tuple[int, int]:
-        sample = io.StringIO(text[:_SAMPLE], newline="")
+        sample = io.StringIO(text[:_SAMPLE_CHARACTERS], newline="")
         rows = csv.reader(sample, delimiter=separator, skipinitialspace=True)
         return find_header(islice(rows, TOP_ROWS), score)[0]
 
@@ -34,7 +36,7 @@ def read_delimited(name: str, text: str, score: Score) -> Grid:
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     chunks, height, width = [], 0, 0
     try:
-        while chunk := list(islice(rows, _CHUNK)):
+        while chunk := list(islice(rows, _CHUNK_ROWS)):
             height, width = height + len(chunk), max(width, *map(len, chunk))
             check_shape(name, height, width)
             chunks.append(cells_of([[""], *chunk])[1:])  # Keeps a chunk of empty lines in step.

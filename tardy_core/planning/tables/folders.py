@@ -1,4 +1,4 @@
-"""A folder in which people drop job tables."""
+"""Finds the job tables that people have dropped in a folder, and which are still being written."""
 
 import os
 import time
@@ -11,6 +11,7 @@ from tardy_core.planning.reading import Reading
 
 SETTINGS = "settings.toml"
 QUIET_SECONDS = 3.0
+"""A file counts as finished once it has not changed for this long."""
 STILL_WRITTEN = "it is still being written"
 
 _UNFINISHED = (".part", ".partial", ".filepart", ".crdownload", ".download", ".tmp")

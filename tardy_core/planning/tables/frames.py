@@ -1,4 +1,4 @@
-"""Tables whose columns have types: Parquet, and frames of Polars or pandas."""
+"""Reads tables whose columns have types: Parquet, and frames of Polars or pandas."""
 
 import io
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""Cells as text, before anything is known of their meaning."""
+"""Holds cells as text, before anything is known of their meaning, and finds the header row."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

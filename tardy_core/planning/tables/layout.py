@@ -1,4 +1,4 @@
-"""What people put around a table's data: remarks, a row of units, a total."""
+"""Recognises what people put around a table's data: remarks, a row of units, a total."""
 
 import re
 from itertools import compress
@@ -13,6 +13,8 @@ _UNIT = re.compile(
     r"(?i)[\W_]*|[(\[]\D*[)\]]|[dmyhs]{2,4}\W[dmyhs\W]+|eur|usd|gbp|kg|pcs|date|y(es)?/no?"
 )
 TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt(summe)?)\W*")
+_SUM_TOLERANCE = 1e-9
+"""A total may differ from its column's sum by this share."""
 
 
 def rows_with_data(body: pl.DataFrame) -> pl.Series:
@@ -43,12 +45,15 @@ def titles(header: Row, units: Row) -> list[str]:
 
 
 def ends_in_total(body: pl.DataFrame, has_role: list[bool]) -> bool:
-    """Whether the last row is called a total and looks like one, as a job may be so named."""
+    """Whether the last row is called a total and looks like one, as a job may be so named.
+
+    Only the columns that `has_role` marks are looked at.
+    """
     if body.height < 2:
         return False
-    label = next(filter(None, ((cell or "").strip() for cell in body.row(-1))), "")
+    title = next(filter(None, ((cell or "").strip() for cell in body.row(-1))), "")
     columns = (column.str.strip_chars().fill_null("") for column in compress(body, has_role))
-    return bool(TOTAL.fullmatch(label)) and any(map(_sums_up, columns))
+    return bool(TOTAL.fullmatch(title)) and any(map(_sums_up, columns))
 
 
 def _sums_up(column: pl.Series) -> bool:
@@ -56,4 +61,4 @@ def _sums_up(column: pl.Series) -> bool:
     if not column[-1]:
         return (column == "").sum() == 1
     numbers = column.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
-    return bool(numbers[-1] and abs(numbers[:-1].sum() / numbers[-1] - 1) < 1e-9)
+    return bool(numbers[-1] and abs(numbers[:-1].sum() / numbers[-1] - 1) < _SUM_TOLERANCE)

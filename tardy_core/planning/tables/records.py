@@ -1,4 +1,4 @@
-"""JSON, in the shapes that programs write tables in, and JSON Lines."""
+"""Reads JSON, in the shapes that programs write tables in, and JSON Lines."""
 
 import json
 import re
@@ -13,7 +13,8 @@ from tardy_core.errors import InputError
 from tardy_core.planning.limits import check_shape
 from tardy_core.planning.tables.grid import TYPED_NUMBER, Grid, Score, rank
 
-OPENING = re.compile(r"\s*(?:```\w*|//.*)?\s*(?:\[\s*[\[{\]]|\{)")
+LIKE_JSON = re.compile(r"\s*(?:```\w*|//.*)?\s*(?:\[\s*[\[{\]]|\{)")
+"""Matches the start of JSON, even under a comment or a code fence."""
 
 _TYPED_NUMBER = re.compile(f"{TYPED_NUMBER}$")
 _Columns = Sequence[Sequence[Any]]

@@ -1,4 +1,4 @@
-"""Where a table comes from, and which format it is in, going by its content and not its name."""
+"""Opens a path, an upload or a frame, and tells its format by its content, not its name."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -63,7 +63,7 @@ def read_content(
 
 def split_text(name: str, text: str, score: Score) -> Grid:
     """The cells of JSON or of delimited text."""
-    if records.OPENING.match(text):
+    if records.LIKE_JSON.match(text):
         return records.read_records(name, text, score)
     return delimited.read_delimited(name, text, score)
 

@@ -1,4 +1,4 @@
-"""A table as its user sees it: named columns and numbered rows, without titles and totals."""
+"""Reads a table as its user sees it: named columns and numbered rows, without titles and totals."""
 
 import re
 from collections.abc import Callable
@@ -17,6 +17,8 @@ from tardy_core.planning.tables.sources import Source, read_content, split_text
 
 _NOTHING = r"(?i)^(?:[-–—]+|n/?a|nan|nat|none|null)$"
 _CONTROL = r"[\x00-\x1f\x7f-\x9f]+"
+_MOST_QUOTED, _MOST_LISTED = 60, 2_000
+"""A message shows at most so many characters of a cell, and of the columns' names."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,11 @@ class Column:
             return read(self.text)
         found = read(distinct).with_columns(_text=distinct)
         cells = self.text.to_frame("_text")
-        return cells.join(found, "_text", "left", nulls_equal=True, maintain_order="left").drop(
-            "_text"
-        )
+        each = cells.join(found, "_text", "left", nulls_equal=True, maintain_order="left")
+        return each.drop("_text")
 
     def refuse(self, wrong: pl.Series, advice: str) -> None:
-        """Raise for the first cell that is `wrong`, if any is."""
+        """Raise for the first cell that is `wrong`, if any is; `advice` says what is right."""
         if not wrong.any():
             return
         first, others = wrong.arg_true()[0], int(wrong.sum()) - 1
@@ -58,7 +59,7 @@ class Column:
         where = row if isinstance(row, str) else f"row {row}"
         place = "" if row is None else f"{self.source}, {where}: "
         value = self.text[first]
-        shown = "empty" if value is None else f'"{value[:60]}"'
+        shown = "empty" if value is None else f'"{value[:_MOST_QUOTED]}"'
         if value and value.startswith("="):
             advice += "; a formula has no result until a spreadsheet has saved the file"
         more = f" ({others:,} more like it)" if others else ""
@@ -80,7 +81,8 @@ class Table:
     @property
     def listing(self) -> str:
         """The columns' names, for a message."""
-        return re.sub(_CONTROL, " ", f"the columns are: {', '.join(self.cells.columns)[:2000]}")
+        names = ", ".join(self.cells.columns)[:_MOST_LISTED]
+        return re.sub(_CONTROL, " ", f"the columns are: {names}")
 
     def column(self, name: str) -> Column:
         """One column, ready to be read as numbers, times or words."""
@@ -89,7 +91,7 @@ class Table:
     def names(self, header: str) -> pl.Series:
         """The column as the names of its rows; a row with none is called by its number."""
         given = replace(self, cells=self.cells.select(header)).as_given()[header]
-        if given.dtype.is_float() and (given == given.round()).all():  # As pandas holds gaps.
+        if given.dtype.is_float() and (given == given.round()).all():  # As pandas holds nulls.
             given = given.cast(pl.Int64, strict=False)
         names = tidy_names(given.cast(pl.String) if given.dtype.is_numeric() else as_text(given))
         return names.replace("", None).fill_null("row " + self.rows.cast(pl.String))
@@ -150,18 +152,14 @@ def _under_header(name: str, grid: Grid, score: Score) -> Table:
         units, keep = body.row(keep[0]), keep[1:]
     rows = keep.cast(pl.Int64) + grid.first_row + top + 1
     if layout.ends_in_total(body[keep], [score([given or ""]) > 0 for given in header]):
-        keep, rows, notes = (
-            keep[:-1],
-            rows[:-1],
-            (*notes, f"Row {rows[-1]} is a total, and was left out."),
-        )
+        notes = (*notes, f"Row {rows[-1]} is a total, and was left out.")
+        keep, rows = keep[:-1], rows[:-1]
     columns = []
     for given, title, cells in zip(header, layout.titles(header, units), body[keep], strict=True):
         if given is None and grid.separator:
             stray = Column("a cell past the last column", _trimmed(cells), name, rows)
-            stray.refuse(
-                stray.text.is_not_null(), f'put quotes around a value with "{grid.separator}"'
-            )
+            advice = f'put quotes around a value with "{grid.separator}"'
+            stray.refuse(stray.text.is_not_null(), advice)
         if (given or "").strip() or _trimmed(cells).count():
             columns.append(cells.alias(title))
     return Table(name, pl.DataFrame(columns), rows, False, grid.separator, grid.usual_mark, notes)

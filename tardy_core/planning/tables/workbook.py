@@ -1,4 +1,7 @@
-"""Workbooks. calamine reads the cells; only openpyxl can tell how one is shown, in xlsx alone."""
+"""Reads a sheet of an Excel workbook as cells of text.
+
+calamine reads the cells; only openpyxl can tell how one is shown, in xlsx alone.
+"""
 
 import io
 import re
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
 _MOMENT = "%Y-%m-%d %H:%M:%S"
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
+_EXTENT_BYTES = 4_096
+"""A sheet's extent is looked for in so many of its first bytes."""
 
 
 def read_workbook(name: str, data: bytes, wanted: str | None, score: Score) -> Grid:
@@ -48,11 +53,11 @@ def read_workbook(name: str, data: bytes, wanted: str | None, score: Score) -> G
 
 def _check_size(name: str, data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        unpacked = sum(part.file_size for part in archive.infolist())
+        unpacked = sum(member.file_size for member in archive.infolist())
         check_limit(name, unpacked / 2**20, MAX_UNPACKED_MEGABYTES, "MB unpacked")
-        for part in archive.infolist():
-            with archive.open(part) as file:
-                if extent := _EXTENT.search(file.read(4096)):
+        for member in archive.infolist():
+            with archive.open(member) as file:
+                if extent := _EXTENT.search(file.read(_EXTENT_BYTES)):
                     width = sum(26**i * (letter - 64) for i, letter in enumerate(extent[1][::-1]))
                     check_shape(name, int(extent[2]), width)
 
@@ -181,11 +186,11 @@ def _is_zip(data: bytes) -> bool:
     return data.startswith(b"PK")
 
 
-def _has(data: bytes, part: str, pattern: bytes) -> bool:
+def _has(data: bytes, prefix: str, pattern: bytes) -> bool:
     if not _is_zip(data):
         return False
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        names = (name for name in archive.namelist() if name.startswith(f"xl/{part}"))
+        names = (name for name in archive.namelist() if name.startswith(f"xl/{prefix}"))
         return any(re.search(pattern, archive.read(name)) for name in names)
 
 

@@ -1,4 +1,4 @@
-"""Working hours, and the exact map between time on the clock and time at work."""
+"""Reads working hours, and maps time on the clock exactly to time at work."""
 
 import re
 from dataclasses import dataclass
@@ -16,6 +16,9 @@ _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "su
 _GROUPS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
 _MINUTES = 24 * 60
 _MAX_DAYS = 4_000_000
+"""Shifts are laid out for at most so many days: a little over 10,000 years."""
+_SPARE_DAYS, _SPARE_WEEKS = 8, 3
+"""Shifts are laid out from so many days before they are needed, to so many weeks after."""
 _NOON = 12 * 60
 _DATE = r"\d{4}-\d\d-\d\d"
 _TIME = r"(?:0?\d|1[0-2])(?::[0-5]\d)? ?[ap]\.?m|(?:[01]?\d|2[0-3])(?::[0-5]\d)?|24(?::00)?"
@@ -80,8 +83,9 @@ class Calendar:
             week[np.arange(opens, closes) + weekday * _MINUTES - len(week)] = True
         spans = np.array(self.holidays, "datetime64[D]").astype(np.int64).reshape(-1, 2)
         last_day = max(last // 86_400, spans.max(initial=0))
-        weeks = work * 21 // (20 * 60 * int(week.sum())) + 3  # Changes of clocks take under 5%.
-        first_day = first // 86_400 - 8
+        # Changes of clocks take under 5% of the working time.
+        weeks = work * 21 // (20 * 60 * int(week.sum())) + _SPARE_WEEKS
+        first_day = first // 86_400 - _SPARE_DAYS
         if last_day + 7 * weeks - first_day > _MAX_DAYS:
             raise InputError("with this calendar the schedule would span over 10,000 years")
         days = np.arange(first_day, last_day + 7 * weeks)

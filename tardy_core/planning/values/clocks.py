@@ -1,4 +1,4 @@
-"""Ticks as the user's own times again: numbers in the table's unit, or dates in its zone."""
+"""Shows ticks as the user's own times again: numbers in the table's unit, or dates in its zone."""
 
 from dataclasses import dataclass
 
@@ -60,10 +60,8 @@ class DateClock:
             return wall
         minutes = self._offset(ticks) // 60
         sign = (minutes < 0).replace_strict({True: "-", False: "+"}, return_dtype=pl.String)
-        hours, rest = (
-            part.cast(pl.String).str.zfill(2) for part in (minutes.abs() // 60, minutes.abs() % 60)
-        )
-        return wall + sign + hours + ":" + rest
+        hours, rest = (minutes.abs() // 60).cast(pl.String), (minutes.abs() % 60).cast(pl.String)
+        return wall + sign + hours.str.zfill(2) + ":" + rest.str.zfill(2)
 
     def lengths(self, ticks: pl.Series) -> pl.Series:
         """Amounts of time, written like 1h30m."""
@@ -76,9 +74,8 @@ class DateClock:
         return self._datetimes(ticks, self._offset(ticks))
 
     def _offset(self, ticks: pl.Series) -> pl.Series:
-        return self.zone.offset_at(
-            ticks * self.scale.ticks.denominator // self.scale.ticks.numerator
-        )
+        per, step = self.scale.ticks.as_integer_ratio()
+        return self.zone.offset_at(ticks * step // per)
 
     def _datetimes(self, ticks: pl.Series, offset: pl.Series | int) -> pl.Series:
         fine = self.scale.ticks > 10**6

@@ -1,4 +1,4 @@
-"""Dates and times of day, as they are written around the world."""
+"""Reads dates and times of day, as they are written around the world."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -52,17 +52,18 @@ LIKE_A_DATE = (
 
 CODES: tuple[Dates, ...] = ("serial", "yyyymmdd", "epoch")
 """The ways in which numbers stand for dates."""
+_CODE_RANGES: list[tuple[Dates, Fraction, float, float]] = [
+    ("serial", DAY, 40_000, 60_000),
+    ("yyyymmdd", DAY, 20_000_101, 20_991_231),
+    *(("epoch", SECOND / 1000**k, 1e9 * 1000**k, 4e9 * 1000**k) for k in range(4)),
+]
+"""For each code and unit, the least and the greatest number that is guessed to be a date."""
 
 
 def code_of(text: pl.Series) -> tuple[Dates, Fraction] | None:
     """The code, and its unit, in which all these numbers would be dates of these decades."""
     numbers = text.drop_nulls().str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
-    ranges: list[tuple[Dates, Fraction, float, float]] = [
-        ("serial", DAY, 40_000, 60_000),
-        ("yyyymmdd", DAY, 20_000_101, 20_991_231),
-        *(("epoch", SECOND / 1000**k, 1e9 * 1000**k, 4e9 * 1000**k) for k in range(4)),
-    ]
-    for code, unit, low, high in ranges if len(numbers) else ():
+    for code, unit, low, high in _CODE_RANGES if len(numbers) else ():
         if low <= numbers.min() and numbers.max() <= high:
             return code, unit
     return None
@@ -74,6 +75,7 @@ def read_moments(
     """Each cell's `wall` time in seconds, `nanosecond`, UTC `offset`, `zone` and `timed` flag.
 
     If no due date or release has a date, times of day fall on the day of "start", or else `today`.
+    `style` is what `--dates` says. The notes for the user follow the columns.
     """
     split = {key: column.by_distinct(_split) for key, column in columns.items()}
     if style not in _ORDERS:
@@ -117,18 +119,16 @@ def _split(cells: pl.Series) -> pl.DataFrame:
     """Each cell's `day` as text, `second` of the day, `nanosecond`, UTC `offset` and `zone`."""
     text = cells.str.to_lowercase().str.replace(_WEEKDAY, "")
     text = text.str.replace(r"^(\d{8})t(\d\d)(\d\d)(\d\d)", "$1 $2:$3:$4")
-    parts = text.str.extract_groups(_MOMENT).struct.unnest()
+    fields = text.str.extract_groups(_MOMENT).struct.unnest()
 
     def number(name: str) -> pl.Expr:
         return pl.col(name).cast(pl.Int64, strict=False)
 
     half = pl.coalesce("half", "whole_half")
-    on_a_dial = pl.when(number("hour") <= 12).then(
-        number("hour") % 12 + 12 * half.str.starts_with("p")
-    )
-    hour = pl.coalesce(on_a_dial, number("hour"))
+    on_a_dial = number("hour") % 12 + 12 * half.str.starts_with("p")
+    hour = pl.coalesce(pl.when(number("hour") <= 12).then(on_a_dial), number("hour"))
     ahead = number("ahead") * 3600 + number("ahead_minutes").fill_null(0) * 60
-    return parts.select(
+    return fields.select(
         _DAY,
         second=hour * 3600 + number("minute").fill_null(0) * 60 + number("second").fill_null(0),
         nanosecond=pl.col("fraction").str.pad_end(9, "0").cast(pl.Int64, strict=False).fill_null(0),
@@ -183,12 +183,8 @@ def _decode(amounts: pl.DataFrame, code: Dates) -> pl.DataFrame:
     nanoseconds = VALUE // 10**9
     if code == "epoch":
         size = VALUE.cast(pl.Float64) / ONE
-        per = (
-            pl.lit(1000)
-            .cast(pl.Int64)
-            .pow((size.log10() // 3 - 3).clip(0, 3).fill_nan(0).cast(pl.Int64))
-        )
-        nanoseconds = nanoseconds // per
+        thousands = (size.log10() // 3 - 3).clip(0, 3).fill_nan(0).cast(pl.Int64)  # 1 for ms.
+        nanoseconds = nanoseconds // pl.lit(1000, pl.Int64).pow(thousands)
     elif code == "serial":  # Days since 1899-12-30, to the nearest second.
         days = pl.when(VALUE.is_between(10_000 * ONE, 3_000_000 * ONE)).then(VALUE)
         nanoseconds = ((days * 86_400 + ONE // 2) // ONE - 25_569 * 86_400) * 10**9

@@ -1,4 +1,4 @@
-"""Lengths of time: 90, 1.5, 1:30, 1h30m, 45 min, PT1H30M or "2 days 03:00:00"."""
+"""Reads lengths of time: 90, 1.5, 1:30, 1h30m, 45 min, PT1H30M or "2 days 03:00:00"."""
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -16,8 +16,11 @@ _SPELLED = "".join(
     for names in NAMES.values()
 )
 _ON_A_CLOCK = r"(?:(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?(?:h|hrs?|hours|std)\.?)?)?"
-_PART_UNITS = (*NAMES, HOUR, MINUTE, SECOND)
+_TERM_UNITS = (*NAMES, HOUR, MINUTE, SECOND)
 MAX_SECONDS = 10**12
+"""A length of time, or all the work together, is refused past this: about 30,000 years."""
+_EXACT_PLACES = 4
+"""Minutes or longer units with more decimals than this are rounded to the second."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +63,11 @@ def read_lengths(column: Column, mark: Mark | None) -> Lengths:
     spelled = bare.clear(bare.height).with_columns(noisy=False)
     in_days = spelled["noisy"]
     if bare["value"].null_count() > column.text.null_count():
-        for unit, text in _parts(column):
-            part = in_seconds(read_decimals(replace(column, text=text), mark), unit, column)
-            column.refuse(text.is_not_null() & part["value"].is_null(), "that is not a number")
-            total = pl.coalesce(VALUE + part["value"], VALUE, part["value"])
-            spelled = spelled.select(total, NOISY | part["noisy"])
+        for unit, text in _terms(column):
+            term = in_seconds(read_decimals(replace(column, text=text), mark), unit, column)
+            column.refuse(text.is_not_null() & term["value"].is_null(), "that is not a number")
+            total = pl.coalesce(VALUE + term["value"], VALUE, term["value"])
+            spelled = spelled.select(total, NOISY | term["noisy"])
             if unit in (DAY, WEEK):
                 in_days |= text.str.contains("[1-9]").fill_null(False)
     column.refuse(
@@ -81,12 +84,12 @@ def in_seconds(amounts: pl.DataFrame, unit: Fraction, column: Column) -> pl.Data
     seconds = VALUE * unit.numerator // unit.denominator
     if unit < MINUTE:
         return amounts.select(seconds, NOISY)
-    many_places = VALUE % (ONE // 10**4) != 0
+    many_places = VALUE % (ONE // 10**_EXACT_PLACES) != 0
     whole = nearest(ONE, seconds)
     return amounts.select(value=pl.when(many_places).then(whole).otherwise(seconds), noisy=False)
 
 
-def _parts(column: Column) -> list[tuple[Fraction, pl.Series]]:
+def _terms(column: Column) -> list[tuple[Fraction, pl.Series]]:
     """For each unit that some cell uses, how much of it each cell has."""
     text = column.text.str.to_lowercase()
     if "m:ss" in column.name.lower() and "h:m" not in column.name.lower():
@@ -97,7 +100,7 @@ def _parts(column: Column) -> list[tuple[Fraction, pl.Series]]:
     )
     groups = regular.str.extract_groups(f"^{_SPELLED}{_ON_A_CLOCK}$").struct.unnest()
     return [
-        (unit, text.replace_strict(distinct, part, default=None))
-        for unit, part in zip(_PART_UNITS, groups, strict=True)
-        if part.is_not_null().any()
+        (unit, text.replace_strict(distinct, term, default=None))
+        for unit, term in zip(_TERM_UNITS, groups, strict=True)
+        if term.is_not_null().any()
     ]

@@ -1,4 +1,4 @@
-"""Times of day with no date, where a window passes midnight: from 22:00, 02:00 is 26:00."""
+"""Reads times of day with no date where a window passes midnight: from 22:00, 02:00 is 26:00."""
 
 from collections.abc import Mapping
 from dataclasses import replace

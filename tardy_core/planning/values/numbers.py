@@ -1,4 +1,4 @@
-"""Exact decimals, and the integers that the solver takes them as.
+"""Reads exact decimals, and scales them to the integers that the solver takes.
 
 An *amount* is a frame of `value`, a 128-bit count of 10^-18, and `noisy`, which marks a number with
 so many digits that it is a float's rendering of a simpler one, such as 0.30000000000000004.
@@ -27,8 +27,13 @@ _WRITTEN: dict[Mark, str] = {
     "comma": _NUMBER.format(groups=r"(?:[. '’]\d{3})+", decimals=r"(?:,\d*)?"),
 }
 _TOLERANCE = pl.when(NOISY).then(VALUE.abs() // (2 * 10**15) + 5 * 10**8).otherwise(0)
+"""How far a noisy amount may lie from the fraction that it is taken for: a float's rounding."""
 _CLOCK_FRACTIONS = 3**3 * 7
 """With powers of ten, this divides a week into seconds, and so any unit of time into any other."""
+_NOISY_PLACES = 12
+"""An amount that no scale holds exactly is rounded to at most so many decimals."""
+_MOST_SIMPLE_TICKS = 10**8
+"""A fraction with a larger denominator than this does not count as simple."""
 
 
 def nearest(step: int, value: pl.Expr = VALUE) -> pl.Expr:
@@ -66,6 +71,11 @@ def read_decimals(column: Column, mark: Mark | None) -> pl.DataFrame:
 
 
 def _amounts(cells: pl.Series, mark: Mark) -> pl.DataFrame:
+    """Each cell's amount, and whether it has `vanished` below the last decimal that is kept.
+
+    It is noisy with 14 or more digits that reach the tenth decimal, or with 16 or 17, as a float is
+    printed, that reach the seventh.
+    """
     text = cells.str.replace("−", "-", literal=True).to_frame("text")
     if text["text"].str.contains(r"[^-\d]").any():
         text = text.select(text=_plain(mark))
@@ -107,9 +117,9 @@ class Scale:
         if noisy.is_empty():
             return cls(Fraction(10**places))
         room = limit / every.select(VALUE.abs().cast(pl.Float64).sum() / ONE + 1).item()
-        powers = [10**p for p in range(places, 13) if 10**p <= room] or [10**places]
+        powers = [10**p for p in range(places, _NOISY_PLACES + 1) if 10**p <= room] or [10**places]
         simple = [power * m for power in powers for m in (1, _CLOCK_FRACTIONS)]
-        for ticks in sorted(ticks for ticks in simple if ticks <= min(room, 10**8)):
+        for ticks in sorted(ticks for ticks in simple if ticks <= min(room, _MOST_SIMPLE_TICKS)):
             miss = (VALUE % ONE * ticks + ONE // 2) % ONE - ONE // 2
             if noisy.select((miss.abs() <= _TOLERANCE * ticks).all()).item():
                 return cls(Fraction(ticks))
@@ -132,7 +142,7 @@ class Scale:
         per, step = self.ticks.as_integer_ratio()
         if per == 1:
             return ticks * step
-        places = next((p for p in range(PLACES + 1) if 10**p % per == 0), 12)
+        places = next((p for p in range(PLACES + 1) if 10**p % per == 0), _NOISY_PLACES)
         count = pl.lit(ticks).cast(pl.Int128) * step
         digits = (count * (2 * 10**places) + per) // (2 * per)
         return pl.select(digits.cast(pl.Decimal(38, places)) / 10**places).to_series()

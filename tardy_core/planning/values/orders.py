@@ -1,6 +1,6 @@
-"""A table's rows as exact integers: names, windows, weights and pins, and the downtime."""
+"""Reads a table's rows as exact integers: names, windows, weights and pins, and the downtime."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from fractions import Fraction
@@ -17,7 +17,7 @@ from tardy_core.planning.tables.table import Column, Table, read_table, tidy_nam
 from tardy_core.planning.values.calendar import merged
 from tardy_core.planning.values.clocks import Clock, DateClock
 from tardy_core.planning.values.numbers import Scale, decimal_mark
-from tardy_core.planning.values.times import Times, Timings, read_times
+from tardy_core.planning.values.times import TimeColumns, Times, read_times
 from tardy_core.planning.values.weights import read_flags, read_weights
 
 
@@ -49,7 +49,10 @@ class Orders:
 
 
 def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
-    """Read the table and the downtime, or refuse the first cell that cannot be read."""
+    """Read the table and the downtime, or refuse the first cell that cannot be read.
+
+    `now` is when the machine is free, if the times are dates and nothing else says so.
+    """
     table = read_table(source, reading, lambda row: JOBS.score(row, reading.columns))
     check_limit(table.source, table.cells.height, MAX_JOBS, "rows")
     headers = JOBS.assign(table, reading.columns)
@@ -59,8 +62,8 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
         columns[role] for role in ("release", "duration", "due", "weight") if role in columns
     ]
     mark = reading.decimal or decimal_mark(numeric, table)
-    timings = _timings(table, columns, mark, reading)
-    times = read_times(timings, reading, now)
+    time_columns = _time_columns(table, columns, mark, reading)
+    times = read_times(time_columns, reading, now)
     names = _names(table, headers.get("job"))
     release, release_notes = _releases(times, len(names))
     weight, weight_scale, weight_notes = _weights(table, columns.get("weight"), mark, reading)
@@ -75,7 +78,8 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
         own_release=times.ticks.get("release", pl.lit(None, pl.Int64)),
     )
     notes = (*table.notes, *times.notes, *release_notes, *weight_notes)
-    return Orders(table, headers, rows, _downtime(timings, times), times.clock, weight_scale, notes)
+    downtime = _downtime(time_columns.moments, times)
+    return Orders(table, headers, rows, downtime, times.clock, weight_scale, notes)
 
 
 def find_names(names: pl.Series, wanted: Sequence[str]) -> pl.Series:
@@ -92,16 +96,15 @@ def _names(table: Table, header: str | None) -> pl.Series:
     return table.names(header)
 
 
-def _timings(
+def _time_columns(
     table: Table, columns: dict[str, Column], mark: Mark | None, reading: Reading
-) -> Timings:
+) -> TimeColumns:
     moments = {"due": columns["due"]}
     moments |= {role: columns[role].optional() for role in ("release", "pinned") if role in columns}
     lengths = {"duration": columns["duration"]}
     if reading.start is not None:  # An empty cell is filled with the present.
-        moments["start"] = Column.of_option(
-            "--start", ["" if reading.start == "now" else reading.start]
-        )
+        start = "" if reading.start == "now" else reading.start
+        moments["start"] = Column.of_option("--start", [start])
     if reading.pins:
         moments["pins"] = Column.of_option("--pin", list(reading.pins.values()))
     if reading.downtime is not None:
@@ -111,7 +114,7 @@ def _timings(
         table.cells.schema[columns[role].name] for role in ("due", "release") if role in columns
     )
     zone = next(filter(None, (getattr(kind, "time_zone", None) for kind in kinds)), None)
-    return Timings(moments, lengths, mark, zone)
+    return TimeColumns(moments, lengths, mark, zone)
 
 
 def _downtime_columns(source: Source) -> tuple[dict[str, Column], dict[str, Column]]:
@@ -168,15 +171,13 @@ def _pins(times: Times, names: pl.Series, reading: Reading) -> pl.Series:
     return pin
 
 
-def _downtime(timings: Timings, times: Times) -> tuple[Ints, Ints]:
+def _downtime(moments: Mapping[str, Column], times: Times) -> tuple[Ints, Ints]:
     start = end = times.ticks.get("down_start", pl.Series(dtype=pl.Int64))
     if "down_duration" in times.ticks:
         end = start + times.ticks["down_duration"]
     elif "down_end" in times.ticks:
         end = times.ticks["down_end"]
-        timings.moments["down_end"].refuse(
-            (end < start) | end.is_null(), "it must follow the start"
-        )
+        moments["down_end"].refuse((end < start) | end.is_null(), "it must follow the start")
     if start.has_nulls():
-        timings.moments["down_start"].refuse(start.is_null(), "every row needs one")
+        moments["down_start"].refuse(start.is_null(), "every row needs one")
     return merged(start.to_numpy(), end.to_numpy())

@@ -1,4 +1,4 @@
-"""Columns of numbers and lengths of time, as integers on one exact scale."""
+"""Puts columns of numbers and lengths of time on one exact scale of integers."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -19,7 +19,7 @@ def on_one_clock(
 ) -> tuple[NumberClock, dict[str, pl.Series], tuple[str, ...]]:
     """The clock, each column in its ticks, and any note on the unit.
 
-    Bare numbers are in their column's unit, and results are to be in the unit `shown`.
+    Bare numbers are in their column's entry of `units`, and results are to be in the unit `shown`.
     """
     columns = {key: each.column for key, each in cells.items()}
     convert = len(set(units.values())) > 1 or any(each.any_spelled for each in cells.values())

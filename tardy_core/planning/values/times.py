@@ -1,4 +1,4 @@
-"""All the times of a problem, read together, so that they share one clock and one exact scale."""
+"""Reads all the times of a problem together, so that they share one clock and one exact scale."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ _ENDS = ("due", "down_end")
 
 
 @dataclass(frozen=True)
-class Timings:
+class TimeColumns:
     """The columns that hold `moments` (with "due" among them) and `lengths` (with "duration")."""
 
     moments: Mapping[str, Column]
@@ -51,37 +51,37 @@ class Times(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def read_times(timings: Timings, reading: Reading, now: datetime) -> Times:
+def read_times(columns: TimeColumns, reading: Reading, now: datetime) -> Times:
     """Read the times, or refuse the first that is unclear."""
-    moments, notes = past_midnight(timings.moments)
-    times = _as_dates_or_numbers(replace(timings, moments=moments), reading, now)
+    moments, notes = past_midnight(columns.moments)
+    times = _as_dates_or_numbers(replace(columns, moments=moments), reading, now)
     return times._replace(notes=(*times.notes, *notes))
 
 
-def _as_dates_or_numbers(timings: Timings, reading: Reading, now: datetime) -> Times:
+def _as_dates_or_numbers(columns: TimeColumns, reading: Reading, now: datetime) -> Times:
     """As dates if any time is one, and otherwise as numbers."""
     if reading.dates in dates.CODES or any(
-        column.text.str.contains(dates.LIKE_A_DATE).any() for column in timings.moments.values()
+        column.text.str.contains(dates.LIKE_A_DATE).any() for column in columns.moments.values()
     ):
-        return _as_dates(timings, reading, now)
-    if reading.dates != "none" and (code := _code_for_dates(timings, reading)):
-        times = _as_dates(timings, replace(reading, dates=code), now)
+        return _as_dates(columns, reading, now)
+    if reading.dates != "none" and (code := _code_for_dates(columns, reading)):
+        times = _as_dates(columns, replace(reading, dates=code), now)
         return times._replace(notes=(f"Numbers were read as dates (--dates {code}).", *times.notes))
     if not (reading.calendar or reading.zone):
-        return _as_numbers(timings, reading)
-    due = timings.moments["due"]
+        return _as_numbers(columns, reading)
+    due = columns.moments["due"]
     due.refuse(
         ~due.text.str.contains(":"),
         "a calendar or a zone needs dates; for numbers that stand for dates, give --dates "
         + " or ".join(dates.CODES),
     )
-    return _as_dates(timings, reading, now)
+    return _as_dates(columns, reading, now)
 
 
-def _code_for_dates(timings: Timings, reading: Reading) -> Dates | None:
+def _code_for_dates(columns: TimeColumns, reading: Reading) -> Dates | None:
     """How numbers stand for dates, if their range and the durations agree on it. In doubt, ask."""
-    due, duration = timings.moments["due"], timings.lengths["duration"]
-    found = dates.code_of(pl.concat([column.text for column in timings.windows]))
+    due, duration = columns.moments["due"], columns.lengths["duration"]
+    found = dates.code_of(pl.concat([column.text for column in columns.windows]))
     if found is None or unit_in(due.name):
         return None
     code, own_unit = found
@@ -100,38 +100,38 @@ def _code_for_dates(timings: Timings, reading: Reading) -> Dates | None:
     return None
 
 
-def _as_numbers(timings: Timings, reading: Reading) -> Times:
+def _as_numbers(columns: TimeColumns, reading: Reading) -> Times:
     """Bare numbers are all in one unit, unless headers or cells name different ones."""
-    cells = {key: read_lengths(column, timings.mark) for key, column in timings.moments.items()}
-    cells |= {key: read_durations(column, timings.mark) for key, column in timings.lengths.items()}
-    option, own = unit_of_option(reading.unit), unit_in(timings.lengths["duration"].name)
-    named = next(filter(None, (unit_in(column.name) for column in timings.windows)), None)
+    cells = {key: read_lengths(column, columns.mark) for key, column in columns.moments.items()}
+    cells |= {key: read_durations(column, columns.mark) for key, column in columns.lengths.items()}
+    option, own = unit_of_option(reading.unit), unit_in(columns.lengths["duration"].name)
+    named = next(filter(None, (unit_in(column.name) for column in columns.windows)), None)
     shown = named or option or own
     units = {
-        key: unit_in(each.column.name) or (option if key in timings.lengths else None) or shown
+        key: unit_in(each.column.name) or (option if key in columns.lengths else None) or shown
         for key, each in cells.items()
     }
     clock, ticks, notes = on_one_clock(cells, units, shown)
     return Times(clock, ticks, 0, notes)
 
 
-def _as_dates(timings: Timings, reading: Reading, now: datetime) -> Times:
+def _as_dates(columns: TimeColumns, reading: Reading, now: datetime) -> Times:
     moments, notes = dates.read_moments(
-        timings.moments, timings.mark, reading.dates, now.astimezone().date()
+        columns.moments, columns.mark, reading.dates, now.astimezone().date()
     )
-    name = reading.zone or timings.zone
+    name = reading.zone or columns.zone
     zone = Zone.named(name) if name else Zone.shown_by(pl.concat(moments.values()))
     amounts = {}
-    for key, column in timings.moments.items():
+    for key, column in columns.moments.items():
         whole_day = ~pl.col("timed") * 86_400 * (key in _ENDS)
         utc = zone.place(column, moments[key].with_columns(pl.col("wall") + whole_day))
         value = pl.lit(utc).cast(pl.Int128) * ONE + pl.col("nanosecond").cast(pl.Int128) * 10**9
         amounts[key] = moments[key].select(value=value, noisy=False)
-    for key, column in timings.lengths.items():
+    for key, column in columns.lengths.items():
         rounded = pl.when(NOISY).then(nearest(ONE // 10**6)).otherwise(nearest(ONE // 10**9))
-        amounts[key] = _seconds(column, timings.mark, reading).select(value=rounded, noisy=False)
+        amounts[key] = _seconds(column, columns.mark, reading).select(value=rounded, noisy=False)
     scale = Scale.of(list(amounts.values()), MAX_SPAN)
-    ticks = to_ticks(scale, amounts, {**timings.moments, **timings.lengths})
+    ticks = to_ticks(scale, amounts, {**columns.moments, **columns.lengths})
     if scale.ticks == 1 and all((each % 60 == 0).all() for each in ticks.values()):
         scale, ticks = Scale(Fraction(1, 60)), {key: each // 60 for key, each in ticks.items()}
     present = now if zone.is_aware else now.astimezone().replace(tzinfo=UTC)

@@ -1,4 +1,4 @@
-"""Units of time, by the names that planners give them."""
+"""Recognises units of time, by the names that planners give them."""
 
 import re
 import unicodedata
@@ -39,10 +39,10 @@ def unit_named(name: str) -> Fraction | None:
 
 def unit_in(header: str) -> Fraction | None:
     """The unit that a header such as "Duration (h)" or "Hours" gives."""
-    parts = words(header)
-    if parts[:1] == ["d"]:  # The textbook's due date.
-        parts = parts[1:]
-    found = {UNITS[word] for word in parts if word in UNITS}
+    said = words(header)
+    if said[:1] == ["d"]:  # The textbook's due date.
+        said = said[1:]
+    found = {UNITS[word] for word in said if word in UNITS}
     return found.pop() if len(found) == 1 else None
 
 

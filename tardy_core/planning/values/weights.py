@@ -1,4 +1,4 @@
-"""What is at stake in each row: its weight, and whether it must be on time."""
+"""Reads each row's weight, and whether it is required to be on time."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,15 +18,13 @@ _NO = ["no", "n", "false", "f", "0", "optional", "nein", "falsch", "non", "faux"
 def read_weights(
     column: Column, mark: Mark | None, words: Mapping[str, object]
 ) -> tuple[pl.Series, Scale]:
-    """The weights in ticks, null where a cell is empty, and their scale."""
+    """The weights in ticks, null where a cell is empty, and their scale; `words` is `--weights`."""
     text = column.text.str.replace_all(_CURRENCY, "").str.replace(r"^(\p{Sc})?-(\p{Sc})", "-")
     if words:
         known = _word(Column.of_option("--weights", list(words)).text)
         numbers = Column.of_option("--weights", list(words.values())).text
         meant = dict(zip(known, numbers.str.replace(r"^\d+\.\d+$", "${0}e0"), strict=True))
-        if known.str.contains(
-            r"^\d+$"
-        ).any():  # A rank that is left out must not pass for a weight.
+        if known.str.contains(r"^\d+$").any():  # A rank left out must not pass for a weight.
             column.refuse(~_word(column.text).is_in(known.implode()), "--weights gives it none")
         text = _word(column.text).replace_strict(meant, default=text, return_dtype=pl.String)
     amounts = read_decimals(replace(column, text=text), mark)

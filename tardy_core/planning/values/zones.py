@@ -1,4 +1,4 @@
-"""From the clock on the wall to seconds since the epoch, and back, across changes of clocks."""
+"""Converts between wall-clock time and seconds since the epoch, across changes of clocks."""
 
 from dataclasses import dataclass
 from typing import Literal

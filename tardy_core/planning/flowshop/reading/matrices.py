@@ -1,4 +1,4 @@
-"""The benchmarks' layouts: the numbers of jobs and machines, and then a matrix of durations."""
+"""Reads benchmark files: the numbers of jobs and machines, and then a matrix of durations."""
 
 import re
 from collections import deque
@@ -21,7 +21,8 @@ from tardy_core.planning.values.units import unit_of_option
 _LINES_OF_SIZES = re.compile(r"^[ \t]*(\d+(?:[ \t]+\d+)*)[ \t]*$", re.MULTILINE)
 _LINE_OF_NUMBERS = re.compile(r"\s*[-+]?\.?\d")
 _COUNT = re.compile(r"0*[1-9][0-9]{0,17}")
-_OPENING = 5_000
+_HEAD_CHARACTERS = 5_000
+"""A file is a benchmark file only if its first sizes lie within so many characters."""
 
 
 class Line(NamedTuple):
@@ -43,7 +44,7 @@ class Sizes(NamedTuple):
 
 def read_matrices(name: str, text: str, reading: ShopReading) -> list[Shop]:
     """Each instance in the text, or none if it is rather a table. Lines of words are skipped."""
-    if (first := _first_sizes("\n".join(text[:_OPENING].splitlines()))) is None:
+    if (first := _first_sizes("\n".join(text[:_HEAD_CHARACTERS].splitlines()))) is None:
         return []
     if reading.machines or any(reading.columns.values()):
         raise InputError(f"{name} has no header, so --machine and --column have nothing to name")
@@ -60,12 +61,12 @@ def read_matrices(name: str, text: str, reading: ShopReading) -> list[Shop]:
     return [replace(shop, instance=number) for number, shop in enumerate(shops, start=1)]
 
 
-def _first_sizes(opening: str) -> int | None:
+def _first_sizes(head: str) -> int | None:
     """How many lines precede the first sizes. A table's first row of numbers is not taken so."""
-    if not (found := _LINES_OF_SIZES.search(opening)):
+    if not (found := _LINES_OF_SIZES.search(head)):
         return None
-    above, count = opening[: found.start()], len(found[1].split())
-    before, after = above.strip().rpartition("\n")[2], opening[found.end() :].lstrip()
+    above, count = head[: found.start()], len(found[1].split())
+    before, after = above.strip().rpartition("\n")[2], head[found.end() :].lstrip()
     follows = after.partition("\n")[0]
     if count > 2:
         is_sizes = "seed" in before.lower() or (not before and count == 5 != len(follows.split()))

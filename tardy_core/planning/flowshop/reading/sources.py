@@ -1,4 +1,4 @@
-"""A planner's table of jobs by machines, as exact integers."""
+"""Reads any source as flow shops, and a planner's table of jobs by machines as exact integers."""
 
 from dataclasses import replace
 
@@ -7,13 +7,13 @@ import polars as pl
 
 from tardy_core.arrays import Ints
 from tardy_core.errors import InputError
-from tardy_core.planning.flowshop.columns import machine_columns, name_column, rows_of, turned
-from tardy_core.planning.flowshop.headers import (
-    units_in,
-)
+from tardy_core.planning.flowshop.reading import columns
+from tardy_core.planning.flowshop.reading.matrices import read_matrices
 from tardy_core.planning.flowshop.shop import Shop, ShopReading, how_read
+from tardy_core.planning.tables.grid import Grid
 from tardy_core.planning.tables.layout import TOTAL
-from tardy_core.planning.tables.table import Column, Table
+from tardy_core.planning.tables.sources import Source, read_content, split_text
+from tardy_core.planning.tables.table import Column, Table, as_table
 from tardy_core.planning.values.clocks import NumberClock
 from tardy_core.planning.values.durations import read_durations
 from tardy_core.planning.values.numbers import decimal_mark
@@ -24,14 +24,35 @@ _SKIPPED = r"^[-–—]$"
 _SUMMARY = rf"^(?:{TOTAL.pattern}|average|mean)$"
 
 
-def shop_in(table: Table, reading: ShopReading) -> Shop:
+def read_shops(source: Source, reading: ShopReading | None = None) -> list[Shop]:
+    """Read a table, which is one shop, or a benchmark file, which may hold several.
+
+    Args:
+        source: A path, an `Upload`, or a pandas or Polars frame.
+        reading: The options for what the file does not show by itself.
+
+    Raises:
+        InputError: At the first thing that is wrong or unclear.
+    """
+    reading = reading or ShopReading()
+    name, content = read_content(source, reading, columns.score)
+    if isinstance(content, str):
+        if shops := read_matrices(name, content, reading):
+            return shops
+        content = split_text(name, content, columns.score)
+    if isinstance(content, Grid):
+        content = columns.with_header(name, content)
+    return [_shop_in(as_table(name, content, columns.score), reading)]
+
+
+def _shop_in(table: Table, reading: ShopReading) -> Shop:
     """The table's shop, or a refusal of the first cell that cannot be read."""
     if table.cells.is_empty():
         raise InputError(f"{table.source} has no jobs under its header; {table.listing}")
-    rows = reading.rows or rows_of(table)
-    table = turned(table) if rows == "machines" else table
-    named_by = name_column(table, reading)
-    machines = machine_columns(table, named_by, reading)
+    rows = reading.rows or columns.rows_of(table)
+    table = columns.transposed(table) if rows == "machines" else table
+    named_by = columns.name_column(table, reading)
+    machines = columns.machine_columns(table, named_by, reading)
     clock, times, unit_notes = _times(table, machines, reading)
     shop = Shop(
         table.source,
@@ -56,10 +77,10 @@ def shop_in(table: Table, reading: ShopReading) -> Shop:
 def _times(
     table: Table, machines: list[str], reading: ShopReading
 ) -> tuple[NumberClock, Ints, tuple[str, ...]]:
-    columns = [_with_zeros(table.column(header)) for header in machines]
-    mark = reading.decimal or decimal_mark(columns, table)
-    option, own = unit_of_option(reading.unit), units_in(machines)
-    cells = {str(k): read_durations(column, mark) for k, column in enumerate(columns)}
+    given = [_with_zeros(table.column(header)) for header in machines]
+    mark = reading.decimal or decimal_mark(given, table)
+    option, own = unit_of_option(reading.unit), columns.units_in(machines)
+    cells = {str(k): read_durations(column, mark) for k, column in enumerate(given)}
     units = {key: unit or option for key, unit in zip(cells, own, strict=True)}
     clock, ticks, notes = on_one_clock(cells, units, option or min(filter(None, own), default=None))
     return clock, np.column_stack([each.to_numpy() for each in ticks.values()]), notes
