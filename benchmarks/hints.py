@@ -1,4 +1,4 @@
-"""Would a network speed up the proofs? The solver's work when it is given hints for nothing.
+"""Measures the solver's work when it is given free hints, as a network might give them.
 
     python -m benchmarks.hints
 
@@ -19,45 +19,50 @@ from tardy_core import Instance, solve
 from tardy_core.arrays import Floats, Ints
 from tardy_core.runtime.budget import WORK, Budget, Deadline
 from tardy_core.single.initial_solution import initial_solution
-from tardy_core.single.portfolio import FIRST_WORK, Portfolio
+from tardy_core.single.portfolio import FIRST_WORK, GROWTH_PERCENT, Portfolio
 from tardy_core.single.problem import Problem, problem_of
-from tardy_core.single.search import Activity
+from tardy_core.single.search import Search
 
 SETS = (("dps-weighted", 50, 160), ("dps-weighted", 100, 96))
+"""Family, jobs and number of instances."""
 HINTS = ("guided's schedule", "the optimum", "final multipliers", "both of those")
 
 
-class Primed(Portfolio):
+class HintedPortfolio(Portfolio):
     """A search whose root may start from given multipliers."""
 
-    primer: Floats | None = None
+    hint: Floats | None = None
 
-    def _activities(self, work: int, budget: Budget) -> list[Activity]:
-        activities = super()._activities(work, budget)
-        if self._root and self.primer is not None:
-            self._root.branch = self._root.branch._replace(correction=self.primer.copy())
-            self.primer = None
-        return activities
+    def _searches(self, work: int, budget: Budget) -> list[Search]:
+        searches = super()._searches(work, budget)
+        if self._root and self.hint is not None:
+            self._root.branch = self._root.branch._replace(correction=self.hint.copy())
+            self.hint = None
+        return searches
 
     @property
     def correction(self) -> Floats | None:
+        """The root's multipliers less the preemptive costs: the form that a hint takes."""
         return self._root.branch.correction if self._root else None
 
 
 class Proof(NamedTuple):
+    """The work that a proof took, and the sequence and multipliers that it ended with."""
+
     work: int
     best: Ints
     correction: Floats | None
 
 
-def prove(problem: Problem, first: Ints, primer: Floats | None = None) -> Proof:
-    """The solver's course on one thread, with the problem searched whole."""
+def prove(problem: Problem, first: Ints, hint: Floats | None = None) -> Proof:
+    """Solve undivided on one thread, from the sequence `first` and the multipliers in `hint`."""
     budget, work = Deadline(inf).budget(), FIRST_WORK
-    search = Primed(problem, initial_solution(problem, first, budget), seed=0, crew=None)
-    search.primer = primer
+    start = initial_solution(problem, first, budget)
+    search = HintedPortfolio(problem, start, seed=0, threads=None)
+    search.hint = hint
     while not search.done:
         search.run(work, budget)
-        work = work * 3 // 2
+        work = work * GROWTH_PERCENT // 100
     return Proof(int(budget[WORK]), search.best, search.correction)
 
 
@@ -70,12 +75,13 @@ def measure(instance: Instance) -> list[float]:
     result = solve(instance, "guided")
     seconds = proven - began, process_time() - proven
     on_time = np.flatnonzero(~result.tardy[problem.job])
-    guess = on_time[np.argsort(result.start[problem.job[on_time]])]
-    hints = ((guess, None), (plain.best, None), (none, plain.correction), plain[1:])
+    guided = on_time[np.argsort(result.start[problem.job[on_time]])]
+    hints = ((guided, None), (plain.best, None), (none, plain.correction), plain[1:])
     return [plain.work, *(prove(problem, *hint).work for hint in hints), *seconds]
 
 
 def main() -> None:
+    """Print the table."""
     print(f"| family | jobs | {' | '.join(HINTS)} | a proof, ms | guided, ms |")
     print(f"|---|{'--:|' * (len(HINTS) + 3)}")
     measure(drawn("dps-weighted", 50, count=1)[0].instance)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from tardy_core.errors import ClashError, InputError, ScheduleError, TardyError, UndecidedError
 
 # These load NumPy and Numba, so each is imported when first used; `tardy --help` needs none.
-_HOMES = {
+_LAZY_IMPORTS = {
     "Batch": "model.batch:Batch",
     "Instance": "model.instance:Instance",
     "Progress": "model.options:Progress",
@@ -29,9 +29,9 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in _HOMES:
+        if name not in _LAZY_IMPORTS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return globals().setdefault(name, resolve_name(f"{__name__}.{_HOMES[name]}"))
+        return globals().setdefault(name, resolve_name(f"{__name__}.{_LAZY_IMPORTS[name]}"))
 
     def __dir__() -> list[str]:
         return __all__

@@ -17,6 +17,7 @@ Columns = tuple[Ints, Ints, Ints, Ints]
 """Release, duration, due and weight, each of shape (instances, jobs)."""
 
 DAY = 480
+"""The minutes in a working day of the family `shop`."""
 
 
 class Generated(NamedTuple):
@@ -29,7 +30,15 @@ class Generated(NamedTuple):
 
 @dataclass(frozen=True)
 class Family:
-    """In every family `alpha` sets how far releases spread, and `beta` how wide windows are."""
+    """A distribution of instances, with a grid of cells (alpha, beta).
+
+    Args:
+        summary: A few words on it, for lists of families.
+        draw: Takes a random generator, the shape (instances, jobs), and columns of each instance's
+            alpha and beta. Returns release, duration, due and weight, each of that shape.
+        alphas: The values of alpha, which sets how far releases spread.
+        betas: The values of beta, which sets how wide windows are.
+    """
 
     summary: str
     draw: Callable[[Generator, Shape, Floats, Floats], Columns]
@@ -42,7 +51,16 @@ class Family:
         return list(product(self.alphas, self.betas))
 
     def generate(self, size: int, count: int, seed: int | Sequence[int] = 0) -> Generated:
-        """Draw `count` instances of `size` jobs; instance i comes from cell i modulo the cells."""
+        """Draw instances from the cells in turn.
+
+        Args:
+            size: The jobs in each instance.
+            count: How many instances; instance i comes from cell i modulo the number of cells.
+            seed: One or several integers. The same arguments give the same instances.
+
+        Raises:
+            InputError: `size` or `count` is negative.
+        """
         if size < 0 or count < 0:
             raise InputError(f"cannot draw {count} instances of {size} jobs")
         rng = np.random.default_rng([size, *np.atleast_1d(seed)])
@@ -106,10 +124,8 @@ def _mixed(rng: Generator, shape: Shape, alpha: Floats, beta: Floats) -> Columns
 
 def _repeated(rng: Generator, shape: Shape, alpha: Floats, beta: Floats) -> Columns:
     kind = rng.integers(0, shape[1] // 10 + 1, shape)
-    columns = (
-        *_around(rng, rng.integers(1, 101, shape), alpha, beta)[:3],
-        rng.integers(1, 10, shape),
-    )
+    times = _around(rng, rng.integers(1, 101, shape), alpha, beta)[:3]
+    columns = *times, rng.integers(1, 10, shape)
     release, duration, due, weight = (np.take_along_axis(column, kind, 1) for column in columns)
     return release, duration, due, weight
 

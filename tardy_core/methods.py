@@ -89,8 +89,7 @@ METHODS = {
 FLOWSHOP_METHODS = {
     "auto": Method("the solver", "tardy_core.flowshop.auto:auto"),
     "neh": Method(
-        "insert jobs, the longest first, where they add least",
-        "tardy_core.flowshop.auto:neh",
+        "insert jobs, the longest first, where they add least", "tardy_core.flowshop.auto:neh"
     ),
     "bayesian": Method(
         "Mockus and Kuryla's randomised rule, tuned by Bayesian optimisation",
@@ -104,7 +103,7 @@ FLOWSHOP_METHODS = {
 
 
 def look_up(methods: Mapping[str, Method], name: str, options: Options) -> Method:
-    """The method of this name, once it is known to honour the options."""
+    """The method of this name, once it is known to support the options."""
     if name not in methods:
         raise InputError(f"there is no method {name!r}; choose from {', '.join(methods)}")
     method = methods[name]
@@ -119,7 +118,7 @@ def look_up(methods: Mapping[str, Method], name: str, options: Options) -> Metho
 
 
 def choose(name: str, instance: Instance, options: Options) -> Method:
-    """The one-machine method of this name, once it is known to honour the instance too."""
+    """The one-machine method of this name, once it is known to support the instance too."""
     method = look_up(METHODS, name, options)
     if options.initial is not None and options.initial.shape != (len(instance),):
         raise InputError(f"initial needs {len(instance)} starts, one a job")

@@ -27,8 +27,10 @@ from tardy_core.single.problem import problem_of, tardy_weight
 from tardy_core.single.schedules import completed
 from tardy_core.single.warmup import warm_up
 
-_JOBS_IN_A_TASK = 20_000
+_TASKS, _LEAST_JOBS_IN_A_TASK, _MOST_JOBS_IN_A_TASK = 64, 200, 20_000
+"""A batch is divided among threads in about this many tasks, of about so many jobs."""
 _LEAST_TIME_LIMIT = 1e-9
+"""What is left when the time is up, as a time limit must be above 0."""
 
 
 def solve(
@@ -68,9 +70,8 @@ def solve(
         initial = initial.start
     starts = None if initial is None else integers(initial, "initial")
     folder = None if model is None else Path(model)
-    return _solve(
-        instance, method, Options(time_limit, seed, threads, backend, folder, starts, progress)
-    )
+    options = Options(time_limit, seed, threads, backend, folder, starts, progress)
+    return _solve(instance, method, options)
 
 
 def solve_many(
@@ -109,7 +110,10 @@ def solve_many(
 
 
 def complete(instance: Instance, answer: Answer, began: float) -> Result:
-    """Place the jobs that a method left out, and value the schedule."""
+    """Place the jobs that a method left out, and value the schedule.
+
+    `began` is the `perf_counter()` from which the result's seconds count.
+    """
     windows, bound = instance.windows, answer.lower_bound
     start, used = np.array(answer.start, np.int64), np.array(answer.window, np.int64)
     tardy, objective = completed(windows, instance.weight.copy(), start, used)
@@ -143,20 +147,20 @@ def _solve_batch(batch: Batch, method: str, options: Options, pool: ThreadPoolEx
         return attempt(columns, *bounds, BATCHED.index(method), nanoseconds(options.time_limit))
 
     def finish(index: int) -> None:
-        if opened := openings.pop(index, None):
-            results.put(index, _go_on(batch[index], opened, results.seconds[index], options))
+        if start := unproven.pop(index, None):
+            results.put(index, _resume(batch[index], start, results.seconds[index], options))
         else:
             results.put(index, _solve(batch[index], method, options))
 
-    step = min(_JOBS_IN_A_TASK, jobs // 64 + 200)
+    step = min(jobs // _TASKS + _LEAST_JOBS_IN_A_TASK, _MOST_JOBS_IN_A_TASK)
     cuts = np.searchsorted(batch.offsets[:-1], np.arange(0, jobs + 1, step)).tolist()
-    openings = dict(chain.from_iterable(pool.map(run, pairwise([*cuts, count]))))
+    unproven = dict(chain.from_iterable(pool.map(run, pairwise([*cuts, count]))))
     list(pool.map(finish, np.flatnonzero(~columns.settled).tolist()))
     return results
 
 
-def _go_on(instance: Instance, opened: InitialSolution, spent: float, options: Options) -> Result:
-    """The seconds `spent` on the opening count against the time limit, and in the result."""
+def _resume(instance: Instance, start: InitialSolution, spent: float, options: Options) -> Result:
+    """The seconds `spent` on `start` count against the time limit, and in the result."""
     began = perf_counter() - spent
     left = replace(options, time_limit=max(options.time_limit - spent, _LEAST_TIME_LIMIT))
-    return complete(instance, auto(instance, left, opened), began)
+    return complete(instance, auto(instance, left, start), began)

@@ -1,4 +1,4 @@
-"""From the windows that a solver chose to a method's answer."""
+"""Turns the windows that an outside solver chose into a method's answer."""
 
 import numpy as np
 
@@ -6,6 +6,9 @@ from tardy_core.arrays import Flags, Ints
 from tardy_core.model.instance import Instance, Windows
 from tardy_core.model.result import Answer
 from tardy_core.solving import solve
+
+_LEAST_SECONDS = 0.1
+"""What the required jobs are given, even if the time limit has passed."""
 
 
 def possible(windows: Windows) -> Flags:
@@ -33,5 +36,5 @@ def required_only(instance: Instance, time_limit: float) -> Answer:
     if not len(jobs):
         return answer_from(instance, jobs, jobs)
     weightless = instance.replace(weight=np.zeros_like(instance.weight))
-    result = solve(weightless, time_limit=max(time_limit, 0.1))
+    result = solve(weightless, time_limit=max(time_limit, _LEAST_SECONDS))
     return answer_from(instance, result.window[jobs], result.start[jobs])

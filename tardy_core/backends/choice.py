@@ -1,4 +1,4 @@
-"""Which solver runs a model, and how Ctrl-C reaches it."""
+"""Runs a model on the first outside solver that is installed and accepts it."""
 
 from collections.abc import Mapping
 from pkgutil import resolve_name

@@ -1,4 +1,4 @@
-"""The first attempt at each instance of a batch, with no Python between them."""
+"""Solves the easy instances of a batch in one kernel, with no Python between them."""
 
 from typing import NamedTuple
 
@@ -16,8 +16,10 @@ from tardy_core.single.problem import prepare, tardy_weight, value_of
 from tardy_core.single.schedules import completed, placed
 
 BATCHED = ("auto", "greedy", "edd")
+"""The methods that `attempt` can run."""
 _AUTO, _GREEDY, _EDD = range(3)
 MAX_JOBS = 2000
+"""Larger instances are left to be solved one at a time."""
 
 
 class Columns(NamedTuple):
@@ -43,9 +45,10 @@ class Columns(NamedTuple):
 def attempt(
     columns: Columns, first: int, stop: int, method: int, nanoseconds: int
 ) -> list[tuple[int, InitialSolution]]:
-    """Fill in the results that need no long search, by `BATCHED[method]`.
+    """Fill in the results that need no long search, for instances `first` up to `stop`.
 
-    Returns the openings that proved nothing, by index; `seconds` has what they took.
+    Each is given `nanoseconds`, and the method `BATCHED[method]`. Returns the initial solutions
+    that are not proven optimal, by index; `columns.seconds` has what they took.
     """
     unproven = []
     for index in range(first, stop):
@@ -58,10 +61,10 @@ def attempt(
         problem = prepare(windows, weight, np.zeros(len(weight), np.bool_))
         budget = new_budget(began + nanoseconds)
         if method == _AUTO:
-            opened = initial_solution(problem, none, budget)
-            sequence, bound = opened.best, opened.bound
+            initial = initial_solution(problem, none, budget)
+            sequence, bound = initial.best, initial.bound
             if value_of(problem, sequence) < bound:
-                unproven.append((index, opened))
+                unproven.append((index, initial))
                 columns.seconds[index] = (now() - began) * 1e-9
                 continue
         else:

@@ -1,4 +1,8 @@
-"""How a problem is searched: in parts where it falls apart, and each part by several activities."""
+"""Runs several searches side by side in growing rounds, on each independent component.
+
+From the top down: `Solver` runs the rounds, `ComponentSearch` divides a problem that decomposes,
+`Portfolio` shares a round among the searches, and `run_searches` puts those on threads.
+"""
 
 from collections.abc import Generator, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -10,177 +14,150 @@ import numpy as np
 
 from tardy_core.arrays import Ints
 from tardy_core.runtime.budget import ENDLESS, Budget, Deadline, cancel, out_of_time
-from tardy_core.single.exact.branch_and_bound import Tree
+from tardy_core.single.exact.branch_and_bound import BranchAndBound
 from tardy_core.single.exact.nodes import root_node
-from tardy_core.single.exact.root import Root
-from tardy_core.single.heuristics.lns import Slices
+from tardy_core.single.exact.root import RootSearch
+from tardy_core.single.heuristics.lns import LargeNeighbourhoodSearch
 from tardy_core.single.initial_solution import InitialSolution, initial_solution
 from tardy_core.single.problem import Problem, boundaries, restricted, value_of, within
-from tardy_core.single.search import Activity, Branch
+from tardy_core.single.search import Branch, Search
 
-_WORTH_A_THREAD = 4_000_000
+FIRST_WORK, MOST_WORK, GROWTH_PERCENT = 1_000_000, 100_000_000_000, 150
+"""The work of the first round, the most in any, and each round's as a percentage of the last."""
+_LEAST_WORK_A_WINDOW = 5000
+"""A round has at least this much work for each window, so that large problems advance."""
+_LEAST_WORK_FOR_THREADS = 4_000_000
+"""Smaller rounds run in the calling thread."""
+_WORK_BEFORE_EXTRAS = 10_000_000
+"""Large neighbourhood search and the overload bounds join in rounds of this much work."""
+_LOOSE_FACTOR, _LOOSE_QUANTILE = 4, 0.9
+"""A window is loose if it is wider than this many times this quantile of the widths."""
 
 
-class Crew(NamedTuple):
-    """Threads, and the deadline that their budgets come from."""
+class Threads(NamedTuple):
+    """A pool of threads, and the deadline that their budgets come from."""
 
     pool: Executor
     deadline: Deadline
-
-
-def finished(
-    tasks: list[tuple[Activity, int]], budget: Budget, crew: Crew | None
-) -> Generator[Activity, None, None]:
-    """Yield each activity, in order, once it has done its work. Closing this stops the rest."""
-    if crew is None or len(tasks) == 1 or tasks[0][1] < _WORTH_A_THREAD:
-        for activity, work in tasks:
-            activity.run(work, budget)
-            yield activity
-        return
-    budgets = [crew.deadline.budget() for _ in tasks]
-    runs = [
-        crew.pool.submit(activity.run, work, own)
-        for (activity, work), own in zip(tasks, budgets, strict=True)
-    ]
-    try:
-        for (activity, _), run in zip(tasks, runs, strict=True):
-            run.result()
-            yield activity
-    finally:
-        for own in budgets:
-            cancel(own)
-
-
-FIRST_WORK, MOST_WORK = 1_000_000, 100_000_000_000
 
 
 class Solver:
     """Holds the best sequence and bound so far, which another thread may read at any time."""
 
     def __init__(self, problem: Problem, start: InitialSolution, deadline: Deadline) -> None:
-        self.problem, self.deadline = problem, deadline
-        self.best, self.bound, self._prices = start
-        self.value = value_of(problem, self.best)
+        self.problem, self._start, self.deadline = problem, start, deadline
+        self.best, self.value, self.bound = start.best, value_of(problem, start.best), start.bound
 
-    def finish(self, seed: int = 0, threads: int = 1) -> None:
-        """Search until the bound is met or the deadline passes."""
+    def finish(self, seed: int = 0, workers: int = 1) -> None:
+        """Search on this many `workers` until the bound is met or the deadline passes."""
         if self.value >= self.bound or self.deadline.passed():
             return
-        with ThreadPoolExecutor(threads) as pool:
-            crew = Crew(pool, self.deadline) if threads > 1 else None
-            start = InitialSolution(self.best, self.bound, self._prices)
-            search, work = search_for(self.problem, start, seed, crew), FIRST_WORK
+        with ThreadPoolExecutor(workers) as pool:
+            threads, work = Threads(pool, self.deadline) if workers > 1 else None, FIRST_WORK
+            if len(cuts := boundaries(self.problem)) > 2:
+                search: Search = ComponentSearch(self.problem, self.best, cuts, seed, threads)
+            else:
+                search = Portfolio(self.problem, self._start, seed, threads)
             while self.value < self.bound and not self.deadline.passed():
                 search.run(work, self.deadline.budget())
                 self.best, self.value = search.best, search.value
-                self.bound, work = min(self.bound, search.bound), min(work * 3 // 2, MOST_WORK)
+                self.bound = min(self.bound, search.bound)
+                work = min(work * GROWTH_PERCENT // 100, MOST_WORK)
 
 
-_WORK_BEFORE_EXTRAS = 10_000_000
-_LEAST_WORK_A_WINDOW = 5000
+class ComponentSearch(Search):
+    """Searches each component, the windows between two `cuts`, as a problem of its own."""
+
+    def __init__(
+        self, problem: Problem, best: Ints, cuts: list[int], seed: int, threads: Threads | None
+    ) -> None:
+        super().__init__(problem, best)
+        self._spans, self._seed, self._threads = list(pairwise(cuts)), seed, threads
+        self._sequences = np.split(best, np.searchsorted(np.maximum.accumulate(best), cuts[1:-1]))
+        self._components: list[Search] = []
+
+    def run(self, work: int, budget: Budget) -> None:
+        """Give each unsolved component a round, after its initial solution if it is new."""
+        for index, (first, stop) in enumerate(self._spans):
+            if out_of_time(budget) or (self._threads and self._threads.deadline.passed()):
+                break
+            if index == len(self._components):
+                component = restricted(self.problem, np.arange(first, stop), 0, ENDLESS)
+                kept = within(component, self._sequences[index])
+                start = initial_solution(component, kept, budget)
+                self._components.append(Portfolio(component, start, self._seed, self._threads))
+            if not (search := self._components[index]).done:
+                search.run(work, budget)
+            self._sequences[index] = search.problem.source[search.best]
+        self.offer(np.concatenate(self._sequences))
+        if len(self._components) == len(self._spans):
+            self.offer_bound(sum(each.bound * each.problem.unit for each in self._components))
 
 
-def search_for(problem: Problem, start: InitialSolution, seed: int, crew: Crew | None) -> Activity:
-    """The search that goes on from an opening."""
-    cuts = boundaries(problem)
-    if len(cuts) > 2:
-        return Parts(problem, start.best, cuts, seed, crew)
-    return Portfolio(problem, start, seed, crew)
-
-
-class Portfolio(Activity):
-    """In a round each activity works alone from the same best sequence.
+class Portfolio(Search):
+    """Several searches of one problem. In a round each works alone from the same best sequence.
 
     Their findings are taken in a fixed order, up to the first proof.
     """
 
     def __init__(
-        self, problem: Problem, start: InitialSolution, seed: int, crew: Crew | None
+        self, problem: Problem, start: InitialSolution, seed: int, threads: Threads | None
     ) -> None:
         super().__init__(problem, start.best, start.bound)
-        self._prices, self._seed, self._crew = start.prices, seed, crew
-        self._root: Root | None = None
-        self._tree: Tree | None = None
-        self._extras: list[Activity] = []
+        self._prices, self._seed, self._threads = start.prices, seed, threads
+        self._root: RootSearch | None = None
+        self._tree: BranchAndBound | None = None
+        self._extras: list[Search] = []
 
     def run(self, work: int, budget: Budget) -> None:
-        """One round: the first activity gets `work`, and the others share as much again."""
+        """One round: the first search gets `work`, and the others share as much again."""
         work = max(work, _LEAST_WORK_A_WINDOW * len(self.problem.job))
-        activities = [each for each in self._activities(work, budget) if not each.done]
+        searches = [each for each in self._searches(work, budget) if not each.done]
         if self.done:
             return
-        for activity in activities:
-            activity.offer(self.best)
-        first, *others = activities
+        for search in searches:
+            search.offer(self.best)
+        first, *others = searches
         tasks = [(first, work), *((other, work // len(others)) for other in others)]
-        with closing(finished(tasks, budget, self._crew)) as results:
-            for activity in results:
-                self.offer(activity.best)
-                self.limit(activity.bound)
+        with closing(run_searches(tasks, budget, self._threads)) as results:
+            for search in results:
+                self.offer(search.best)
+                self.offer_bound(search.bound)
                 if self.done:
                     break
 
-    def _activities(self, work: int, budget: Budget) -> list[Activity]:
-        """The root comes first and the rest later; the tree regrows once its root has halved."""
-        if self._root is None:
-            node = root_node(self.problem, self._prices, self.value, budget)
-            self.limit(node.bound)
+    def _searches(self, work: int, budget: Budget) -> list[Search]:
+        """The root search starts alone. Branch and bound restarts whenever the root has halved."""
+        problem, best, root = self.problem, self.best, self._root
+        if root is None:
+            node = root_node(problem, self._prices, self.value, budget)
+            self.offer_bound(node.bound)
             if len(node.occurrences):
-                self._root = Root(
-                    self.problem, self.best, Branch.of(node._replace(bound=self.bound))
-                )
-        elif (
-            self._tree is None or 2 * len(self._root.branch.node.occurrences) < self._tree.root_size
-        ):
-            self._tree = Tree(self.problem, self.best, self._root.branch)
+                self._root = RootSearch(problem, best, Branch.of(node._replace(bound=self.bound)))
+        elif self._tree is None or 2 * len(root.branch.node.occurrences) < self._tree.root_size:
+            self._tree = BranchAndBound(problem, best, root.branch)
         if not self._extras and (work >= _WORK_BEFORE_EXTRAS or self._root is None):
-            self._extras = [Slices(self.problem, self.best, self._seed), *self._overloads()]
+            self._extras = [LargeNeighbourhoodSearch(problem, best, self._seed), *self._overloads()]
         return [each for each in (self._root, self._tree, *self._extras) if each]
 
-    def _overloads(self) -> Iterator[Activity]:
-        """Take the jobs that can avoid priced time as free: just the loosest, and then all."""
+    def _overloads(self) -> Iterator[Search]:
+        """Take the jobs that can avoid priced time as free: just the loose ones, and then all."""
         problem, unpriced = self.problem, self._prices.cost == 0
         width = problem.due - problem.release
-        for free in (unpriced & (width > 4 * np.quantile(width, 0.9)), unpriced):
-            rest = ~np.isin(problem.job, problem.job[free])
-            core = restricted(problem, np.flatnonzero(rest), 0, ENDLESS)
+        loose = width > _LOOSE_FACTOR * np.quantile(width, _LOOSE_QUANTILE)
+        for free in (unpriced & loose, unpriced):
+            others = ~np.isin(problem.job, problem.job[free])
+            core = restricted(problem, np.flatnonzero(others), 0, ENDLESS)
             if len(cuts := boundaries(core)) > 2:
-                kept = within(core, self.best[rest[self.best]])
-                yield Overloads(problem, self.best, Parts(core, kept, cuts, self._seed, None))
+                kept = within(core, self.best[others[self.best]])
+                components = ComponentSearch(core, kept, cuts, self._seed, None)
+                yield OverloadBound(problem, self.best, components)
 
 
-class Parts(Activity):
-    """Searches each run of windows between two cuts as a problem of its own."""
+class OverloadBound(Search):
+    """A relaxation: some jobs are on time for free, so that the others, the `core`, decompose."""
 
-    def __init__(
-        self, problem: Problem, best: Ints, cuts: list[int], seed: int, crew: Crew | None
-    ) -> None:
-        super().__init__(problem, best)
-        self._spans, self._seed, self._crew = list(pairwise(cuts)), seed, crew
-        self._pieces = np.split(best, np.searchsorted(np.maximum.accumulate(best), cuts[1:-1]))
-        self._parts: list[Activity] = []
-
-    def run(self, work: int, budget: Budget) -> None:
-        """Give each open part a round, opening those that are new."""
-        for index, (first, stop) in enumerate(self._spans):
-            if out_of_time(budget) or (self._crew and self._crew.deadline.passed()):
-                break
-            if index == len(self._parts):
-                part = restricted(self.problem, np.arange(first, stop), 0, ENDLESS)
-                start = initial_solution(part, within(part, self._pieces[index]), budget)
-                self._parts.append(Portfolio(part, start, self._seed, self._crew))
-            if not (search := self._parts[index]).done:
-                search.run(work, budget)
-            self._pieces[index] = search.problem.source[search.best]
-        self.offer(np.concatenate(self._pieces))
-        if len(self._parts) == len(self._spans):
-            self.limit(sum(part.bound * part.problem.unit for part in self._parts))
-
-
-class Overloads(Activity):
-    """A bound from taking some jobs as on time for free, so that the rest fall into parts."""
-
-    def __init__(self, problem: Problem, best: Ints, core: Activity) -> None:
+    def __init__(self, problem: Problem, best: Ints, core: Search) -> None:
         super().__init__(problem, best)
         self._core = core
         self._free = self.bound - int(core.problem.weight.sum()) * core.problem.unit
@@ -191,6 +168,32 @@ class Overloads(Activity):
         return self._core.done
 
     def run(self, work: int, budget: Budget) -> None:
-        """Search the rest for a round."""
+        """Search the core for a round."""
         self._core.run(work, budget)
-        self.limit(self._free + self._core.bound * self._core.problem.unit)
+        self.offer_bound(self._free + self._core.bound * self._core.problem.unit)
+
+
+def run_searches(
+    tasks: list[tuple[Search, int]], budget: Budget, threads: Threads | None
+) -> Generator[Search, None, None]:
+    """Yield each search of `tasks`, in order, once it has done the work given beside it.
+
+    On `threads` each gets a budget of its own. Closing the generator stops those still running.
+    """
+    if threads is None or len(tasks) == 1 or tasks[0][1] < _LEAST_WORK_FOR_THREADS:
+        for search, work in tasks:
+            search.run(work, budget)
+            yield search
+        return
+    budgets = [threads.deadline.budget() for _ in tasks]
+    runs = [
+        threads.pool.submit(search.run, work, own)
+        for (search, work), own in zip(tasks, budgets, strict=True)
+    ]
+    try:
+        for (search, _), run in zip(tasks, runs, strict=True):
+            run.result()
+            yield search
+    finally:
+        for own in budgets:
+            cancel(own)

@@ -1,4 +1,4 @@
-"""The part of an instance that is left to decide, in the form that the kernels share."""
+"""Preprocesses an instance into the `Problem` that the kernels share, and evaluates sequences."""
 
 from math import gcd
 from typing import NamedTuple
@@ -10,8 +10,8 @@ from tardy_core.model.instance import Instance, Windows
 from tardy_core.runtime.jit import kernel, leaf
 from tardy_core.runtime.sorting import argsort
 
-SMALLEST_PART = 24
-MOST_PARTS = 2000
+SMALLEST_COMPONENT, MOST_COMPONENTS = 24, 2000
+"""Neighbouring components stay joined, to have about this many windows or to be this few."""
 
 
 class Problem(NamedTuple):
@@ -105,7 +105,10 @@ def latest_starts(problem: Problem, sequence: Ints) -> Ints:
 
 @kernel
 def restricted(problem: Problem, chosen: Ints, opens: int, closes: int) -> Problem:
-    """The problem of the chosen windows, cut to a period. Its `source` points to `problem`."""
+    """The subproblem of the `chosen` windows, cut to the period from `opens` to `closes`.
+
+    Its `source` points to `problem`.
+    """
     owner, job = problem.job[chosen], np.empty(len(chosen), np.int64)
     weight, required, jobs = np.empty_like(job), np.empty(len(job), np.bool_), 0
     order, release, due = argsort(owner), problem.release[chosen], problem.due[chosen]
@@ -114,29 +117,31 @@ def restricted(problem: Problem, chosen: Ints, opens: int, closes: int) -> Probl
         job[index], weight[jobs - 1] = jobs - 1, problem.weight[owner[index]]
         required[jobs - 1] = problem.required[owner[index]]
         release[index], due[index] = max(release[index], opens), min(due[index], closes)
-    part = prepare(
-        Windows(job, release, problem.duration[chosen], due), weight[:jobs], required[:jobs]
-    )
-    for window, index in enumerate(part.source):
-        part.source[window] = chosen[index]
-    return part
+    windows = Windows(job, release, problem.duration[chosen], due)
+    subproblem = prepare(windows, weight[:jobs], required[:jobs])
+    for window, index in enumerate(subproblem.source):
+        subproblem.source[window] = chosen[index]
+    return subproblem
 
 
 def boundaries(problem: Problem) -> list[int]:
-    """Windows that no job reaches across, from 0 to their number; tiny parts stay joined."""
+    """Where independent components begin and end: windows that no job reaches across.
+
+    The list runs from 0 to the number of windows.
+    """
     last_due = np.zeros(len(problem.weight), np.int64)
     np.maximum.at(last_due, problem.job, problem.due)
     reach, count = np.maximum.accumulate(last_due[problem.job]), len(problem.job)
     cuts = np.flatnonzero(problem.release[1:] >= reach[:-1]) + 1
-    least = max(SMALLEST_PART, count // MOST_PARTS)
+    least = max(SMALLEST_COMPONENT, count // MOST_COMPONENTS)
     cuts = cuts[(cuts >= least) & (cuts <= count - least)]
     return [0, *cuts[np.unique(cuts // least, return_index=True)[1]].tolist(), count]
 
 
-def within(part: Problem, sequence: Ints) -> Ints:
-    """A sequence of the whole problem's windows, all of them in `part`, in the part's numbers."""
-    order = np.argsort(part.source)
-    return order[np.searchsorted(part.source, sequence, sorter=order)]
+def within(subproblem: Problem, sequence: Ints) -> Ints:
+    """A sequence of the whole problem's windows, all in `subproblem`, in that one's numbers."""
+    order = np.argsort(subproblem.source)
+    return order[np.searchsorted(subproblem.source, sequence, sorter=order)]
 
 
 @kernel

@@ -12,6 +12,9 @@ from tardy_core.single.initial_solution import initial_solution
 from tardy_core.single.portfolio import Solver
 from tardy_core.single.problem import Problem, restricted
 
+_NODES_TIMES_JOBS, _EXTRA_NODES, _MOST_NODES = 2_000_000, 10, 5000
+"""Carlier's search gets the first over the number of jobs, plus the second, up to the third."""
+
 
 def required_sequence(problem: Problem, deadline: Deadline) -> Ints:
     """A sequence of just the required jobs."""
@@ -29,19 +32,19 @@ def required_sequence(problem: Problem, deadline: Deadline) -> Ints:
 def _sequence(problem: Problem, jobs: Ints, deadline: Deadline) -> Ints:
     """Carlier's search where each job has one window; the whole solver where that cannot tell."""
     chosen = np.flatnonzero(np.isin(problem.job, jobs))
-    part = restricted(problem, chosen, 0, ENDLESS)
+    sub = restricted(problem, chosen, 0, ENDLESS)
     if len(chosen) == len(jobs):
-        budget, nodes = deadline.budget(), min(2_000_000 // (len(jobs) + 1) + 10, 5000)
-        verdict, order = sequence_all(part.release, part.duration, part.due, nodes, budget)
+        nodes = min(_NODES_TIMES_JOBS // (len(jobs) + 1) + _EXTRA_NODES, _MOST_NODES)
+        verdict, order = sequence_all(sub.release, sub.duration, sub.due, nodes, deadline.budget())
         if verdict == FEASIBLE:
-            return part.source.take(order)
+            return sub.source.take(order)
         if verdict == INFEASIBLE:
-            raise ClashError(np.sort(problem.job[part.source[order]]))
-    counted = part._replace(weight=np.ones_like(part.weight), required=np.zeros_like(part.required))
+            raise ClashError(np.sort(problem.job[sub.source[order]]))
+    counted = sub._replace(weight=np.ones_like(sub.weight), required=np.zeros_like(sub.required))
     solver = Solver(counted, initial_solution(counted, chosen[:0], deadline.budget()), deadline)
     solver.finish()
     if solver.value == len(jobs):
-        return part.source.take(solver.best)
+        return sub.source.take(solver.best)
     raise ClashError(jobs) if solver.bound < len(jobs) else UndecidedError()
 
 

@@ -1,4 +1,4 @@
-"""Turns a sequence into a full schedule: the jobs that were left out go into its gaps."""
+"""Turns a sequence into a full schedule: the jobs that were left out go into its idle time."""
 
 import numpy as np
 
@@ -23,8 +23,8 @@ def placed(windows: Windows, problem: Problem, sequence: Ints) -> tuple[Ints, In
 
 @kernel
 def completed(windows: Windows, weight: Ints, start: Ints, used: Ints) -> tuple[Flags, int]:
-    """Fill in `start` and `used` for the jobs left out; return the tardy, and their weight."""
-    _fill_gaps(windows, start, used)
+    """Fill in `start` and `used`, as from `placed`; return which are tardy, and their weight."""
+    _fill_idle_time(windows, start, used)
     tardy, objective = np.empty(len(weight), np.bool_), 0
     for job, window in enumerate(used):
         tardy[job] = start[job] + windows.duration[window] > windows.due[window]
@@ -33,22 +33,22 @@ def completed(windows: Windows, weight: Ints, start: Ints, used: Ints) -> tuple[
 
 
 @kernel
-def _fill_gaps(windows: Windows, start: Ints, used: Ints) -> None:
+def _fill_idle_time(windows: Windows, start: Ints, used: Ints) -> None:
     """Place each job whose `used` window is -1 as early as it fits, moving no other job.
 
-    Jobs are placed by release, so the part of a gap before a placed job is of no further use and
-    a gap only ever shrinks. A tree of lengths finds the first gap that is long enough.
+    Jobs are placed by release, so the idle time before a placed job is of no further use and
+    an idle period only ever shrinks. A tree of lengths finds the first that is long enough.
     """
     for window, job in enumerate(windows.job):
         if used[job] < 0 and not windows.duration[window] and fits(windows, window):
             used[job], start[job] = window, windows.release[window]
-    opens, closes = _gaps(windows, start, used)
+    opens, closes = _idle_periods(windows, start, used)
     leaves = 1
     while leaves < len(opens):
         leaves *= 2
     longest = np.zeros(2 * leaves, np.int64)
-    for gap in range(len(opens)):
-        _resize(longest, gap, closes[gap] - opens[gap] if gap + 1 < len(opens) else 2**62)
+    for idle in range(len(opens)):
+        _resize(longest, idle, closes[idle] - opens[idle] if idle + 1 < len(opens) else 2**62)
     current = 0
     for job in argsort(windows.release[: len(used)]):
         if used[job] >= 0:
@@ -59,17 +59,17 @@ def _fill_gaps(windows: Windows, start: Ints, used: Ints) -> None:
             continue
         while closes[current] <= release:
             current += 1
-        gap = current
-        if max(opens[gap], release) + duration > closes[gap]:
-            gap = _first_long_enough(longest, gap + 1, duration)
-        start[job] = max(opens[gap], release)
-        opens[gap] = start[job] + duration
-        if gap + 1 < len(opens):
-            _resize(longest, gap, closes[gap] - opens[gap])
+        idle = current
+        if max(opens[idle], release) + duration > closes[idle]:
+            idle = _first_long_enough(longest, idle + 1, duration)
+        start[job] = max(opens[idle], release)
+        opens[idle] = start[job] + duration
+        if idle + 1 < len(opens):
+            _resize(longest, idle, closes[idle] - opens[idle])
 
 
 @kernel
-def _gaps(windows: Windows, start: Ints, used: Ints) -> tuple[Ints, Ints]:
+def _idle_periods(windows: Windows, start: Ints, used: Ints) -> tuple[Ints, Ints]:
     """When each idle period opens and closes; the last never closes."""
     opens, closes = np.empty(len(used) + 1, np.int64), np.empty(len(used) + 1, np.int64)
     count, free = 0, min(windows.release) if len(used) else 0
@@ -84,8 +84,8 @@ def _gaps(windows: Windows, start: Ints, used: Ints) -> tuple[Ints, Ints]:
 
 
 @leaf
-def _resize(longest: Ints, gap: int, length: int) -> None:
-    node = len(longest) // 2 + gap
+def _resize(longest: Ints, idle: int, length: int) -> None:
+    node = len(longest) // 2 + idle
     longest[node] = length
     while node > 1:
         node >>= 1
@@ -93,9 +93,9 @@ def _resize(longest: Ints, gap: int, length: int) -> None:
 
 
 @leaf
-def _first_long_enough(longest: Ints, gap: int, length: int) -> int:
+def _first_long_enough(longest: Ints, idle: int, length: int) -> int:
     leaves = len(longest) // 2
-    node = leaves + gap
+    node = leaves + idle
     while longest[node] < length:
         while node & 1:
             node >>= 1

@@ -1,4 +1,8 @@
-"""The work on one node, which the tree does lightly on many and the root does ever harder."""
+"""The base class of all searches, and the steps on a node that the exact searches share.
+
+Branch and bound takes these steps cheaply on many nodes; the root search takes them on one node,
+with more effort in each round.
+"""
 
 from abc import ABC, abstractmethod
 from math import sqrt
@@ -9,14 +13,19 @@ import numpy as np
 from tardy_core.arrays import Floats, Ints
 from tardy_core.runtime.budget import Budget
 from tardy_core.single.bounds.lagrangian import Relaxation, descend, reduced, relax
-from tardy_core.single.exact.dynamic_program import search_labels
+from tardy_core.single.exact.dynamic_program import search_states
 from tardy_core.single.exact.nodes import Node, Preemptive, tighten
 from tardy_core.single.heuristics.rounding import rounded
 from tardy_core.single.problem import Problem, value_of
 
+_BASE_WORK = 10_000_000
+"""Rounds of up to this much work use the coarsest grid and the fewest states."""
+_REPEAT_BELOW = 0.8
+"""A node is relaxed again if its reduction leaves less than this share of its occurrences."""
 
-class Activity(ABC):
-    """A search that can be carried on, with its `best` sequence and a `bound` on all values."""
+
+class Search(ABC):
+    """A search that can be resumed, with its `best` sequence, that one's `value` and a `bound`."""
 
     def __init__(self, problem: Problem, best: Ints, bound: int | None = None) -> None:
         self.problem, self.best, self.value = problem, best, value_of(problem, best)
@@ -32,17 +41,17 @@ class Activity(ABC):
         if len(sequence) and (value := value_of(self.problem, sequence)) > self.value:
             self.best, self.value = sequence, value
 
-    def limit(self, bound: int) -> None:
+    def offer_bound(self, bound: int) -> None:
         """Note that no sequence is worth more than both `bound` and the best."""
         self.bound = min(self.bound, max(bound, self.value))
 
     @abstractmethod
     def run(self, work: int, budget: Budget) -> None:
-        """Go on for about this much work."""
+        """Continue for about this much `work`, in the budget's units."""
 
 
 class Branch(NamedTuple):
-    """A node, and how far its best multipliers lie from the preemptive costs."""
+    """A node, and how far its best Lagrangian multipliers lie from the preemptive costs."""
 
     node: Node
     correction: Floats
@@ -57,27 +66,35 @@ class Effort(NamedTuple):
     """How hard to work on a node."""
 
     steps: int
+    """Subgradient steps."""
     width: int
+    """The most states that the dynamic program keeps."""
     resolution: int
+    """Cells of the time grid to a job."""
 
 
-def lavishness(work: int) -> float:
-    """How much finer a grid, or wider a pass, a round of this much work can afford on one node."""
-    return sqrt(max(work / 10_000_000, 1))
+def effort_scale(work: int) -> float:
+    """The factor on resolution or width that a round of this much work can afford."""
+    return sqrt(max(work / _BASE_WORK, 1))
 
 
 def explore(
-    activity: Activity, branch: Branch, solution: Preemptive, effort: Effort, budget: Budget
+    search: Search, branch: Branch, solution: Preemptive, effort: Effort, budget: Budget
 ) -> tuple[Branch, Preemptive]:
-    """Narrow a tightened branch by its Lagrangian bound while that pays, then search its labels."""
-    problem, value = activity.problem, activity.value
+    """Reduce a branch by its Lagrangian bound while that pays, then run the dynamic program.
+
+    `solution` is what `tighten` gave for the branch; both are returned as they end up. Any better
+    sequence is offered to `search`.
+    """
+    problem, value = search.problem, search.value
     while (node := branch.node).bound > value:
-        relaxation, multipliers = _best_start(activity, branch, solution.cost, effort, budget)
+        relaxation, multipliers = _first_relaxation(search, branch, solution.cost, effort, budget)
         relaxation = descend(problem, node, value, relaxation, multipliers, effort.steps, budget)
         smaller, correction = reduced(node, value, relaxation, budget), multipliers - solution.cost
-        if smaller.bound > value and len(smaller.occurrences) >= 0.8 * len(node.occurrences):
-            found, cut = search_labels(problem, node, value, relaxation, effort.width, budget)
-            activity.offer(found)
+        stalled = len(smaller.occurrences) >= _REPEAT_BELOW * len(node.occurrences)
+        if smaller.bound > value and stalled:
+            found, cut = search_states(problem, node, value, relaxation, effort.width, budget)
+            search.offer(found)
             return Branch(smaller._replace(bound=min(smaller.bound, cut)), correction), solution
         if smaller.bound > value:
             smaller, solution = tighten(problem, smaller, value, budget)
@@ -85,23 +102,18 @@ def explore(
     return branch, solution
 
 
-def rounded_off(activity: Activity, branch: Branch, share: Floats, budget: Budget) -> Branch:
+def round_branch(search: Search, branch: Branch, share: Floats, budget: Budget) -> Branch:
     """Offer the sequence nearest to `share`, and close the branch if its forced jobs clash."""
-    found, possible = rounded(activity.problem, branch.node, share, budget)
-    activity.offer(found)
+    found, possible = rounded(search.problem, branch.node, share, budget)
+    search.offer(found)
     return branch if possible else Branch(branch.node._replace(bound=0), branch.correction)
 
 
-def _best_start(
-    activity: Activity, branch: Branch, cost: Floats, effort: Effort, budget: Budget
+def _first_relaxation(
+    search: Search, branch: Branch, cost: Floats, effort: Effort, budget: Budget
 ) -> tuple[Relaxation, Floats]:
-    """The better of the preemptive costs as they are, and as they were last corrected."""
+    """The better relaxation, with its multipliers: the preemptive costs, corrected or not."""
     starts = [cost + branch.correction, cost.copy()] if branch.correction.any() else [cost.copy()]
-    tried = [
-        (
-            relax(activity.problem, branch.node, activity.value, start, effort.resolution, budget),
-            start,
-        )
-        for start in starts
-    ]
-    return min(tried, key=lambda pair: pair[0].bound)
+    problem, node, value = search.problem, branch.node, search.value
+    relaxed = [relax(problem, node, value, start, effort.resolution, budget) for start in starts]
+    return min(zip(relaxed, starts, strict=True), key=lambda pair: pair[0].bound)

@@ -1,4 +1,4 @@
-"""The opening settles small instances, so each later step is held against brute force alone."""
+"""The initial solution solves small instances, so each later step meets brute force alone."""
 
 from math import inf
 
@@ -12,11 +12,11 @@ from tardy_core.generators import FAMILIES
 from tardy_core.runtime.budget import Deadline
 from tardy_core.runtime.sorting import argsort, argsort_descending
 from tardy_core.single.bounds.preemptive import preemptive_prices
-from tardy_core.single.exact.branch_and_bound import Tree
+from tardy_core.single.exact.branch_and_bound import BranchAndBound
 from tardy_core.single.exact.feasibility import on_time_starts
 from tardy_core.single.exact.nodes import root_node, split, tighten
-from tardy_core.single.exact.root import Root
-from tardy_core.single.heuristics.lns import Slices
+from tardy_core.single.exact.root import RootSearch
+from tardy_core.single.heuristics.lns import LargeNeighbourhoodSearch
 from tardy_core.single.initial_solution import initial_solution
 from tardy_core.single.portfolio import Portfolio
 from tardy_core.single.problem import (
@@ -44,13 +44,13 @@ def beginning(instance):
     return problem, kept, Branch.of(node)
 
 
-def objective_of(activity):
-    problem, sequence = activity.problem, activity.best
+def objective_of(search):
+    problem, sequence = search.problem, search.best
     assert (
         len(keep_on_time(problem, sequence)[0]) == len(set(problem.job[sequence])) == len(sequence)
     )
     assert has_required(problem, sequence)
-    return tardy_weight(problem, activity.value)
+    return tardy_weight(problem, search.value)
 
 
 def crowded(seed):
@@ -71,41 +71,41 @@ def solved():
     return [(instance, best) for instance, best in pairs if best is not None]
 
 
-@pytest.mark.parametrize("kind", [Tree, Root])
+@pytest.mark.parametrize("kind", [BranchAndBound, RootSearch])
 def test_each_exact_search_proves_the_optimum_alone(kind, solved):
     for instance, best in solved:
-        activity = kind(*beginning(instance))
-        while not activity.done:
-            activity.run(10**7, budget())
-        assert objective_of(activity) == best
+        search = kind(*beginning(instance))
+        while not search.done:
+            search.run(10**7, budget())
+        assert objective_of(search) == best
 
 
 @pytest.mark.parametrize("effort", [Effort(0, 1, 1), Effort(20, 2, 4), Effort(20, 1, 128)])
 def test_no_rule_loses_the_optimum_when_it_is_all_that_is_left_to_find(effort, solved):
     for instance, best in solved:
         problem, kept, _ = beginning(instance)
-        activity = Slices(problem, kept, 0)
-        activity.value = problem.weight.sum() - (best - problem.lost) // problem.unit - 1
-        node = root_node(problem, preemptive_prices(problem, budget()), activity.value, budget())
+        search = LargeNeighbourhoodSearch(problem, kept, 0)
+        search.value = problem.weight.sum() - (best - problem.lost) // problem.unit - 1
+        node = root_node(problem, preemptive_prices(problem, budget()), search.value, budget())
         waiting = [Branch.of(node)]
         while waiting:
             node, correction = waiting.pop()
-            node, solution = tighten(problem, node, activity.value, budget())
+            node, solution = tighten(problem, node, search.value, budget())
             branch = Branch(node, correction)
-            (node, correction), (share, _) = explore(activity, branch, solution, effort, budget())
-            if node.bound > activity.value:
+            (node, correction), (share, _) = explore(search, branch, solution, effort, budget())
+            if node.bound > search.value:
                 waiting += [Branch(child, correction) for child in split(node, share)]
-        assert objective_of(activity) == best
+        assert objective_of(search) == best
 
 
 @pytest.mark.parametrize("family", ["shop", "dps-weighted"])
-def test_slices_climb_from_nothing_to_near_the_optimum(family):
+def test_lns_climbs_from_nothing_to_near_the_optimum(family):
     instance = FAMILIES[family].generate(150, 1, seed=2).batch[0]
     problem, kept, _ = beginning(instance)
-    slices = Slices(problem, kept, 0)
-    slices.run(10**8, budget())
+    search = LargeNeighbourhoodSearch(problem, kept, 0)
+    search.run(10**8, budget())
     best = solve(instance, time_limit=300).objective
-    assert best <= objective_of(slices) <= best + 0.02 * instance.weight.sum()
+    assert best <= objective_of(search) <= best + 0.02 * instance.weight.sum()
 
 
 def test_separate_weeks_are_solved_apart_and_add_up():

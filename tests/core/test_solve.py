@@ -203,8 +203,8 @@ def test_solve_many_with_no_time_gives_a_schedule_and_says_that_it_timed_out(met
     assert result.lower_bound < result.objective
 
 
-def test_solve_many_goes_on_from_its_opening_and_does_not_repeat_it(monkeypatch):
-    solve_many([])  # Loading the kernels makes an opening.
+def test_solve_many_goes_on_from_its_initial_solution_and_does_not_repeat_it(monkeypatch):
+    solve_many([])  # Loading the kernels makes an initial solution.
     monkeypatch.delattr("tardy_core.single.auto.initial_solution")
     (result,) = solve_many([instance := hard()], time_limit=0.05)
     check(instance, result)

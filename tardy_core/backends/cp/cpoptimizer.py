@@ -1,4 +1,4 @@
-"""The constraint model on IBM's CP Optimizer, through docplex."""
+"""Solves the constraint model with IBM's CP Optimizer, through docplex."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""The constraint model on OR-Tools' CP-SAT."""
+"""Solves the constraint model with OR-Tools' CP-SAT."""
 
 from math import ceil
 

@@ -20,9 +20,7 @@ def cp(instance: Instance, options: Options) -> Answer:
     if placement.start is None:
         return fallback._replace(backend=backend, timed_out=True)
     taken, start = np.array(list(placement.start.items()), np.int64).reshape(-1, 2).T
-    hopeless = int(np.delete(instance.weight, windows.job).sum())
-    return answer_from(instance, rows[taken], start)._replace(
-        backend=backend,
-        lower_bound=hopeless + placement.lower_bound,
-        timed_out=not placement.finished,
-    )
+    # A job with no possible window is not in the model, and is tardy in any case.
+    bound = placement.lower_bound + int(np.delete(instance.weight, windows.job).sum())
+    answer = answer_from(instance, rows[taken], start)
+    return answer._replace(backend=backend, lower_bound=bound, timed_out=not placement.finished)

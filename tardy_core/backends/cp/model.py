@@ -15,8 +15,8 @@ SOLVERS = {
     "cpoptimizer": "tardy_core.backends.cp.cpoptimizer:run",
     "cpsat": "tardy_core.backends.cp.cpsat:run",
 }
-MAX_INTERVALS = 10_000
-MAX_SPAN = 2**46
+MAX_INTERVALS, MAX_SPAN = 10_000, 2**46
+"""A model with more intervals, or more units of time, is refused."""
 
 
 class Job(NamedTuple):
@@ -50,7 +50,7 @@ def place(
 ) -> tuple[str, Placement]:
     """Solve the model over these windows, all long enough. A job with none is not counted."""
     origin = int(windows.release.min()) if len(windows.job) else 0
-    model = _state(windows, weight, required, origin)
+    model = _formulate(windows, weight, required, origin)
     backend, placement = run_first(SOLVERS, model, deadline, options)
     if placement.start is not None:
         starts = {row: start + origin for row, start in placement.start.items()}
@@ -58,7 +58,7 @@ def place(
     return backend, placement
 
 
-def _state(windows: Windows, weight: Ints, required: Flags, origin: int) -> IntervalModel:
+def _formulate(windows: Windows, weight: Ints, required: Flags, origin: int) -> IntervalModel:
     if len(windows.job) > MAX_INTERVALS:
         raise InputError(
             f"the constraint model takes up to {MAX_INTERVALS:,} windows, and this instance has "

@@ -1,4 +1,4 @@
-"""A program on IBM's CPLEX, through docplex."""
+"""Solves an integer program with IBM's CPLEX, through docplex."""
 
 from math import inf
 
@@ -12,7 +12,7 @@ from tardy_core.backends.choice import RefusedError
 from tardy_core.backends.milp.program import Program, Solution, ones
 from tardy_core.errors import TardyError
 from tardy_core.model.options import Options
-from tardy_core.runtime.budget import Deadline
+from tardy_core.runtime.limit import Deadline
 
 COMMUNITY_LIMIT = 1000
 """The most variables, and the most rows, that the Community Edition takes."""
@@ -29,15 +29,15 @@ def run(
         )
     try:
         with AdvModel(checker="off", ignore_names=True) as model:
-            x, budget = _translate(model, program), _Budget(iterations)
+            x, limit = _translate(model, program), _IterationLimit(iterations)
             if iterations < inf:
-                model.add_progress_listener(budget)
+                model.add_progress_listener(limit)
             model.parameters.mip.tolerances.mipgap = 0
             model.parameters.randomseed = options.seed % 2_100_000_000
             model.parameters.threads = options.workers
             model.parameters.timelimit = deadline.left()
             found = model.solve()
-            finished = _finished(model.get_cplex(), budget)
+            finished = _finished(model.get_cplex(), limit)
             if found is None:
                 return Solution(None, -inf, finished)
             return Solution(ones(found.get_values(x)), model.solve_details.best_bound, finished)
@@ -45,10 +45,10 @@ def run(
         raise TardyError(f"CPLEX failed: {error}") from error
 
 
-def _finished(solver: Cplex, budget: "_Budget") -> bool:
+def _finished(solver: Cplex, limit: "_IterationLimit") -> bool:
     """CPLEX takes Ctrl-C for itself and only stops, so it is raised again here."""
     status, codes = solver.solution.get_status(), solver.solution.status
-    if status in (codes.MIP_abort_feasible, codes.MIP_abort_infeasible) and not budget.spent:
+    if status in (codes.MIP_abort_feasible, codes.MIP_abort_infeasible) and not limit.spent:
         raise KeyboardInterrupt
     return status in (codes.MIP_optimal, codes.optimal_tolerance, codes.MIP_infeasible)
 
@@ -64,7 +64,7 @@ def _translate(model: AdvModel, program: Program) -> list[Var]:
     return x
 
 
-class _Budget(ProgressListener):
+class _IterationLimit(ProgressListener):
     """CPLEX's own limit on iterations holds for each relaxation, and not for the whole tree."""
 
     def __init__(self, iterations: float) -> None:
@@ -72,6 +72,7 @@ class _Budget(ProgressListener):
         self._iterations, self.spent = iterations, False
 
     def notify_progress(self, progress: ProgressData) -> None:
+        """Stop the search once the iterations are spent."""
         if progress.current_nb_iterations >= self._iterations:
             self.spent = True
             self.abort()

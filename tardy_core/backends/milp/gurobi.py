@@ -1,4 +1,4 @@
-"""A program on Gurobi."""
+"""Solves an integer program with Gurobi."""
 
 import gurobipy
 import numpy as np

@@ -1,4 +1,4 @@
-"""A program on HiGHS."""
+"""Solves an integer program with HiGHS."""
 
 import highspy
 import numpy as np

@@ -1,4 +1,4 @@
-"""What the two ILPs share: one binary variable for each job and each moment it could start."""
+"""The method `ilp`, and its time-indexed model: a binary variable for each job and start time."""
 
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from tardy_core.model.result import Answer
 from tardy_core.runtime.budget import Deadline
 
 MAX_COEFFICIENTS = 1_000_000
+"""A larger program is refused before it fills the memory."""
 
 
 class Starts(NamedTuple):
@@ -33,7 +34,8 @@ def starts_until(instance: Instance, last: Ints) -> Starts:
 def one_machine(instance: Instance, starts: Starts, cost: Floats, must_run: Flags) -> Program:
     """Each job starts at most once, or exactly once if it must run, and no two run at a time.
 
-    Two jobs overlap only if one is running when the other starts, so only those moments get a row.
+    `cost` has a value for each of the `starts`. Two jobs overlap only if one is running when the
+    other starts, so only those moments get a row.
     """
     variables = len(starts.job)
     moments = np.unique(starts.time)

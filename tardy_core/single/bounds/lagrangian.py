@@ -1,8 +1,9 @@
-"""The Lagrangian bound: "each job at most once" is replaced by a profit for each use of a job.
+"""Computes the Lagrangian bound, in which a job may be taken more than once.
 
-Split each weight into a profit and a rest. A sequence's value is its profits, at most the best
-path's, plus its rests, at most the sum of the positive ones and those of forced jobs. That holds
-for any split. The bound is computed in integers, with weights scaled and rounded up.
+Split each weight into a profit, the job's multiplier, which each use of the job earns, and a
+residual. A sequence's value is its profits, at most the best path's, plus its residuals, at most
+the sum of the positive ones and those of forced jobs. That holds for any split. The bound is
+computed in integers, with weights scaled and rounded up.
 """
 
 from math import ceil, floor, gcd, log2
@@ -28,10 +29,22 @@ from tardy_core.single.exact.nodes import Node
 from tardy_core.single.exact.occurrences import Occurrences, count_by_job, remaining
 from tardy_core.single.problem import Problem
 
-MAX_CELLS = 40_000_000
+RESOLUTION, MAX_CELLS = 128, 40_000_000
+"""The usual number of grid cells to a job, and the most cells that one sweep may handle."""
 SCALED_TOTAL = 2**27
+"""Weights are scaled by a power of two to add up to nearly this, so that sweeps fit 32 bits."""
 NO_BOUND = 2**62
-RESOLUTION = 128
+"""The bound of a relaxation whose sweep overflowed or ran out of time."""
+FORCED_BONUS = 2.0
+"""A forced job with one occurrence earns this many times the node's gap, on top of its weight."""
+FIRST_STEP, STEP_DECAY = 1.5, 0.05
+"""The first step's size, as a multiple of the gap, and the share of it that is left at the end."""
+DURATION_EXPONENT, EPSILON = 0.5, 1e-9
+"""A job's step is scaled by this power of its duration; `EPSILON` keeps the scales' sum above 0."""
+MEAN_RATE, VARIANCE_RATE, VARIANCE_FLOOR = 0.06, 0.1, 0.05
+"""How fast the subgradient's running mean and variance follow it, and the least variance."""
+MEAN_SHARE, LATEST_SHARE = 0.7, 0.3
+"""A step's direction mixes the running mean and the latest subgradient in these shares."""
 
 
 class Relaxation(NamedTuple):
@@ -42,7 +55,7 @@ class Relaxation(NamedTuple):
     cells: Cells
     sweep: Sweep
     profit: Ints
-    rest: Ints
+    residual: Ints
     bound: int
 
 
@@ -58,9 +71,8 @@ def _grid(occurrences: Occurrences, resolution: int) -> int:
         work += each["duration"]
         end, opposite = each["latest"] + each["duration"], occurrences[-1 - index]
         horizon, lowest = max(horizon, end), min(lowest, opposite["earliest"])
-        extent += (
-            horizon - each["earliest"] + opposite["earliest"] - lowest + float(each["duration"])
-        )
+        reach = horizon - each["earliest"] + opposite["earliest"] - lowest
+        extent += reach + float(each["duration"])
     coarse = max(work / len(occurrences) / resolution, (extent + horizon) / MAX_CELLS)
     return exact * max(ceil(coarse / exact), 1)
 
@@ -72,19 +84,19 @@ def relax(
     """The relaxation whose profits are the multipliers, once those are brought into range.
 
     A job with one occurrence cannot be taken twice, so all of its weight is profit; if it is
-    forced, so much more that no path which beats `value` passes it over.
+    forced, so much more that no path which beats `value`, the best known, passes it over.
+    The grid has about `resolution` cells to a job.
     """
     jobs, grid = len(multipliers), _grid(node.occurrences, resolution)
     counts, cells = count_by_job(node.occurrences, jobs), cells_of(node.occurrences, grid)
     for job, weight in enumerate(problem.weight):
         if counts[job] == 1:
-            multipliers[job] = weight + 2.0 * (node.bound - value) * node.forced[job]
-        multipliers[job] = max(
-            multipliers[job] if node.forced[job] else min(multipliers[job], weight), 0
-        )
+            multipliers[job] = weight + FORCED_BONUS * (node.bound - value) * node.forced[job]
+        capped = multipliers[job] if node.forced[job] else min(multipliers[job], weight)
+        multipliers[job] = max(capped, 0)
     scale = 2.0 ** floor(log2(SCALED_TOTAL / (sum(problem.weight) + 1)))
-    profit, rest = np.zeros(jobs, np.int64), np.zeros(jobs, np.int64)
-    empty = Relaxation(scale, grid, cells, new_sweep(cells, size_of(cells)), profit, rest, 0)
+    profit, residual = np.zeros(jobs, np.int64), np.zeros(jobs, np.int64)
+    empty = Relaxation(scale, grid, cells, new_sweep(cells, size_of(cells)), profit, residual, 0)
     budget[WORK] += 1000 + 20 * len(cells.job)
     return _resweep(problem, empty, counts, multipliers, budget)
 
@@ -94,15 +106,15 @@ def _resweep(
     problem: Problem, old: Relaxation, counts: Ints, multipliers: Floats, budget: Budget
 ) -> Relaxation:
     """Sweep with new multipliers, in the old relaxation's space."""
-    profit, rest = old.profit, old.rest
+    profit, residual = old.profit, old.residual
     for job in range(len(counts)):
         if counts[job]:
             profit[job] = ceil(min(multipliers[job] * old.scale, SCALED_TOTAL))
-            rest[job] = ceil(problem.weight[job] * old.scale) - profit[job]
+            residual[job] = ceil(problem.weight[job] * old.scale) - profit[job]
     sweep = swept(old.cells, profit, old.sweep, budget)
     best = np.int64(sweep.best[old.cells.floor[0]])
-    bound = int(best + sum(rest)) if best < TOO_LARGE else NO_BOUND
-    return Relaxation(old.scale, old.grid, old.cells, sweep, profit, rest, bound)
+    bound = int(best + sum(residual)) if best < TOO_LARGE else NO_BOUND
+    return Relaxation(old.scale, old.grid, old.cells, sweep, profit, residual, bound)
 
 
 @kernel
@@ -118,28 +130,31 @@ def descend(
     """Improve the multipliers by subgradient steps, hoping to bring the bound down to `value`.
 
     Each step lowers the multipliers of jobs that recent paths took more than once, and raises those
-    of jobs that they left out. Long jobs move faster, and jobs whose uses swing move slower.
+    of jobs that they left out. Long jobs move faster, and jobs whose uses vary move slower.
+    `multipliers`, those of `relaxation` on entry, are left at the best found in `steps` steps.
     """
     jobs, scale = len(multipliers), relaxation.scale
-    counts, ceiling, pace = count_by_job(node.occurrences, jobs), np.zeros(jobs), np.zeros(jobs)
+    counts, ceiling, rate = count_by_job(node.occurrences, jobs), np.zeros(jobs), np.zeros(jobs)
     for each in node.occurrences:
         job = each["job"]
         ceiling[job] = np.inf if node.forced[job] else problem.weight[job]
-        pace[job] = each["duration"] ** 0.5 if counts[job] > 1 or node.forced[job] else 0
-    uses, trend, swing, trial = np.zeros(jobs), np.zeros(jobs), np.ones(jobs), multipliers.copy()
-    best = relaxation.bound
-    stride = 1.5 * (min(best / scale, node.bound + 1) - value) / (sum(pace) + 1e-9)
+        movable = counts[job] > 1 or node.forced[job]
+        rate[job] = each["duration"] ** DURATION_EXPONENT if movable else 0
+    uses, mean, variance = np.zeros(jobs), np.zeros(jobs), np.ones(jobs)
+    trial, best = multipliers.copy(), relaxation.bound
+    step_size = FIRST_STEP * (min(best / scale, node.bound + 1) - value) / (sum(rate) + EPSILON)
     for step in range(steps):
         if best < (value + 1) * scale or relaxation.bound == NO_BOUND:
             break
         count_uses(relaxation.cells, relaxation.profit, relaxation.sweep, uses)
         for job in range(jobs):
-            excess = uses[job] - 1
-            trend[job] += max(0.06, 1 / (step + 1)) * (excess - trend[job])
-            swing[job] += 0.1 * (excess**2 + 0.05 - swing[job])
-            move = stride * pace[job] * (0.7 * trend[job] + 0.3 * excess) / swing[job]
+            subgradient = uses[job] - 1
+            mean[job] += max(MEAN_RATE, 1 / (step + 1)) * (subgradient - mean[job])
+            variance[job] += VARIANCE_RATE * (subgradient**2 + VARIANCE_FLOOR - variance[job])
+            direction = MEAN_SHARE * mean[job] + LATEST_SHARE * subgradient
+            move = step_size * rate[job] * direction / variance[job]
             trial[job] = min(max(trial[job] - move, 0), ceiling[job])
-        stride *= 0.05 ** (1 / steps)
+        step_size *= STEP_DECAY ** (1 / steps)
         relaxation = _resweep(problem, relaxation, counts, trial, budget)
         if relaxation.bound < best:
             best = relaxation.bound
@@ -154,16 +169,16 @@ def descend(
 def reduced(node: Node, value: int, relaxation: Relaxation, budget: Budget) -> Node:
     """The node without what the relaxation shows to be of no use in beating `value`.
 
-    Leaving a job out loses its rest, and starting an occurrence at some time leaves only the
+    Leaving a job out loses its residual, and starting an occurrence at some time leaves only the
     paths through that start.
     """
     bound = int(min(node.bound, relaxation.bound / relaxation.scale))
     if bound <= value or relaxation.bound == NO_BOUND:
         return Node(node.occurrences, node.forced, bound)
     occurrences, forced = node.occurrences.copy(), node.forced.copy()
-    scale, grid, cells, sweep, profit, rest, _ = relaxation
+    scale, grid, cells, sweep, profit, residual, _ = relaxation
     needed = ceil((value + 1) * scale)
     for job in range(len(forced)):
-        forced[job] |= rest[job] > relaxation.bound - needed
-    drop_hopeless(occurrences, grid, cells, profit, sweep, needed - sum(rest), budget)
+        forced[job] |= residual[job] > relaxation.bound - needed
+    drop_hopeless(occurrences, grid, cells, profit, sweep, needed - sum(residual), budget)
     return Node(remaining(occurrences), forced, bound)

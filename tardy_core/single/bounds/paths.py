@@ -1,4 +1,4 @@
-"""The most profitable path through the occurrences, where a job may be taken more than once.
+"""Finds the most profitable path through the occurrences, which may take a job more than once.
 
 Time is rounded down to a grid. Rounding a start and a duration down never passes the rounded
 end, so every sequence is still a path, whatever the grid: a coarse one only weakens the bound.
@@ -37,7 +37,7 @@ class Sweep(NamedTuple):
     best: Values
     """For each time, the best profit from then on."""
     log: Values
-    """For each occurrence, the part of `best` that it changed or read, as it was before."""
+    """For each occurrence, the range of `best` that it changed or read, as it was before."""
     changed_from: Ints
     origin: Ints
     """For each occurrence, where in `log` time 0 would be."""
@@ -84,10 +84,8 @@ def size_of(cells: Cells) -> int:
 @kernel
 def new_sweep(cells: Cells, room: int) -> Sweep:
     """Space for a sweep whose log holds `room` values."""
-    count, best = len(cells.job), np.empty(cells.floor[-1] + 3 * LANES, np.int32)
-    return Sweep(
-        best, np.empty(room, np.int32), np.empty(count, np.int64), np.empty(count, np.int64)
-    )
+    best, origin = np.empty(cells.floor[-1] + 3 * LANES, np.int32), np.empty_like(cells.job)
+    return Sweep(best, np.empty(room, np.int32), np.empty_like(origin), origin)
 
 
 @kernel
@@ -151,7 +149,7 @@ def _step(
 
 @leaf
 def count_uses(cells: Cells, profit: Ints, sweep: Sweep, uses: Floats) -> None:
-    """Count how often the best path takes each job."""
+    """Fill `uses` with how often the best path takes each job."""
     time = cells.floor[0]
     left = np.int64(sweep.best[time])
     uses[:] = 0
@@ -166,7 +164,7 @@ def count_uses(cells: Cells, profit: Ints, sweep: Sweep, uses: Floats) -> None:
 
 @leaf
 def undo(cells: Cells, sweep: Sweep, index: int) -> None:
-    """Take the next occurrence out of `sweep.best`."""
+    """Take occurrence `index`, the first that is left, out of `sweep.best`."""
     changed = sweep.changed_from[index]
     before, after = sweep.log[sweep.origin[index] + changed :], sweep.best[changed:]
     for time in range(cells.last[index] + 1 - changed):
@@ -183,19 +181,19 @@ def drop_hopeless(
     needed: int,
     budget: Budget,
 ) -> None:
-    """Narrow each occurrence to the starts at which a path through it makes the `needed` profit."""
+    """Keep only the starts at which a path through an occurrence makes the `needed` profit."""
     mirror, count = mirrored_cells(cells), len(occurrences)
     ahead = swept(mirror, profit, new_sweep(mirror, len(sweep.log)), budget)
     if ahead.best[mirror.floor[0]] >= TOO_LARGE:
         return
     for index, each in enumerate(occurrences):
         first, last = cells.first[index], cells.last[index]
-        rest = needed - profit[each["job"]]
+        missing = needed - profit[each["job"]]
         after = sweep.origin[index] + cells.length[index]
         before = ahead.origin[count - 1 - index] + cells.floor[-1]
-        while first <= last and sweep.log[after + first] + ahead.log[before - first] < rest:
+        while first <= last and sweep.log[after + first] + ahead.log[before - first] < missing:
             first += 1
-        while first < last and sweep.log[after + last] + ahead.log[before - last] < rest:
+        while first < last and sweep.log[after + last] + ahead.log[before - last] < missing:
             last -= 1
         each["earliest"] = max(each["earliest"], first * grid)
         each["latest"] = min(each["latest"], last * grid + grid - 1)

@@ -1,4 +1,4 @@
-"""The bound from allowing interruptions and part credit, in about n log n steps.
+"""Computes the bound from allowing interruptions and partial credit, in about n log n steps.
 
 Give each moment a price of 0 or more. On-time jobs do not overlap, so together they use time
 worth at most the price of all time; and each pays at least its duration times the lowest price
@@ -67,7 +67,7 @@ def whole_bound(problem: Problem, prices: Prices) -> int:
 
 @kernel
 def payments(problem: Problem, prices: Prices, unit: int) -> Floats:
-    """What each job pays for its time, but no more than its weight unless it is required."""
+    """What each job pays for its time, times `unit`; at most its weight unless it is required."""
     paid = np.empty(len(problem.weight))
     for job, weight in enumerate(problem.weight):
         paid[job] = max(weight - prices.surplus[job], 0) * unit
@@ -76,7 +76,7 @@ def payments(problem: Problem, prices: Prices, unit: int) -> Floats:
 
 @kernel
 def preemptive_bound(problem: Problem, budget: Budget) -> int:
-    """The whole bound alone."""
+    """The preemptive bound on values, rounded down."""
     return whole_bound(problem, preemptive_prices(problem, budget))
 
 

@@ -1,4 +1,4 @@
-"""Branch and bound. It decides wide windows, where the choice of jobs is a kind of knapsack."""
+"""Branch and bound, which wins on wide windows, where choosing the jobs is like a knapsack."""
 
 import heapq
 from itertools import count
@@ -8,10 +8,16 @@ from tardy_core.runtime.budget import WORK, Budget, spent
 from tardy_core.single.bounds.lagrangian import RESOLUTION
 from tardy_core.single.exact.nodes import split, tighten
 from tardy_core.single.problem import Problem
-from tardy_core.single.search import Activity, Branch, Effort, explore, lavishness, rounded_off
+from tardy_core.single.search import Branch, Effort, Search, effort_scale, explore, round_branch
 
 MAX_BYTES = 300_000_000
+"""The memory that open branches may take."""
+_WIDTH = 32
+"""The states that the dynamic program keeps at a node, in the early rounds."""
+_PAUSE_FACTOR, _PAUSE_STEP, _LONGEST_PAUSE = 1.1, 0.2, 32
+"""A failure multiplies a backoff's pause by the first and adds the second, up to the third."""
 _WORK_IN_PYTHON = 40_000
+"""What a node costs outside the kernels."""
 
 
 class Backoff:
@@ -27,12 +33,11 @@ class Backoff:
 
     def record(self, succeeded: bool) -> None:
         """Note how the step went."""
-        self._left = self._pause = (
-            self._pause / 2 if succeeded else min(self._pause * 1.1 + 0.2, 32)
-        )
+        longer = min(self._pause * _PAUSE_FACTOR + _PAUSE_STEP, _LONGEST_PAUSE)
+        self._left = self._pause = self._pause / 2 if succeeded else longer
 
 
-class Tree(Activity):
+class BranchAndBound(Search):
     """Dives from the open branch of highest bound, or depth first once they fill `MAX_BYTES`.
 
     Every sequence better than the best lies in an open branch.
@@ -49,24 +54,24 @@ class Tree(Activity):
 
     def run(self, work: int, budget: Budget) -> None:
         """Explore branches until none is left or the work is spent."""
-        until, effort = budget[WORK] + work, Effort(0, int(32 * lavishness(work)), RESOLUTION)
+        until, effort = budget[WORK] + work, Effort(0, int(_WIDTH * effort_scale(work)), RESOLUTION)
         while not self.done and not spent(budget, until):
             branch = self._dive.pop() if self._dive else heapq.heappop(self._waiting)[2]
             if branch.node.bound > self.value:
                 self._branch(*self._examine(branch, effort, budget))
             highest = [*self._dive, *(entry[2] for entry in self._waiting[:1])]
-            self.limit(max((branch.node.bound for branch in highest), default=0))
+            self.offer_bound(max((branch.node.bound for branch in highest), default=0))
 
     def _examine(self, branch: Branch, effort: Effort, budget: Budget) -> tuple[Branch, Floats]:
         """Bound a branch preemptively, and take the costlier steps while they pay."""
         budget[WORK] += _WORK_IN_PYTHON
         node, solution = tighten(self.problem, branch.node, self.value, budget)
-        branch, whole = Branch(node, branch.correction), not (solution.share % 1).any()
-        if branch.node.bound > self.value and (self._relaxing.due() or whole):
+        branch, integral = Branch(node, branch.correction), not (solution.share % 1).any()
+        if branch.node.bound > self.value and (self._relaxing.due() or integral):
             branch, solution = explore(self, branch, solution, effort, budget)
             self._relaxing.record(branch.node.bound <= self.value)
-        if branch.node.bound > (value := self.value) and (self._rounding.due() or whole):
-            branch = rounded_off(self, branch, solution.share, budget)
+        if branch.node.bound > (value := self.value) and (self._rounding.due() or integral):
+            branch = round_branch(self, branch, solution.share, budget)
             self._rounding.record(self.value > value or branch.node.bound <= value)
         return branch, solution.share
 

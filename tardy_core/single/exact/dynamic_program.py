@@ -1,6 +1,6 @@
-"""The exact pass over the occurrences, which takes no job twice.
+"""The dynamic program over the occurrences, which is exact as it takes no job twice.
 
-A label is a partial sequence: when it frees the machine, its value, and which of its jobs could
+A state is a partial sequence: when it frees the machine, its value, and which of its jobs could
 still occur. It is dropped if its bound misses the target, or if another with the same such jobs
 is no later and worth no less. Only if too many are left are the least promising cut, and a pass
 that cuts none has seen every sequence that reaches the target.
@@ -27,19 +27,22 @@ from tardy_core.single.exact.states import (
     VALUE,
     Steps,
     best_sequence,
-    collected,
-    copy_label,
-    cut_to,
+    compact_steps,
+    copy_state,
     merge,
-    new_list,
+    new_states,
+    truncate,
 )
 from tardy_core.single.problem import Problem
 
 _BITS = 62
+"""The jobs that one word of a state records."""
+_KEPT_SHARE = 0.75
+"""A list that outgrows its width is cut to this share of it."""
 
 
 class _Choice(NamedTuple):
-    """One occurrence, as the labels see it."""
+    """One occurrence, as the states see it."""
 
     window: int
     earliest: int
@@ -49,13 +52,13 @@ class _Choice(NamedTuple):
     profit: int
     last: bool
     forfeit: int
-    """What a label loses if it ends without the job."""
+    """What a state loses if it ends without the job."""
     word: int
     bit: int
 
 
-class _Outlook(NamedTuple):
-    """What the occurrences still to come can add to a label, and what it must reach."""
+class _ToGo(NamedTuple):
+    """The value-to-go: the most that later occurrences add to a state, and what it must reach."""
 
     best: Values
     grid: int
@@ -64,119 +67,103 @@ class _Outlook(NamedTuple):
 
 
 @kernel
-def search_labels(
+def search_states(
     problem: Problem, node: Node, value: int, relaxation: Relaxation, width: int, budget: Budget
 ) -> tuple[Ints, int]:
     """The best sequence found that beats `value`, or an empty one; and a bound on those cut.
 
-    The relaxation's sweep is used up.
+    At most `width` states are kept at a time. The relaxation's sweep is used up.
     """
     if relaxation.bound == NO_BOUND:
         return np.empty(0, np.int64), node.bound
-    scale, grid, cells, sweep, profit, rest, _ = relaxation
+    scale, grid, cells, sweep, profit, residual, _ = relaxation
     needed, highest_cut = ceil((value + 1) * scale), 0
     left = count_by_job(node.occurrences, len(profit))
     slot, words = _slots(node.occurrences, left.copy())
-    labels, spare = new_list(2 * width, words), new_list(2 * width, words)
-    taken, had = new_list(width, words), new_list(width, words)
-    labels[0] = 0
-    labels[0, CREDIT], count = sum(rest), 1
+    states, spare = new_states(2 * width, words), new_states(2 * width, words)
+    taken, had = new_states(width, words), new_states(width, words)
+    states[0] = 0
+    states[0, CREDIT], count = sum(residual), 1
     steps: Steps = np.zeros((16 * width + 256, 2), np.int32)
     step_count = 1
     for index, each in enumerate(node.occurrences):
         job = each["job"]
         left[job] -= 1
         times = each["earliest"], each["latest"], each["duration"]
-        gains = (
-            problem.weight[job],
-            profit[job],
-            not left[job],
-            NO_BOUND if node.forced[job] else rest[job],
-        )
-        choice = _Choice(
-            each["window"], *times, *gains, USED + slot[job] // _BITS, 1 << slot[job] % _BITS
-        )
+        forfeit = NO_BOUND if node.forced[job] else residual[job]
+        gains = problem.weight[job], profit[job], not left[job], forfeit
+        word, bit = USED + slot[job] // _BITS, 1 << slot[job] % _BITS
+        choice = _Choice(each["window"], *times, *gains, word, bit)
         undo(cells, sweep, index)
-        outlook = _Outlook(sweep.best, grid, cells.floor[index + 1] * grid, needed)
+        to_go = _ToGo(sweep.best, grid, cells.floor[index + 1] * grid, needed)
         if step_count + count > len(steps):
-            steps, step_count = collected(steps, step_count, labels, count)
+            steps, step_count = compact_steps(steps, step_count, states, count)
         budget[WORK] += 50 + (10 + 2 * words) * count
-        taking = _take(labels, count, choice, outlook, taken, steps, step_count)
-        count, having = _skip(labels, count, choice, outlook, had)
+        taking = _take(states, count, choice, to_go, taken, steps, step_count)
+        count, having = _skip(states, count, choice, to_go, had)
         step_count += taking
         for others, length in ((taken, taking), (had, having)):
             if length:
-                count = merge(labels, count, others, length, spare, words)
-                labels, spare = spare, labels
+                count = merge(states, count, others, length, spare, words)
+                states, spare = spare, states
                 budget[WORK] += (6 + 2 * words) * count
         if count > width:
-            count, cut = cut_to(labels, count, (3 * width + 3) // 4)
+            count, cut = truncate(states, count, ceil(_KEPT_SHARE * width))
             highest_cut = max(highest_cut, cut)
         if out_of_time(budget):
             return np.empty(0, np.int64), node.bound
         if not count:
             break
-    return best_sequence(labels, count, steps, value + 1), int(highest_cut / scale)
+    return best_sequence(states, count, steps, value + 1), int(highest_cut / scale)
 
 
 @leaf
 def _take(
-    labels: Ints,
-    count: int,
-    choice: _Choice,
-    outlook: _Outlook,
-    taken: Ints,
-    steps: Steps,
-    step: int,
+    states: Ints, count: int, choice: _Choice, to_go: _ToGo, taken: Ints, steps: Steps, step: int
 ) -> int:
-    """Fill `taken` with the labels that go on by running the occurrence; return how many."""
+    """Fill `taken` with the states that go on by running the occurrence; return how many."""
     taking = 0
-    for label in range(count):
-        time = labels[label, TIME]
-        if (labels[label, choice.word] & choice.bit != 0) | (time > choice.latest):
+    for state in range(count):
+        time = states[state, TIME]
+        if (states[state, choice.word] & choice.bit != 0) | (time > choice.latest):
             continue
-        time = max(max(time, choice.earliest) + choice.duration, outlook.floor)
-        credit = labels[label, CREDIT] + choice.profit
-        bound = credit + outlook.best[np.uint64(time) // np.uint64(outlook.grid)]
-        if bound >= outlook.needed:
-            copy_label(labels, label, taken, taking)
+        time = max(max(time, choice.earliest) + choice.duration, to_go.floor)
+        credit = states[state, CREDIT] + choice.profit
+        bound = credit + to_go.best[np.uint64(time) // np.uint64(to_go.grid)]
+        if bound >= to_go.needed:
+            copy_state(states, state, taken, taking)
             taken[taking, TIME], taken[taking, CREDIT], taken[taking, BOUND] = time, credit, bound
             taken[taking, VALUE] += choice.weight
             taken[taking, choice.word] |= 0 if choice.last else choice.bit
-            steps[step + taking, 0], steps[step + taking, 1] = labels[label, STEP], choice.window
+            steps[step + taking, 0], steps[step + taking, 1] = states[state, STEP], choice.window
             taken[taking, STEP] = step + taking
             taking += 1
     return taking
 
 
 @leaf
-def _skip(
-    labels: Ints, count: int, choice: _Choice, outlook: _Outlook, had: Ints
-) -> tuple[int, int]:
-    """Keep the labels that can pass the occurrence over; return how many, and how many `had` it.
+def _skip(states: Ints, count: int, choice: _Choice, to_go: _ToGo, had: Ints) -> tuple[int, int]:
+    """Keep the states that can pass the occurrence over; return how many, and how many `had` it.
 
-    After a job's last occurrence its bit is cleared, which changes the order: the labels that
+    After a job's last occurrence its bit is cleared, which changes the order: the states that
     had it go to a list of their own.
     """
     staying = having = 0
-    for label in range(count):
-        used = labels[label, choice.word] & choice.bit
-        time = max(labels[label, TIME], outlook.floor)
-        credit = labels[label, CREDIT] - (choice.forfeit if choice.last and not used else 0)
-        bound = credit + outlook.best[np.uint64(time) // np.uint64(outlook.grid)]
+    for state in range(count):
+        used = states[state, choice.word] & choice.bit
+        time = max(states[state, TIME], to_go.floor)
+        credit = states[state, CREDIT] - (choice.forfeit if choice.last and not used else 0)
+        bound = credit + to_go.best[np.uint64(time) // np.uint64(to_go.grid)]
         if choice.last and used:
-            copy_label(labels, label, had, having)
+            copy_state(states, state, had, having)
             had[having, TIME], had[having, BOUND] = time, bound
             had[having, choice.word] ^= used
-            having += bound >= outlook.needed
+            having += bound >= to_go.needed
         else:
-            copy_label(labels, label, labels, staying)
-            labels[staying, TIME], labels[staying, CREDIT], labels[staying, BOUND] = (
-                time,
-                credit,
-                bound,
-            )
-            staying += bound >= outlook.needed
+            copy_state(states, state, states, staying)
+            states[staying, TIME], states[staying, CREDIT] = time, credit
+            states[staying, BOUND] = bound
+            staying += bound >= to_go.needed
     return staying, having
 
 

@@ -1,4 +1,4 @@
-"""Can these jobs all be on time? Schrage's rule, the preemptive test, and Carlier's branching.
+"""Decides whether jobs can all be on time, by Schrage's rule and Carlier's branching.
 
 J. Carlier, "The one-machine sequencing problem", EJOR 11 (1982).
 """
@@ -21,8 +21,8 @@ def schrage(
 ) -> int:
     """At each free moment start the released job due first, filling `order` and `start`.
 
-    Returns the position in `order` of the job that is latest against its due date, or -1 if all
-    are on time.
+    `by_release` lists the jobs to run. Returns the position in `order` of the job that is latest
+    against its due date, or -1 if all are on time.
     """
     count = len(by_release)
     heap = np.empty(count, np.int64)
@@ -107,12 +107,8 @@ def carlier(
 
     Returns the verdict, the order if there is one, and the preemptive test's miss at the root.
     """
-    count = len(release)
-    by_release, order, start = (
-        argsort(release),
-        np.empty(count, np.int64),
-        np.empty(count, np.int64),
-    )
+    count, by_release = len(release), argsort(release)
+    order, start = np.empty(count, np.int64), np.empty(count, np.int64)
     # Each branch: the job, its window before, and its window on the side still to be tried.
     trail = [(0, 0, 0, 0, 0)]
     for node in range(max_nodes):
@@ -158,7 +154,8 @@ def sequence_all(
 ) -> tuple[int, Ints]:
     """Decide jobs of positive length, one run of overlapping windows at a time.
 
-    Returns the verdict with an order of all the jobs, or, if infeasible, with a run that clashes.
+    Each run gets `max_nodes` nodes. Returns the verdict with an order of all the jobs, or, if
+    infeasible, with a run that clashes.
     """
     order = argsort(release)
     verdict, first, horizon = FEASIBLE, 0, NO_MISS

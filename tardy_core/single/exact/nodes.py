@@ -1,4 +1,4 @@
-"""The nodes of the exact search: the root, what the preemptive bound says of one, and its split."""
+"""Creates the nodes of the exact searches, tightens them by the preemptive bound, and branches."""
 
 from typing import NamedTuple
 
@@ -16,10 +16,13 @@ from tardy_core.single.exact.occurrences import (
     list_occurrences,
     remaining,
 )
-from tardy_core.single.exact.propagation import narrow
+from tardy_core.single.exact.propagation import propagate
 from tardy_core.single.problem import Problem, prepare
 
 MAX_OCCURRENCES = 500_000
+"""With more, the exact searches are not used."""
+_BASE_SCORE, _FORCED_SCORE = 0.05, 2.0**-80
+"""Branching scores: what is added to an open job's, and a forced job's for each occurrence."""
 
 
 class Node(NamedTuple):
@@ -69,7 +72,7 @@ def _affordable(problem: Problem, prices: Prices, gap: float, forced: Flags) -> 
 
 @kernel
 def spans(problem: Problem, occurrences: Occurrences) -> Windows:
-    """Each window narrowed to the span of its occurrences; impossible if it has none."""
+    """Each window cut to the span of its occurrences; impossible if it has none."""
     release, due = np.full(len(problem.job), 2**61), np.zeros(len(problem.job), np.int64)
     for each in occurrences:
         window = each["window"]
@@ -80,11 +83,14 @@ def spans(problem: Problem, occurrences: Occurrences) -> Windows:
 
 @kernel
 def tighten(problem: Problem, node: Node, value: int, budget: Budget) -> tuple[Node, Preemptive]:
-    """Narrow the node and bound it preemptively, in turn, until neither tells more."""
+    """Propagate and bound preemptively, in turn, until neither tells more.
+
+    Only sequences that could beat `value`, the best known, are kept.
+    """
     occurrences, forced, bound = node.occurrences.copy(), node.forced.copy(), node.bound
     solution = Preemptive(np.zeros(len(forced)), np.zeros(len(forced)))
     while True:
-        occurrences, possible = narrow(problem, occurrences, forced, budget)
+        occurrences, possible = propagate(problem, occurrences, forced, budget)
         if not possible or not len(occurrences):
             return Node(occurrences, forced, value), solution
         inner = prepare(spans(problem, occurrences), problem.weight, forced)
@@ -112,18 +118,18 @@ def tighten(problem: Problem, node: Node, value: int, budget: Budget) -> tuple[N
 def split(node: Node, share: Floats) -> tuple[Node, Node]:
     """Two nodes that share out this one's sequences, the more promising first.
 
-    A long job whose `share` is far from 0 and 1 is either on time or not. Once every job is
-    decided, one with many occurrences takes either an early one or a late one.
+    A long job whose `share` in the preemptive solution is far from 0 and 1 is either on time or
+    not. Once every job is decided, one with many occurrences takes an early one or a late one.
     """
     occurrences, counts = node.occurrences, count_by_job(node.occurrences, len(share))
     job, best = 0, -1.0
     for each in occurrences:
         other = each["job"]
-        doubt = max(min(share[other], 1 - share[other]), 0) + 0.05
+        score = max(min(share[other], 1 - share[other]), 0) + _BASE_SCORE
         if node.forced[other]:
-            doubt = 2.0**-80 * (counts[other] - 1)
-        if doubt * each["duration"] > best:
-            job, best = other, doubt * each["duration"]
+            score = _FORCED_SCORE * (counts[other] - 1)
+        if score * each["duration"] > best:
+            job, best = other, score * each["duration"]
     early, late, forced = occurrences.copy(), occurrences.copy(), node.forced.copy()
     forced[job], early_ones = True, counts[job] // 2 if node.forced[job] else counts[job]
     for index, each in enumerate(occurrences):

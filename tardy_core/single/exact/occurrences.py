@@ -22,6 +22,8 @@ _FIELDS = ("window", "job", "duration", "deadline", "earliest", "latest")
 OCCURRENCE = np.dtype([(name, np.int64) for name in _FIELDS])
 """`earliest` and `latest` bound the start."""
 Occurrences = NDArray[Any]
+_LOOKS_PER_OCCURRENCE = 20
+"""Listing gives up after looking at this many windows for each occurrence allowed."""
 
 
 @kernel
@@ -42,7 +44,7 @@ def list_occurrences(problem: Problem, usable: Flags, occurrences: Occurrences, 
         while due[oldest] < deadline:
             oldest += 1
         looks += max(youngest - oldest, 0)
-        if count > most or looks > 20 * most:
+        if count > most or looks > _LOOKS_PER_OCCURRENCE * most:
             return most + 1
         for window in range(oldest, youngest + 1):
             if not usable[window] or due[window] < deadline:
@@ -61,13 +63,13 @@ def list_occurrences(problem: Problem, usable: Flags, occurrences: Occurrences, 
 
 
 @kernel
-def mirrored(occurrences: Occurrences, horizon: int) -> Occurrences:
-    """The same list with time running backwards from `horizon`."""
+def mirrored(occurrences: Occurrences) -> Occurrences:
+    """The same list with time running backwards from 0."""
     mirror = np.empty_like(occurrences)
     for index, each in enumerate(occurrences):
         mirror[-1 - index] = each
-        mirror[-1 - index]["earliest"] = horizon - each["latest"] - each["duration"]
-        mirror[-1 - index]["latest"] = horizon - each["earliest"] - each["duration"]
+        mirror[-1 - index]["earliest"] = -each["latest"] - each["duration"]
+        mirror[-1 - index]["latest"] = -each["earliest"] - each["duration"]
     return mirror
 
 
@@ -84,7 +86,7 @@ def remaining(occurrences: Occurrences) -> Occurrences:
 
 @kernel
 def count_by_job(occurrences: Occurrences, jobs: int) -> NDArray[np.int64]:
-    """How many occurrences each job has."""
+    """How many occurrences each of this many `jobs` has."""
     counts = np.zeros(jobs, np.int64)
     for each in occurrences:
         counts[each["job"]] += 1

@@ -1,4 +1,4 @@
-"""What follows for the other jobs and occurrences once some jobs are forced on time, or out."""
+"""Constraint propagation: what follows for the others once some jobs are on time, or tardy."""
 
 import numpy as np
 
@@ -9,10 +9,13 @@ from tardy_core.single.exact.occurrences import Occurrences, count_by_job, mirro
 from tardy_core.single.problem import Problem
 
 MAX_COMPARED = 2000
+"""The most windows, or forced jobs, that the rules of quadratic cost look at."""
+_REPEAT_BELOW = 0.9
+"""The rules are applied again if they leave less than this share of the occurrences."""
 
 
 @kernel
-def narrow(
+def propagate(
     problem: Problem, occurrences: Occurrences, forced: Flags, budget: Budget
 ) -> tuple[Occurrences, bool]:
     """Apply every rule, adding to `forced`; also say whether each forced job can still run."""
@@ -23,14 +26,14 @@ def narrow(
             _follow_dominance(problem, occurrences, forced, budget)
         for _ in range(2):
             _wait_for_forced(occurrences, forced)
-            occurrences = mirrored(remaining(occurrences), 0)
+            occurrences = mirrored(remaining(occurrences))
         _precede_own(problem, occurrences)
         occurrences = remaining(occurrences)
         counts = count_by_job(occurrences, len(forced))
         for job in range(len(forced)):
             if forced[job] and not counts[job]:
                 return occurrences, False
-        if len(occurrences) >= 0.9 * before or out_of_time(budget):
+        if len(occurrences) >= _REPEAT_BELOW * before or out_of_time(budget):
             return occurrences, True
 
 
@@ -96,37 +99,37 @@ def _follow_dominance(
     for job in problem.job:
         choices[job] += 1
     count = len(problem.job)
-    merits = np.empty((4, count), np.int64)
+    criteria = np.empty((4, count), np.int64)
     kept, gone = np.empty(count, np.bool_), np.empty(count, np.bool_)
     for window, job in enumerate(problem.job):
         duration = problem.duration[window]
-        merits[0, window], merits[1, window] = problem.weight[job], -duration
-        merits[2, window] = -problem.release[window] - duration
-        merits[3, window] = problem.due[window] - duration
+        criteria[0, window], criteria[1, window] = problem.weight[job], -duration
+        criteria[2, window] = -problem.release[window] - duration
+        criteria[3, window] = problem.due[window] - duration
         kept[window] = choices[job] == 1 and forced[job] and not problem.required[job]
         gone[window] = choices[job] == 1 and not counts[job]
     dropped = np.zeros(len(forced), np.bool_)
     for window, job in enumerate(problem.job):
         if choices[job] == 1 and counts[job] and not forced[job]:
             budget[WORK] += count
-            forced[job], dropped[job] = _compare(merits, window, kept, gone)
+            forced[job], dropped[job] = _compare(criteria, window, kept, gone)
     for each in occurrences:
         if dropped[each["job"]]:
             each["latest"] = each["earliest"] - 1
 
 
 @leaf
-def _compare(merits: Ints, window: int, kept: Flags, gone: Flags) -> tuple[bool, bool]:
+def _compare(criteria: Ints, window: int, kept: Flags, gone: Flags) -> tuple[bool, bool]:
     """Whether the window dominates one that is `kept`, and whether one that is `gone` dominates it.
 
-    Of two that are alike in every merit, the first dominates.
+    Of two that are alike in every criterion, the first dominates.
     """
     above = below = 0
     for rival in range(len(kept)):
         no_worse = no_better = True
-        for merit in range(4):
-            no_worse &= merits[merit, window] >= merits[merit, rival]
-            no_better &= merits[merit, window] <= merits[merit, rival]
+        for criterion in range(4):
+            no_worse &= criteria[criterion, window] >= criteria[criterion, rival]
+            no_better &= criteria[criterion, window] <= criteria[criterion, rival]
         above |= kept[rival] & no_worse & ((window < rival) | (not no_better))
         below |= gone[rival] & no_better & ((rival < window) | (not no_worse))
     return above > 0, below > 0

@@ -1,7 +1,8 @@
-"""Lists of labels, one a row, in order of their jobs' bits and then of time.
+"""Stores and merges the dynamic program's states: one a row, by their jobs' bits and then time.
 
-CREDIT is a label's profits and the rests that it can still get. STEP points into a shared array of
-(previous step, window) pairs. From USED on come the bits of its jobs that could still occur.
+CREDIT is a state's profits and the residuals that it can still get. STEP points into a shared array
+of (previous step, window) pairs. From USED on come the bits of its jobs that could still occur,
+which take `words` integers. A list is an array with spare rows, so its length is passed beside it.
 """
 
 import numpy as np
@@ -17,24 +18,24 @@ _AT_ONCE = LANES // 2
 
 
 @kernel
-def new_list(room: int, words: int) -> Ints:
-    """Room for labels with this many words of bits."""
+def new_states(room: int, words: int) -> Ints:
+    """An empty list for `room` states, each with this many `words` of bits."""
     return np.empty((room, (USED + words + _AT_ONCE - 1) // _AT_ONCE * _AT_ONCE), np.int64)
 
 
 @leaf
-def copy_label(source: Ints, label: int, target: Ints, place: int) -> None:
-    """Copy one label to a place in a list."""
+def copy_state(source: Ints, state: int, target: Ints, place: int) -> None:
+    """Copy row `state` of `source` to row `place` of `target`."""
     fields = source.shape[1]
-    store(target, place * fields, load(source, label * fields))
-    store(target, place * fields + _AT_ONCE, load(source, label * fields + _AT_ONCE))
+    store(target, place * fields, load(source, state * fields))
+    store(target, place * fields + _AT_ONCE, load(source, state * fields + _AT_ONCE))
     for field in range(2 * _AT_ONCE, fields, _AT_ONCE):
-        store(target, place * fields + field, load(source, label * fields + field))
+        store(target, place * fields + field, load(source, state * fields + field))
 
 
 @leaf
 def _compare(first: Ints, one: int, second: Ints, other: int, words: int) -> int:
-    """The sign of the difference between two labels' bits."""
+    """The sign of the difference between two states' bits."""
     difference, field = first[one, USED] - second[other, USED], USED + 1
     while field < USED + words and not difference:
         difference, field = first[one, field] - second[other, field], field + 1
@@ -43,7 +44,10 @@ def _compare(first: Ints, one: int, second: Ints, other: int, words: int) -> int
 
 @leaf
 def merge(first: Ints, ones: int, second: Ints, others: int, merged: Ints, words: int) -> int:
-    """Merge two ordered lists, leaving out dominated labels; return how many are left."""
+    """Fill `merged` with the undominated states of two ordered lists; return how many.
+
+    `ones` and `others` are the lengths of `first` and `second`.
+    """
     one = other = count = 0
     while one < ones or other < others:
         if one < ones and other < others:
@@ -52,53 +56,53 @@ def merge(first: Ints, ones: int, second: Ints, others: int, merged: Ints, words
         else:
             from_first = one < ones
         if from_first:
-            copy_label(first, one, merged, count)
+            copy_state(first, one, merged, count)
             one += 1
         else:
-            copy_label(second, other, merged, count)
+            copy_state(second, other, merged, count)
             other += 1
         if count and not _compare(merged, count - 1, merged, count, words):
             if merged[count, VALUE] <= merged[count - 1, VALUE]:
                 continue
             if merged[count, TIME] == merged[count - 1, TIME]:
-                copy_label(merged, count, merged, count - 1)
+                copy_state(merged, count, merged, count - 1)
                 continue
         count += 1
     return count
 
 
 @kernel
-def cut_to(labels: Ints, count: int, keep: int) -> tuple[int, int]:
-    """Keep at most `keep` labels of about the highest bounds; also return the highest bound cut."""
-    lowest = highest = labels[0, BOUND]
-    for label in range(count):
-        lowest, highest = min(lowest, labels[label, BOUND]), max(highest, labels[label, BOUND])
+def truncate(states: Ints, count: int, keep: int) -> tuple[int, int]:
+    """Keep at most `keep` states of about the highest bounds; also return the highest bound cut."""
+    lowest = highest = states[0, BOUND]
+    for state in range(count):
+        lowest, highest = min(lowest, states[state, BOUND]), max(highest, states[state, BOUND])
     per_bin = (count - 1) / (highest - lowest + 1)
     histogram = np.zeros(count, np.int64)
-    for label in range(count):
-        histogram[int((highest - labels[label, BOUND]) * per_bin)] += 1
+    for state in range(count):
+        histogram[int((highest - states[state, BOUND]) * per_bin)] += 1
     edge = 0
     while keep > histogram[edge]:
         keep, edge = keep - histogram[edge], edge + 1
     kept, highest_cut, due = 0, -1, 0
-    for label in range(count):
-        rank = int((highest - labels[label, BOUND]) * per_bin)
+    for state in range(count):
+        rank = int((highest - states[state, BOUND]) * per_bin)
         due += keep * (rank == edge)
         if rank < edge or due >= histogram[edge]:
             due %= histogram[edge]
-            copy_label(labels, label, labels, kept)
+            copy_state(states, state, states, kept)
             kept += 1
         else:
-            highest_cut = max(highest_cut, labels[label, BOUND])
+            highest_cut = max(highest_cut, states[state, BOUND])
     return kept, highest_cut
 
 
 @kernel
-def collected(steps: Steps, step_count: int, labels: Ints, count: int) -> tuple[Steps, int]:
-    """Only the steps that lead to a label, renumbered, in an array that has room to spare."""
+def compact_steps(steps: Steps, step_count: int, states: Ints, count: int) -> tuple[Steps, int]:
+    """Only the steps that lead to a state, renumbered, in an array that has room to spare."""
     number = np.zeros(step_count, np.int32)
-    for label in range(count):
-        number[labels[label, STEP]] = 1
+    for state in range(count):
+        number[states[state, STEP]] = 1
     for step in range(step_count - 1, 0, -1):
         number[steps[step, 0]] |= number[step]
     alive, kept = np.zeros((max(len(steps), 3 * sum(number) + count), 2), np.int32), 1
@@ -107,18 +111,18 @@ def collected(steps: Steps, step_count: int, labels: Ints, count: int) -> tuple[
         if number[step]:
             alive[kept, 0], alive[kept, 1] = number[steps[step, 0]], steps[step, 1]
             number[step], kept = kept, kept + 1
-    for label in range(count):
-        labels[label, STEP] = number[labels[label, STEP]]
+    for state in range(count):
+        states[state, STEP] = number[states[state, STEP]]
     return alive, kept
 
 
 @kernel
-def best_sequence(labels: Ints, count: int, steps: Steps, target: int) -> Ints:
-    """The windows of the best label, or none if it misses the target."""
+def best_sequence(states: Ints, count: int, steps: Steps, target: int) -> Ints:
+    """The windows of the best state, or none if it misses the `target` value."""
     step = 0
-    for label in range(count):
-        if labels[label, VALUE] >= target:
-            step, target = labels[label, STEP], labels[label, VALUE]
+    for state in range(count):
+        if states[state, VALUE] >= target:
+            step, target = states[state, STEP], states[state, VALUE]
     backwards = []
     while step:
         backwards.append(np.int64(steps[step, 1]))

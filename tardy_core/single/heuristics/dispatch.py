@@ -1,4 +1,4 @@
-"""A first sequence for a very large problem: run what the preemptive solution runs."""
+"""Builds a sequence quickly, by dispatching the jobs that the preemptive solution runs."""
 
 import numpy as np
 
@@ -12,8 +12,9 @@ from tardy_core.single.problem import Problem, latest_starts
 def dispatch(problem: Problem, kept: Ints, amount: Ints) -> Ints:
     """Start the chosen window due first at each free moment, working around the `kept` sequence.
 
-    A window is chosen if the preemptive solution runs all of it, and passed over if it would be
-    late. The next kept job goes first when it is more urgent, or could not wait.
+    A window is chosen if its `amount`, how long the preemptive solution runs in it, is its whole
+    duration, and passed over if it would be late. The next kept job goes first when it is more
+    urgent, or could not wait.
     """
     count, latest = len(problem.job), latest_starts(problem, kept)
     on_time = np.zeros(len(problem.weight), np.bool_)

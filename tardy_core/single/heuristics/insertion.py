@@ -13,12 +13,17 @@ from tardy_core.single.problem import Problem
 
 NEIGHBOURHOODS = (24, 1024)
 """How many jobs an insertion may reorder: first a few, then many."""
+SMALL_MULTIPLE = 4
+"""A sequence of fewer than this many small neighbourhoods goes straight to the large one."""
+BASE_NODES, JOBS_PER_NODE = 24, 8
+"""Carlier's search for a new order gets this many nodes, and one more for so many jobs."""
 REMEMBERED = 16
+"""How many overloaded periods are kept, to refuse windows inside them without a search."""
 OPENS, CLOSES, ROOM = range(3)
 
 
-class Draft(NamedTuple):
-    """A sequence that is being changed. Its length is passed beside it."""
+class Timing(NamedTuple):
+    """A sequence that is being changed, with its times. Its length is passed as `size`."""
 
     sequence: Ints
     free: Ints
@@ -32,27 +37,23 @@ class Draft(NamedTuple):
 
 
 @kernel
-def new_draft(problem: Problem, sequence: Ints) -> Draft:
-    """A draft that holds `sequence`."""
+def new_draft(problem: Problem, sequence: Ints) -> Timing:
+    """The timing of `sequence`, with room for every job."""
     jobs = len(problem.weight)
-    draft = Draft(
-        np.empty(jobs + 2, np.int64),
-        np.zeros(jobs + 2, np.int64),
-        np.empty(jobs + 2, np.int64),
-        np.full(jobs, -1),
-        np.zeros((3, REMEMBERED), np.int64),
-    )
+    free, latest = np.zeros(jobs + 2, np.int64), np.empty(jobs + 2, np.int64)
+    crowded = np.zeros((3, REMEMBERED), np.int64)
+    timing = Timing(np.empty(jobs + 2, np.int64), free, latest, np.full(jobs, -1), crowded)
     for position, window in enumerate(sequence):
-        draft.sequence[position] = window
-        draft.used[problem.job[window]] = window
-    retime(problem, draft, len(sequence), 0, len(sequence))
-    return draft
+        timing.sequence[position] = window
+        timing.used[problem.job[window]] = window
+    _retime(problem, timing, len(sequence), 0, len(sequence))
+    return timing
 
 
 @leaf
-def retime(problem: Problem, draft: Draft, size: int, first: int, stop: int) -> None:
+def _retime(problem: Problem, timing: Timing, size: int, first: int, stop: int) -> None:
     """Bring `free` and `latest` up to date after a change to positions `first` up to `stop`."""
-    sequence, free, latest = draft.sequence, draft.free, draft.latest
+    sequence, free, latest = timing.sequence, timing.free, timing.latest
     time = free[first]
     for position in range(first, size):
         window = sequence[position]
@@ -71,22 +72,22 @@ def retime(problem: Problem, draft: Draft, size: int, first: int, stop: int) -> 
 
 
 @leaf
-def account(problem: Problem, draft: Draft, window: int, on_time: bool) -> None:
-    """Record that a window has joined the sequence, or left it."""
-    draft.used[problem.job[window]] = window if on_time else -1
-    release, due, crowded = problem.release[window], problem.due[window], draft.crowded
-    change = -problem.duration[window] if on_time else problem.duration[window]
+def _record(problem: Problem, timing: Timing, window: int) -> None:
+    """Record that a window has joined the sequence."""
+    timing.used[problem.job[window]] = window
+    release, due, crowded = problem.release[window], problem.due[window], timing.crowded
     for period in range(REMEMBERED):
         inside = (crowded[OPENS, period] <= release) & (due <= crowded[CLOSES, period])
-        crowded[ROOM, period] += change * inside
+        crowded[ROOM, period] -= problem.duration[window] * inside
 
 
 @kernel
-def insert_all(problem: Problem, draft: Draft, size: int, order: Ints, budget: Budget) -> int:
-    """Try each window in `order` whose job is still tardy; return the new length."""
-    crowded = draft.crowded
+def insert_in_order(problem: Problem, sequence: Ints, order: Ints, budget: Budget) -> Ints:
+    """`sequence` with every window of `order` added that can be, taken in turn."""
+    timing, size = new_draft(problem, sequence), len(sequence)
+    crowded = timing.crowded
     for window in order:
-        if draft.used[problem.job[window]] >= 0:
+        if timing.used[problem.job[window]] >= 0:
             continue
         release, due = problem.release[window], problem.due[window]
         duration, full = problem.duration[window], False
@@ -94,18 +95,18 @@ def insert_all(problem: Problem, draft: Draft, size: int, order: Ints, budget: B
             inside = (crowded[OPENS, period] <= release) & (due <= crowded[CLOSES, period])
             full |= inside & (crowded[ROOM, period] < duration)
         budget[WORK] += 20
-        if not full and _insert(problem, draft, size, window, budget):
-            account(problem, draft, window, True)
+        if not full and _insert(problem, timing, size, window, budget):
+            _record(problem, timing, window)
             size += 1
         if out_of_time(budget):
             break
-    return size
+    return timing.sequence[:size]
 
 
 @kernel
-def _insert(problem: Problem, draft: Draft, size: int, window: int, budget: Budget) -> bool:
+def _insert(problem: Problem, timing: Timing, size: int, window: int, budget: Budget) -> bool:
     """Put the window where it fits as the sequence stands, or else reorder the jobs around it."""
-    sequence, free, latest = draft.sequence, draft.free, draft.latest
+    sequence, free, latest = timing.sequence, timing.free, timing.latest
     release, duration, due = problem.release[window], problem.duration[window], problem.due[window]
     first = bisect_left(latest[: size + 1], release + duration)
     position, best, most_slack = first, -1, -1
@@ -116,16 +117,16 @@ def _insert(problem: Problem, draft: Draft, size: int, window: int, budget: Budg
         position += 1
     budget[WORK] += 50 + 2 * (position - first)
     if best >= 0:
-        _open_position(draft, size, best)
+        _open_position(timing, size, best)
         sequence[best] = window
-        retime(problem, draft, size + 1, best, best + 1)
+        _retime(problem, timing, size + 1, best, best + 1)
         budget[WORK] += 3 * size
         return True
     for reach in NEIGHBOURHOODS:
         begin = max(min((first + position - reach) // 2, size - reach), 0)
         stop = min(begin + reach, size)
-        if not reach < size < 4 * reach or reach == NEIGHBOURHOODS[-1]:
-            if _reorder(problem, draft, size, window, begin, stop, budget):
+        if not reach < size < SMALL_MULTIPLE * reach or reach == NEIGHBOURHOODS[-1]:
+            if _reorder(problem, timing, size, window, begin, stop, budget):
                 return True
             if size <= reach:
                 break
@@ -134,7 +135,7 @@ def _insert(problem: Problem, draft: Draft, size: int, window: int, budget: Budg
 
 @kernel
 def _reorder(
-    problem: Problem, draft: Draft, size: int, window: int, first: int, stop: int, budget: Budget
+    problem: Problem, timing: Timing, size: int, window: int, first: int, stop: int, budget: Budget
 ) -> bool:
     """Search for an order of the window and positions `first` up to `stop` that suits the rest.
 
@@ -144,51 +145,45 @@ def _reorder(
     members, duration = np.empty(count, np.int64), np.empty(count, np.int64)
     release, due = np.empty(count, np.int64), np.empty(count, np.int64)
     for index in range(count):
-        member = draft.sequence[first + index] if index + 1 < count else window
+        member = timing.sequence[first + index] if index + 1 < count else window
         members[index], duration[index] = member, problem.duration[member]
-        release[index] = max(problem.release[member], draft.free[first])
-        due[index] = min(problem.due[member], draft.latest[stop])
-    verdict, order, miss = carlier(release, duration, due, 24 + count // 8, budget)
+        release[index] = max(problem.release[member], timing.free[first])
+        due[index] = min(problem.due[member], timing.latest[stop])
+    nodes = BASE_NODES + count // JOBS_PER_NODE
+    verdict, order, miss = carlier(release, duration, due, nodes, budget)
     if verdict == FEASIBLE:
-        _open_position(draft, size, stop)
+        _open_position(timing, size, stop)
         for index in range(count):
-            draft.sequence[first + index] = members[order[index]]
-        retime(problem, draft, size + 1, first, stop + 1)
+            timing.sequence[first + index] = members[order[index]]
+        _retime(problem, timing, size + 1, first, stop + 1)
     elif miss != NO_MISS and count > min(size, NEIGHBOURHOODS[-1]):
-        _remember(problem, draft, window, miss)
+        _remember(problem, timing, window, miss)
         budget[WORK] += 2 * len(problem.job)
     return verdict == FEASIBLE
 
 
 @leaf
-def _open_position(draft: Draft, size: int, position: int) -> None:
+def _open_position(timing: Timing, size: int, position: int) -> None:
     for moved in range(size, position - 1, -1):
-        draft.sequence[moved + 1] = draft.sequence[moved]
-        draft.free[moved + 1] = draft.free[moved]
-        draft.latest[moved + 1] = draft.latest[moved]
+        timing.sequence[moved + 1] = timing.sequence[moved]
+        timing.free[moved + 1] = timing.free[moved]
+        timing.latest[moved + 1] = timing.latest[moved]
 
 
 @leaf
-def _remember(problem: Problem, draft: Draft, refused: int, closes: int) -> None:
+def _remember(problem: Problem, timing: Timing, refused: int, closes: int) -> None:
     """Note the period up to `closes` that has the least room for the refused window."""
     work, opens, least = 0, 0, 2**62
     for window in range(len(problem.job) - 1, -1, -1):
-        if draft.used[problem.job[window]] == window and problem.due[window] <= closes:
+        if timing.used[problem.job[window]] == window and problem.due[window] <= closes:
             work += problem.duration[window]
         if window <= refused and closes - problem.release[window] - work <= least:
             opens, least = problem.release[window], closes - problem.release[window] - work
-    crowded = draft.crowded
+    crowded = timing.crowded
     for period in range(REMEMBERED - 1, 0, -1):
         for field in range(3):
             crowded[field, period] = crowded[field, period - 1]
     crowded[OPENS, 0], crowded[CLOSES, 0], crowded[ROOM, 0] = opens, closes, least
-
-
-@kernel
-def insert_in_order(problem: Problem, sequence: Ints, order: Ints, budget: Budget) -> Ints:
-    """`sequence` with every window of `order` added that can be, taken in turn."""
-    draft = new_draft(problem, sequence)
-    return draft.sequence[: insert_all(problem, draft, len(sequence), order, budget)]
 
 
 @kernel

@@ -11,6 +11,7 @@ from tardy_core.single.required import required_sequence
 from tardy_core.single.schedules import placed
 
 _SECONDS_TO_FINISH_A_JOB = 5e-7
+"""What is kept back from the time limit for each job, to place it in the schedule."""
 
 
 def greedy(instance: Instance, options: Options) -> Answer:
