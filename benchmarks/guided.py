@@ -35,6 +35,7 @@ SETS = (
     ("dps", 50, 160),
     ("shop", 100, 180),
 )
+"""The family, the jobs in an instance and the instances of each row."""
 COLUMNS = ("greedy", "noisy-greedy", "untrained", "guided", "transformer")
 
 
@@ -47,14 +48,17 @@ def write_untrained(folder: Path) -> None:
 
 
 def excess(found: Ints, best: Ints) -> str:
-    """The interval is that of a ratio of two means."""
+    """The weight `found` above the `best`, with the interval of a ratio of two means."""
     share = (found - best).sum() / best.sum()
     margin = 1.96 * (found - best - share * best).std() * np.sqrt(len(best)) / best.sum()
     return f"{100 * share:.2f} ± {100 * margin:.2f}"
 
 
 def row(batch: Batch, untrained: Path, model: Path | None, seconds: float) -> list[str]:
-    """The thesis's Transformer sees no weights, so it runs only where there are none."""
+    """The cells; `untrained` and `model` are folders for `guided`, and `auto` has `seconds`.
+
+    The thesis's Transformer sees no weights, so it runs only where there are none.
+    """
     runs = {name: (name, None) for name in ("greedy", "noisy-greedy")}
     runs |= {"untrained": ("guided", untrained), "guided": ("guided", model)}
     if batch.weight.max() == 1 and batch.sizes.max() < MAX_JOBS:
@@ -73,6 +77,7 @@ def main(
     model: Annotated[Path | None, typer.Option(help="In place of the shipped weights.")] = None,
     seconds: Annotated[float, typer.Option(help="For the solver, on each instance.")] = 1.0,
 ) -> None:
+    """Print a row of the table for each set of instances."""
     print(f"| family | jobs | proven | {' | '.join(COLUMNS)} |\n|---|{'--:|' * (len(COLUMNS) + 2)}")
     with TemporaryDirectory() as folder:
         write_untrained(Path(folder))

@@ -15,7 +15,7 @@ from playwright.sync_api import Page
 
 from dashboards.pages.catalogue import DETAILS, PAGES
 from dashboards.pages.experiments import THESIS
-from dashboards.snapshot import reader
+from dashboards.query_cache import reader
 from tardy_core.pipeline.evaluate import evaluate
 from tardy_core.pipeline.resample import resample
 from tardy_core.pipeline.runs import start_run
@@ -49,13 +49,13 @@ def fill(workspace: Workspace, evaluations: int) -> None:
         resample(run, [labelling], Resampling(cap=each))
         few = Entrant("ilp", "highs", per_size=2), Entrant("auto", per_size=100)
         evaluate(run, [labelling], [*filling.RULES, *few], Evaluation(None, None))
+    per_size = each // len(THESIS)
     for name in THESIS:
-        filling.run_experiment(
-            workspace, name, ("gap", "intervals"), labelling, each // len(THESIS)
-        )
+        filling.run_experiment(workspace, name, ("gap", "intervals"), labelling, per_size)
 
 
 def addresses(workspace: Workspace) -> list[str]:
+    """Every page, with the details of EDD's worst instance."""
     (worst,) = query(workspace, _WORST).to_pylist()
     point = f"run_id={worst['run_id']}&name=edd"
     return [
@@ -67,6 +67,7 @@ def addresses(workspace: Workspace) -> list[str]:
 
 
 def seconds_for(page: Page, address: str) -> float:
+    """The time to go to this address from the Solve page, with no query cached."""
     page.evaluate(_GO, "/solve")
     wait_for(page, "Solve")
     reader.cache_clear()
@@ -80,6 +81,7 @@ def main(
     evaluations: int = 1_000_000,
     keep: Annotated[Path | None, typer.Option(help="A workspace to fill, and to reuse.")] = None,
 ) -> None:
+    """Fill a workspace with so many evaluations, and print each page's median time."""
     with TemporaryDirectory() as folder:
         workspace = Workspace.open(keep or Path(folder), create=True)
         if not workspace.names():

@@ -18,7 +18,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from tardy_core import Batch, solve_many
 from tardy_core.generators import FAMILIES
-from tardy_core.learning.dataloader import take_census
+from tardy_core.learning.dataloader import dataset_stats
 from tardy_core.learning.examples import Examples
 from tardy_core.learning.networks import build
 from tardy_core.learning.settings import Hardware, Training
@@ -46,12 +46,14 @@ class Plain(Dataset):
 
 
 def pad(items: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
+    """Stack instances of any sizes; a flag of -1 marks padding."""
     features, tardy = zip(*items, strict=True)
     return pad_sequence(features, True), pad_sequence(tardy, True, padding_value=-1)
 
 
 def plain_seconds(examples: Examples, training: Training, device: str) -> float:
-    balance = torch.tensor(take_census([lambda: examples]).balance, device=device)
+    """The time of one epoch of the padded loop."""
+    weight = torch.tensor(dataset_stats([lambda: examples]).class_weight, device=device)
     loader = DataLoader(Plain(examples), training.batch_size, shuffle=True, collate_fn=pad)
     network = build(training.architecture).to(device)
     optimiser = torch.optim.AdamW(network.parameters())
@@ -59,7 +61,7 @@ def plain_seconds(examples: Examples, training: Training, device: str) -> float:
     for features, labels in loader:
         padding, tardy = labels.to(device) < 0, labels.to(device).relu()
         logit, count = network(features.to(device), padding=padding)
-        bce = binary_cross_entropy_with_logits(logit, tardy, pos_weight=balance, reduction="none")
+        bce = binary_cross_entropy_with_logits(logit, tardy, pos_weight=weight, reduction="none")
         tardiness = (bce * ~padding).sum(1) / (~padding).sum(1)
         loss = (tardiness + training.count_weight * (count - tardy.sum(1)).abs()).mean()
         optimiser.zero_grad()
@@ -70,6 +72,7 @@ def plain_seconds(examples: Examples, training: Training, device: str) -> float:
 
 
 def tardy_seconds(examples: Examples, training: Training, device: str) -> float:
+    """The time of one whole call of `train`."""
     validation = labelled(1)
     with TemporaryDirectory() as folder:
         began = perf_counter()
@@ -78,6 +81,7 @@ def tardy_seconds(examples: Examples, training: Training, device: str) -> float:
 
 
 def labelled(per_size: int) -> Examples:
+    """Instances of every size, with greedy's flags: only the speed matters here."""
     batch = Batch.join(FAMILIES["thesis"].generate(size, per_size).batch for size in SIZES)
     return Examples(batch, solve_many(batch, "greedy").tardy)
 

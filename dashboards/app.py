@@ -1,4 +1,4 @@
-"""The Dash app. It holds no file of the warehouse, so it never blocks a run."""
+"""Builds and serves the Dash app. It holds no file of the warehouse, so it never blocks a run."""
 
 import socket
 from collections.abc import Iterator, Sequence
@@ -12,22 +12,25 @@ from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
-from dashboards.blocks import Block, Card, Link
 from dashboards.pages.catalogue import DETAILS, PAGES, Page
-from dashboards.rendering import heading, link, render
-from dashboards.snapshot import version
+from dashboards.query_cache import version
 from dashboards.solve import callbacks, view
+from dashboards.ui.blocks import Block, Card, Link
+from dashboards.ui.rendering import heading, link, render
 from dashboards.visit import Visit
 from tardy_core.system.loopback import address_of, serving
 from tardy_core.warehouse import Workspace
 
 ASSETS = Path(__file__).with_name("assets")
 REFRESH_SECONDS = 3
+"""How often the browser asks whether the warehouse has changed."""
+NARROW_PIXELS = 700
+"""In a narrower window, charts are laid out for a phone."""
 SOLVE = "/solve"
 
 _TITLES = {path: page.title for path, page in PAGES.items()} | {SOLVE: "Solve"}
-_LOST = Page("Not found", "", lambda _: [Card("Address", "There is no such page")])
-_ARRIVE = "() => { window.scrollTo(0, 0); return window.innerWidth < 700; }"
+_NOT_FOUND = Page("Not found", "", lambda _: [Card("Address", "There is no such page")])
+_ON_NAVIGATE = f"() => {{ window.scrollTo(0, 0); return window.innerWidth < {NARROW_PIXELS}; }}"
 
 
 @contextmanager
@@ -38,7 +41,7 @@ def dashboard_on(listener: socket.socket, workspace: Path) -> Iterator[str]:
 
 
 def create_app(path: Path) -> Dash:
-    """The app; `flows.loopback.serving` keeps other sites' pages away from it."""
+    """The app; `tardy_core.system.loopback.serving` keeps other sites' pages away from it."""
     workspace = Workspace.open(path)
     app = Dash(
         __name__,
@@ -70,7 +73,7 @@ def _frame(workspace: Workspace) -> list[Component]:
 
 
 def _draw_pages(app: Dash, workspace: Workspace) -> None:
-    app.clientside_callback(_ARRIVE, Output("narrow", "data"), Input("address", "pathname"))
+    app.clientside_callback(_ON_NAVIGATE, Output("narrow", "data"), Input("address", "pathname"))
 
     @app.callback(Output("parts", "data"), Input("clock", "n_intervals"), State("parts", "data"))
     def watch(_: int | None, seen: str | None) -> Any:
@@ -91,8 +94,8 @@ def _draw_pages(app: Dash, workspace: Workspace) -> None:
         tabs = [link(Link(title, each, each == section)) for each, title in _TITLES.items()]
         if path == SOLVE:
             return [], tabs, False
-        page = (PAGES | DETAILS).get(path, _LOST)
-        blocks = render(_blocks(page, Visit.to(workspace, path, search)), narrow)
+        page = (PAGES | DETAILS).get(path, _NOT_FOUND)
+        blocks = render(_blocks(page, Visit.at(workspace, path, search)), narrow)
         content = [heading(page.title, page.purpose), *blocks]
         return html.Div(content, id=f"page-{page.title}", className="blocks"), tabs, True
 
@@ -116,9 +119,9 @@ def _follow_choices(app: Dash, workspace: Workspace) -> None:
         prevent_initial_call=True,
     )
     def filtered(values: list[Any], filters: list[dict[str, str]], path: str, search: str) -> str:
-        visit = Visit.to(workspace, path, search)
+        visit = Visit.at(workspace, path, search)
         chosen = {each["filter"]: value for each, value in zip(filters, values, strict=True)}
-        if (address := visit.but(chosen)) == visit.but({}):
+        if (address := visit.address_with(chosen)) == visit.address_with({}):
             raise PreventUpdate
         return address
 

@@ -11,6 +11,8 @@ from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.definitions import literal
 from tardy_core.warehouse.reading import query
 
+_QUANTILE = 0.975
+"""Of Student's distribution, for a two-sided 95% interval."""
 _BANDS = ("to 40 jobs", "41 to 100", "over 100")
 _POOLED = ("all", "less the first")
 
@@ -27,6 +29,8 @@ FROM own JOIN (FROM own WHERE entrant = 0) AS first USING (evaluation, instance_
 
 
 class Estimate(NamedTuple):
+    """A mean gap, with its 95% interval."""
+
     mean: float
     margin: float
     """Half the width of the interval."""
@@ -35,7 +39,7 @@ class Estimate(NamedTuple):
     def of(cls, row: Mapping[str, Any]) -> Self:
         """From a row of `moments`: Student's margins for instances and seeds, added in squares."""
         margins = (
-            stdtrit(row[source] - 1, 0.975) * row[f"stddev_of_{source}"] / row[source] ** 0.5
+            stdtrit(row[source] - 1, _QUANTILE) * row[f"stddev_of_{source}"] / row[source] ** 0.5
             for source in ("instances", "seeds")
             if row[source] > 1
         )
@@ -48,7 +52,8 @@ class Estimate(NamedTuple):
 def moments(evaluations: str, keys: str) -> str:
     """SQL for each group's mean gap, and its spread over instances and over seeds.
 
-    Each seed is one `evaluation`.
+    `evaluations` is the query for the rows, and `keys` the columns to group by. Each seed is one
+    `evaluation`.
     """
     return f"""WITH solved AS ({evaluations}),
 means AS (

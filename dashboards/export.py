@@ -1,4 +1,4 @@
-"""The dashboard as one page that needs no server and no network."""
+"""Exports the dashboard as one HTML file that needs no server and no network."""
 
 from collections.abc import Iterator
 from html import escape
@@ -11,10 +11,10 @@ import plotly.io
 from dash import dcc, html
 from plotly.offline import get_plotlyjs
 
-from dashboards.blocks import Block, Card, Chart, Table
 from dashboards.pages.catalogue import PAGES, Page
 from dashboards.pages.experiments import every_experiment
-from dashboards.rendering import heading, render
+from dashboards.ui.blocks import Block, Card, Chart, Table
+from dashboards.ui.rendering import heading, render
 from dashboards.visit import Visit
 from tardy_core.errors import TardyError
 from tardy_core.planning.output.files import write_whole
@@ -27,6 +27,7 @@ _PAGE = """<!doctype html>
 <body>{body}</body></html>
 """
 _ROWS = 1_000
+"""The most rows of a table, since the file has no further pages."""
 _ATTRIBUTES = {"className": "class"} | {name: name for name in ("id", "href", "download", "title")}
 
 
@@ -39,10 +40,8 @@ def export_page(workspace: Workspace, path: Path) -> None:
             tabs.append(html.A(page.title, href=f"#{page.title}"))
             content = [heading(page.title, ""), *render(blocks)]
             sections.append(html.Div(content, id=page.title, className="blocks"))
-    body = [
-        html.Header([html.Span("Tardy", className="brand"), html.Nav(tabs)]),
-        html.Main(sections),
-    ]
+    header = html.Header([html.Span("Tardy", className="brand"), html.Nav(tabs)])
+    body = [header, html.Main(sections)]
     style = (files("dashboards") / "assets" / "style.css").read_text(encoding="utf-8")
     write_whole(path, _PAGE.format(style=style, plotly=get_plotlyjs(), body=_html(body)).encode())
 

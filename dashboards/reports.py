@@ -1,4 +1,4 @@
-"""What a run ends with: a table of results, and charts as pages that need no network."""
+"""Makes what a run ends with: a table of results, and charts as pages that need no network."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -26,6 +26,7 @@ COLOURS = {
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "star", "hexagon")
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 _SHADES = (0, 0.45, -0.5, 0.25, -0.25, 0.6)
+"""How much lighter, or below 0 darker, each further curve of one method is."""
 
 GAP_AXIS = {"title_text": "mean gap", "tickformat": ".1~%", "rangemode": "tozero"}
 TIME_AXIS = {
@@ -60,27 +61,28 @@ TEMPLATE = go.layout.Template(
 def colours(methods: Sequence[str]) -> list[str]:
     """A colour for each curve: its method's, and for a method's later curves a shade of that."""
     return [
-        _shade(COLOURS.get(method, MUTED), _SHADES[turn % len(_SHADES)])
-        for method, turn in zip(methods, turns(methods), strict=True)
+        _shade(COLOURS.get(method, MUTED), _SHADES[nth % len(_SHADES)])
+        for method, nth in zip(methods, occurrences(methods), strict=True)
     ]
 
 
-def turns(methods: Sequence[str]) -> list[int]:
+def occurrences(methods: Sequence[str]) -> list[int]:
     """For each curve, how many of the same method come before it."""
     return [methods[:index].count(method) for index, method in enumerate(methods)]
 
 
 def _shade(colour: str, lightening: float) -> str:
     target = 255 if lightening > 0 else 0
-    mixed = (round(part + (target - part) * abs(lightening)) for part in hex_to_rgb(colour))
+    mixed = (round(value + (target - value) * abs(lightening)) for value in hex_to_rgb(colour))
     return "#{:02X}{:02X}{:02X}".format(*mixed)
 
 
 def faded(colour: str, opacity: float = 0.15) -> str:
+    """A hexadecimal colour, made translucent."""
     return "rgba({}, {}, {}, {})".format(*hex_to_rgb(colour), opacity)
 
 
-def plain(text: object) -> str:
+def escaped(text: object) -> str:
     """A user's text, which Plotly would otherwise read as markup."""
     return escape(str(text), quote=False)
 
@@ -93,6 +95,5 @@ def span(counts: Collection[int]) -> str:
 
 def titled(figure: go.Figure, title: str, subtitle: str) -> go.Figure:
     """The figure in the shared style, saying what it shows."""
-    return figure.update_layout(
-        template=TEMPLATE, title={"text": title, "subtitle": {"text": subtitle}}
-    )
+    titles = {"text": title, "subtitle": {"text": subtitle}}
+    return figure.update_layout(template=TEMPLATE, title=titles)

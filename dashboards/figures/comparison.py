@@ -8,6 +8,7 @@ from dashboards.figures.headline import SIZE
 from dashboards.style import GAP_AXIS, TIME_AXIS, span, titled
 
 _SMALLEST_MARK, _LARGEST_MARK = 6, 18
+"""In pixels, for no jobs and for the largest size."""
 
 
 def quality_chart(rows: pa.Table) -> go.Figure:
@@ -20,7 +21,7 @@ def quality_chart(rows: pa.Table) -> go.Figure:
             y=curve["mean_gap"],
             text=[f"{row['size']} jobs, from {row['proven']:,} instances" for row in curve.rows],
             customdata=[point(row) for row in curve.rows],
-            name=curve.label,
+            name=curve.name,
             mode="markers",
             cliponaxis=False,
             marker={

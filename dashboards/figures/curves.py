@@ -9,9 +9,9 @@ from urllib.parse import urlencode
 import plotly.graph_objects as go
 import pyarrow as pa
 
-from dashboards.style import DASHES, SYMBOLS, colours, plain, turns
+from dashboards.style import DASHES, SYMBOLS, colours, escaped, occurrences
 
-_APART = ("name", "backend", "family", "run_id", "model_id", "time_limit")
+_CURVE_KEY = ("name", "backend", "family", "run_id", "model_id", "time_limit")
 
 POINT = ("run_id", "evaluation", "name", "backend", "family", "size")
 """The columns of `evaluations` that say which instances lie behind a point."""
@@ -19,7 +19,9 @@ POINT = ("run_id", "evaluation", "name", "backend", "family", "size")
 
 @dataclass(frozen=True)
 class Curve:
-    label: str
+    """One entrant's rows, by size, with its name in the legend and its look."""
+
+    name: str
     method: str
     colour: str
     dash: str
@@ -38,8 +40,8 @@ class Curve:
             y=self[column],
             text=[f"{count:,}" for count in self[over]],
             customdata=[point(row) for row in self.rows],
-            name=self.label,
-            legendgroup=self.label,
+            name=self.name,
+            legendgroup=self.name,
             showlegend=in_legend,
             mode="lines+markers",
             line={"color": self.colour, "width": 2, "dash": self.dash},
@@ -54,25 +56,26 @@ def point(row: Mapping[str, Any]) -> str:
 
 
 def curves(rows: pa.Table) -> list[Curve]:
+    """A curve for each entrant, family and run, in order of name."""
     groups: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
     for row in rows.sort_by([("name", "ascending"), ("size", "ascending")]).to_pylist():
-        groups.setdefault(tuple(row[column] for column in _APART), []).append(row)
+        groups.setdefault(tuple(row[column] for column in _CURVE_KEY), []).append(row)
     firsts = [group[0] for group in groups.values()]
     methods = [first["method"] for first in firsts]
-    dashes = (DASHES[turn % len(DASHES)] for turn in turns(methods))
+    dashes = (DASHES[nth % len(DASHES)] for nth in occurrences(methods))
     looks = zip(colours(methods), dashes, cycle(SYMBOLS))
     return [
-        Curve(_label(group[0], firsts), group[0]["method"], *look, group)
+        Curve(_legend_name(group[0], firsts), group[0]["method"], *look, group)
         for group, look in zip(groups.values(), looks, strict=True)
     ]
 
 
-def _label(row: dict[str, Any], others: list[dict[str, Any]]) -> str:
+def _legend_name(row: dict[str, Any], others: list[dict[str, Any]]) -> str:
     """The name and back end, and whatever else tells this curve from one of the same name."""
     notes = [] if row["backend"] == "tardy" else [row["backend"]]
-    alike = [each for each in others if all(each[name] == row[name] for name in _APART[:2])]
-    for column in _APART[2:]:
+    alike = [each for each in others if all(each[name] == row[name] for name in _CURVE_KEY[:2])]
+    for column in _CURVE_KEY[2:]:
         if any(each[column] != row[column] for each in alike):
             notes.append(row[column])
             alike = [each for each in alike if each[column] == row[column]]
-    return plain(f"{row['name']} ({', '.join(map(str, notes))})" if notes else row["name"])
+    return escaped(f"{row['name']} ({', '.join(map(str, notes))})" if notes else row["name"])

@@ -1,4 +1,4 @@
-"""How many instances of each size there are to learn from."""
+"""The chart of how many instances of each size there are to learn from."""
 
 import plotly.graph_objects as go
 import pyarrow as pa
@@ -14,13 +14,8 @@ def counts_chart(rows: pa.Table) -> go.Figure:
     columns = rows.to_pydict()
     figure = go.Figure()
     for column, (name, colour) in _BARS.items():
-        figure.add_bar(
-            x=columns["size"],
-            y=columns[column],
-            name=name,
-            marker_color=colour,
-            hovertemplate="%{y:,}",
-        )
+        sizes, counts = columns["size"], columns[column]
+        figure.add_bar(x=sizes, y=counts, name=name, marker_color=colour, hovertemplate="%{y:,}")
     figure.update_xaxes(title_text=SIZE).update_yaxes(title_text="instances")
     figure.update_layout(barmode="overlay", hovermode="x")
     before, after = (sum(columns[column]) for column in _BARS)

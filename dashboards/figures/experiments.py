@@ -5,11 +5,11 @@ import plotly.graph_objects as go
 import polars as pl
 import pyarrow as pa
 
-from dashboards.drawing import Drawing
 from dashboards.estimates import Estimate, moments
 from dashboards.figures.curves import point
 from dashboards.figures.headline import gap_chart, time_chart
-from dashboards.style import GAP_AXIS, MUTED, TIME_AXIS, colours, plain, span, titled
+from dashboards.style import GAP_AXIS, MUTED, TIME_AXIS, colours, escaped, span, titled
+from dashboards.ui.blocks import ChartQuery
 
 _BY_SIZE = """SELECT
     run_id, name, method, backend, family, size, time_limit, NULL AS model_id,
@@ -44,7 +44,7 @@ def intervals_chart(rows: pa.Table) -> go.Figure:
     for name, colour, own in _coloured(frame, "name"):
         means, margins = zip(*map(Estimate.of, own.to_dicts()), strict=True)
         figure.add_bar(
-            x=[plain(family) for family in own["family"]] if by_family else [name],
+            x=[escaped(family) for family in own["family"]] if by_family else [name],
             y=means,
             customdata=[point(row) for row in own.to_dicts()],
             error_y={"array": margins, "color": MUTED, "thickness": 1.5},
@@ -70,7 +70,7 @@ def trade_off_chart(rows: pa.Table) -> go.Figure:
             y=means,
             customdata=[point(row) for row in points],
             error_y={"array": margins, "thickness": 1},
-            text=[plain(row["name"]) for row in points],
+            text=[escaped(row["name"]) for row in points],
             textposition="top right",
             mode="lines+markers+text",
             name=name,
@@ -100,10 +100,10 @@ def reliability_chart(rows: pa.Table) -> go.Figure:
         )
     figure.update_xaxes(title_text="predicted probability of being tardy", tickformat=".0%")
     figure.update_yaxes(title_text="share that is tardy in the label", tickformat=".0%")
+    model, counts = escaped(frame["model_id"].first()), frame["instances"].drop_nulls().to_list()
     subtitle = (
-        f"True probabilities lie on the dotted line. The model {plain(frame['model_id'].first())}, "
-        f"on {span(frame['instances'].drop_nulls().to_list())} instances, "
-        "less those that the scalings were fitted on."
+        f"True probabilities lie on the dotted line. The model {model}, on {span(counts)} "
+        "instances, less those that the scalings were fitted on."
     )
     return titled(figure, "Calibration", subtitle)
 
@@ -111,7 +111,7 @@ def reliability_chart(rows: pa.Table) -> go.Figure:
 def _coloured(rows: pl.DataFrame, column: str) -> list[tuple[str, str, pl.DataFrame]]:
     groups = rows.sort(column, maintain_order=True).partition_by(column)
     shades = colours([group["method"][0] for group in groups])
-    return [(plain(g[column][0]), shade, g) for g, shade in zip(groups, shades, strict=True)]
+    return [(escaped(g[column][0]), shade, g) for g, shade in zip(groups, shades, strict=True)]
 
 
 def _whiskers(rows: pl.DataFrame) -> str:
@@ -121,9 +121,9 @@ def _whiskers(rows: pl.DataFrame) -> str:
 
 
 FIGURES = {
-    "gap": Drawing(_BY_SIZE, gap_chart),
-    "time": Drawing(_BY_SIZE, time_chart),
-    "intervals": Drawing(moments(_PROVEN, "run_id, name, method, family"), intervals_chart),
-    "trade-off": Drawing(moments(_PROVEN, "run_id, name, method, backend"), trade_off_chart),
-    "reliability": Drawing(_RELIABILITY, reliability_chart),
+    "gap": ChartQuery(_BY_SIZE, gap_chart),
+    "time": ChartQuery(_BY_SIZE, time_chart),
+    "intervals": ChartQuery(moments(_PROVEN, "run_id, name, method, family"), intervals_chart),
+    "trade-off": ChartQuery(moments(_PROVEN, "run_id, name, method, backend"), trade_off_chart),
+    "reliability": ChartQuery(_RELIABILITY, reliability_chart),
 }

@@ -1,17 +1,24 @@
 """The two headline charts: gap against size, and solve time against the ILP's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import geometric_mean
 
 import plotly.graph_objects as go
 import pyarrow as pa
 from plotly.subplots import make_subplots
 
-from dashboards.blocks import Row
 from dashboards.figures.curves import Curve, curves, point
 from dashboards.style import GRID, MUTED, TIME_AXIS, faded, span, titled
+from dashboards.ui.blocks import Row
 
 SIZE = "jobs in an instance"
+
+
+def side_by_side(titles: Sequence[str]) -> go.Figure:
+    """An empty figure with a panel for each title, all on one vertical axis."""
+    return make_subplots(
+        cols=len(titles), shared_yaxes=True, horizontal_spacing=0.03, subplot_titles=titles
+    ).update_annotations(font_size=14)
 
 
 def trained_range(models: Iterable[Row]) -> tuple[int, int] | None:
@@ -23,18 +30,12 @@ def trained_range(models: Iterable[Row]) -> tuple[int, int] | None:
 def gap_chart(rows: pa.Table, trained: tuple[int, int] | None = None) -> go.Figure:
     """Rows of `gap_by_size`; `trained` is the range of sizes that the network learnt from."""
     drawn = curves(rows)
-    figure = make_subplots(
-        cols=2,
-        shared_yaxes=True,
-        horizontal_spacing=0.03,
-        subplot_titles=("Mean", "Median, with a band of one MAD"),
-    )
+    figure = side_by_side(["Mean", "Median, with a band of one MAD"])
     for curve in drawn:
         figure.add_trace(curve.line("mean_gap", ".1%"), 1, 1)
         figure.add_trace(_band(curve), 1, 2)
         figure.add_trace(curve.line("median_gap", ".1%", in_legend=False), 1, 2)
     figure.add_traces(_time_outs(drawn, "mean_gap"))
-    figure.update_annotations(font_size=14)
     if trained:
         figure.add_vrect(
             *trained,
@@ -64,7 +65,7 @@ def time_chart(rows: pa.Table) -> go.Figure:
 
 
 def _time_outs(drawn: list[Curve], column: str) -> list[go.Scatter]:
-    """A ring around each point that the time limit had a part in, if there is one."""
+    """A ring around each point at which some solves timed out, if there is one."""
     cut = [row for curve in drawn for row in curve.rows if row["time_outs"]]
     rings = go.Scatter(
         x=[row["size"] for row in cut],
@@ -90,7 +91,7 @@ def _band(curve: Curve) -> go.Scatter:
         mode="none",
         fill="toself",
         fillcolor=faded(curve.colour),
-        legendgroup=curve.label,
+        legendgroup=curve.name,
         showlegend=False,
         hoverinfo="skip",
     )
@@ -107,7 +108,7 @@ def _speed_ups(drawn: list[Curve]) -> str:
         timed = [row for row in curve.rows if _instances_of(row) in ilp and row["mean_seconds"] > 0]
         if curve.method in ("auto", "guided", "transformer", "lstm") and timed:
             ratio = geometric_mean(ilp[_instances_of(row)] / row["mean_seconds"] for row in timed)
-            stated.append(f"{curve.label} {ratio:,.{0 if ratio >= 10 else 1}f}×")
+            stated.append(f"{curve.name} {ratio:,.{0 if ratio >= 10 else 1}f}×")
     if not stated:
         return ""
     caveat = " The ILP's time-outs count as what they took." * any(ilps[0]["time_outs"])

@@ -1,46 +1,42 @@
-"""How the champion's gap moves from night to night."""
-
-from typing import Any
+"""The charts of the nights: the champion's gap, the training curves, and the inbox's drift."""
 
 import plotly.graph_objects as go
+import polars as pl
 import pyarrow as pa
 from plotly.subplots import make_subplots
 
-from dashboards.style import COLOURS, INK, MUTED, plain, titled
+from dashboards.figures.headline import side_by_side
+from dashboards.style import ACCENT, COLOURS, DASHES, INK, MUTED, colours, escaped, span, titled
+from dashboards.ui.blocks import Row
 
-_PANELS = {"inbox": "Your latest instances", "generated": "Fresh generated instances"}
+_SOURCE_PANELS = {"inbox": "Your latest instances", "generated": "Fresh generated instances"}
+_CURVE_PANELS = {"loss": "Training loss", "tardiness_accuracy": "Accuracy on the validation split"}
 
 
 def gap_by_night_chart(rows: pa.Table) -> go.Figure:
     """One method's rows of `gap_by_night`, with a panel for each source."""
     nights = rows.sort_by("night").to_pylist()
     sources = sorted({row["source"] for row in nights}, reverse=True)
-    titles = [_PANELS.get(source, plain(source)) for source in sources]
-    figure = make_subplots(
-        cols=len(sources), shared_yaxes=True, horizontal_spacing=0.03, subplot_titles=titles
-    )
+    figure = side_by_side([_SOURCE_PANELS.get(source, escaped(source)) for source in sources])
     for column, source in enumerate(sources, 1):
         for trace in _traces([row for row in nights if row["source"] == source]):
-            figure.add_trace(
-                trace.update(legendgroup=trace.name, showlegend=column == 1), 1, column
-            )
+            trace.update(legendgroup=trace.name, showlegend=column == 1)
+            figure.add_trace(trace, 1, column)
     last = nights[-1]["night"]
-    figure.update_annotations(font_size=14)
     figure.update_xaxes(title_text="night", dtick=max(1, last // 8), range=(0.5, last + 0.5))
     figure.update_yaxes(tickformat=".1~%", rangemode="tozero")
     figure.update_yaxes(title_text="mean gap", col=1)
     counts = [row["instances"] for row in nights]
     subtitle = f"Lower is better. Each night has new unseen instances, {min(counts):,} or more."
-    return titled(figure, f"Gap by night: {plain(nights[0]['method'])}", subtitle)
+    return titled(figure, f"Gap by night: {escaped(nights[0]['method'])}", subtitle)
 
 
-def _traces(nights: list[dict[str, Any]]) -> list[go.Scatter]:
+def _traces(nights: list[Row]) -> list[go.Scatter]:
     colour = COLOURS.get(nights[0]["method"], INK)
     refused = [row for row in nights if not row["promoted"]]
+    before = "champion before the night"
     return [
-        _trace(
-            nights, "champion_gap", "champion before the night", colour, "circle-open", "markers"
-        ),
+        _trace(nights, "champion_gap", before, colour, "circle-open", "markers"),
         _trace(nights, "gap", "champion after it", colour, "circle", "lines+markers"),
         _trace(refused, "challenger_gap", "challenger, not promoted", MUTED, "x", "markers"),
         _trace(nights, "greedy_gap", "greedy", COLOURS["greedy"], "diamond", "lines+markers"),
@@ -48,7 +44,7 @@ def _traces(nights: list[dict[str, Any]]) -> list[go.Scatter]:
 
 
 def _trace(
-    nights: list[dict[str, Any]], column: str, name: str, colour: str, symbol: str, mode: str
+    nights: list[Row], column: str, name: str, colour: str, symbol: str, mode: str
 ) -> go.Scatter:
     return go.Scatter(
         x=[row["night"] for row in nights],
@@ -61,3 +57,56 @@ def _trace(
         marker={"symbol": symbol, "size": 8, "color": colour},
         hovertemplate="night %{x}: %{y:.1%}, %{text}",
     )
+
+
+def training_chart(rows: pa.Table) -> go.Figure:
+    """Rows of `training_curves`, with each model's `name`, `method` and `instances`."""
+    titles = [*_CURVE_PANELS.values()]
+    figure = make_subplots(cols=2, horizontal_spacing=0.08, subplot_titles=titles)
+    models = pl.DataFrame(rows).partition_by("model_id")
+    shades = colours([model["method"][0] for model in models])
+    for number, (model, colour) in enumerate(zip(models, shades, strict=True)):
+        for panel, column in enumerate(_CURVE_PANELS, 1):
+            curve = go.Scatter(
+                x=model["step"].to_list(),
+                y=model[column].to_list(),
+                name=escaped(model["name"][0]),
+                legendgroup=model["model_id"][0],
+                showlegend=panel == 1,
+                mode="lines+markers",
+                line={"color": colour, "dash": DASHES[number % len(DASHES)]},
+            )
+            figure.add_trace(curve, 1, panel)
+    figure.update_annotations(font_size=14).update_xaxes(title_text="step")
+    figure.update_yaxes(tickformat=".3~g", col=1).update_yaxes(tickformat=".1~%", col=2)
+    subtitle = f"Each network learnt from {span(rows['instances'].to_pylist())} instances."
+    return titled(figure, "Training curves", subtitle)
+
+
+def drift_chart(rows: pa.Table) -> go.Figure:
+    """Rows of `drift`, each with its `night`: a cell for each night and feature."""
+    found = rows.to_pylist()
+    medians = "median {inbox_median:.3g} in the inbox, {training_median:.3g} in training"
+    cells = go.Heatmap(
+        x=[row["night"] for row in found],
+        y=[escaped(row["feature"]) for row in found],
+        z=[row["distance"] for row in found],
+        text=["●" * row["drifted"] for row in found],
+        hovertext=[medians.format_map(row) for row in found],
+        texttemplate="%{text}",
+        hovertemplate="night %{x}: distance %{z:.2f}<br>%{hovertext}<extra></extra>",
+        colorscale=["#f5f7fa", ACCENT],
+        colorbar={"thickness": 10, "outlinewidth": 0},
+        zmin=0,
+        zmax=1,
+        xgap=2,
+        ygap=2,
+    )
+    figure = go.Figure(cells).update_yaxes(autorange="reversed", showgrid=False)
+    last = max(row["night"] for row in found)
+    figure.update_xaxes(title_text="night", dtick=max(1, last // 8), showgrid=False)
+    subtitle = (
+        "How far the inbox is from the training data: 0 is alike, 1 is no overlap, and a dot marks "
+        f"drift. Each night has {span(rows['inbox_instances'].to_pylist())} inbox instances."
+    )
+    return titled(figure, "Drift", subtitle)

@@ -1,19 +1,21 @@
-"""The pages by address."""
+"""Lists the pages by address."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from dashboards.blocks import Block
 from dashboards.pages.data import data
 from dashboards.pages.experiments import experiments
 from dashboards.pages.instances import instance, instances
 from dashboards.pages.methods import methods
 from dashboards.pages.nights import nights
 from dashboards.pages.overview import overview
+from dashboards.ui.blocks import Block
 from dashboards.visit import Visit
 
 
 class Page(NamedTuple):
+    """A title, a line under it, and the function that makes the page's blocks."""
+
     title: str
     purpose: str
     blocks: Callable[[Visit], Sequence[Block]]

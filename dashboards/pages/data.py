@@ -1,9 +1,8 @@
-"""The instances before and after resampling, and the checks on them."""
+"""The Data page: the instances before and after resampling, and the checks on them."""
 
-from dashboards.blocks import Block, Card, Filters, Table
-from dashboards.drawing import Drawing
 from dashboards.figures.data import counts_chart
-from dashboards.visit import Visit, among
+from dashboards.ui.blocks import Block, Card, ChartQuery, Filters, Table
+from dashboards.visit import Visit, sql_in
 from tardy_core.planning.output.wording import counted
 
 _EMPTY = Card("Data", "No instances yet", ["This draws, labels and checks some:"], "tardy run")
@@ -43,6 +42,7 @@ _TOTALS = "SELECT count(*) AS sets, coalesce(sum(instances), 0)::BIGINT AS insta
 
 
 def data(visit: Visit) -> list[Block]:
+    """One sample's counts, by default the latest's, with the checks and the data sets."""
     (totals,) = visit.rows(_TOTALS)
     if not totals["sets"]:
         return [_EMPTY]
@@ -50,8 +50,8 @@ def data(visit: Visit) -> list[Block]:
     sample = visit.choice("sample") or next(iter(samples), "none yet")
     runs = (row["run_id"] for row in visit.rows(_VALIDATED))
     filters = [
-        visit.filter("sample", "Sample", samples, sample, several=False),
-        visit.filter("run_id", "Checks made by", runs, "all runs", several=True),
+        visit.filter("sample", "Sample", samples, sample, multi=False),
+        visit.filter("run_id", "Checks made by", runs, "all runs", multi=True),
     ]
     sets = counted(totals["sets"], "data set")
     stored = Card("Stored", f"{totals['instances']:,} instances", [f"In {sets}."])
@@ -60,7 +60,7 @@ def data(visit: Visit) -> list[Block]:
         Filters(filters),
         stored,
         verdict,
-        *visit.charts(Drawing(_COUNTS.format(sample=among("sample", [sample])), counts_chart)),
+        *visit.charts(ChartQuery(_COUNTS.format(sample=sql_in("sample", [sample])), counts_chart)),
         *checks,
         visit.table("Data sets", "Duplicates were stored already, and are left out.", _SETS),
     ]
@@ -69,7 +69,7 @@ def data(visit: Visit) -> list[Block]:
 def _checks(visit: Visit) -> list[Block]:
     """A card with the verdict; the rows that fail, if any do; and all the checks."""
     runs = visit.chosen("run_id")
-    latest = _LATEST_CHECKS.format(runs=among("run_id", runs) if runs else "true")
+    latest = _LATEST_CHECKS.format(runs=sql_in("run_id", runs) if runs else "true")
     sql = _CHECKS.format(latest=latest)
     if not len(rows := visit.read(sql)):
         return [Card("Quality", "Not checked yet", ["Each run checks its data:"], "tardy run")]

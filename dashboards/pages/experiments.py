@@ -1,4 +1,4 @@
-"""The thesis's five figures, the further experiments, and the flow-shop paper."""
+"""The Experiments page: the thesis's five figures, further experiments and the flow-shop paper."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -7,13 +7,12 @@ from functools import partial
 import plotly.graph_objects as go
 import pyarrow as pa
 
-from dashboards.blocks import Block, Card, Filters, Link, Links, Row, Table
-from dashboards.drawing import Drawing, of_run
 from dashboards.estimates import table
 from dashboards.figures import flowshop
 from dashboards.figures.experiments import FIGURES
 from dashboards.flowshop_tables import TABLES
-from dashboards.style import plain, titled
+from dashboards.style import escaped, titled
+from dashboards.ui.blocks import Block, Card, ChartQuery, Filters, Link, Links, Row, Table, of_run
 from dashboards.visit import Visit, address
 from tardy_core.pipeline.settings import Entrant
 
@@ -27,6 +26,7 @@ FROM runs WHERE flow LIKE 'experiment-%' AND status = 'finished' ORDER BY ended_
 
 
 def experiments(visit: Visit) -> list[Block]:
+    """Links to the experiments, and the one that the address chooses: by default the thesis's."""
     runs = visit.rows(_RUNS)
     latest = {run["name"]: run for run in reversed(runs)}
     chosen = visit.choice("experiment") or "thesis"
@@ -58,13 +58,11 @@ def _contents(latest: Mapping[str, Row], chosen: str) -> list[Links]:
     def link(name: str, text: str) -> Link:
         return Link(text, address("/experiments", {"experiment": name}), name == chosen)
 
-    return [
-        Links(label, [link(*each) for each in names.items()]) for label, names in groups.items()
-    ]
+    return [Links(title, [*map(link, names, names.values())]) for title, names in groups.items()]
 
 
 def _thesis(visit: Visit, latest: Mapping[str, Row]) -> list[Block]:
-    charts = visit.charts(*(_drawings(latest[name])[0] for name in THESIS if name in latest))
+    charts = visit.charts(*(_queries(latest[name])[0] for name in THESIS if name in latest))
     return [*_missing("The thesis", THESIS, latest), *charts]
 
 
@@ -91,7 +89,7 @@ def _in_full(visit: Visit, runs: list[Row]) -> list[Block]:
         return [Card("Further experiments", "Not run yet", lines, "tardy experiment calibration")]
     run = next((run for run in runs if run["run_id"] == visit.choice("run_id")), runs[0])
     ids = [run["run_id"] for run in runs]
-    choice = Filters([visit.filter("run_id", "Run", ids, ids[0], several=False)])
+    choice = Filters([visit.filter("run_id", "Run", ids, ids[0], multi=False)])
     return [*[choice] * (len(runs) > 1), *_results(visit, run)]
 
 
@@ -99,19 +97,19 @@ def _results(visit: Visit, run: Row) -> list[Block]:
     plan, _ = json.loads(run["settings"])
     lines = table(visit.workspace, run["run_id"], [Entrant(**each) for each in plan["entrants"]])
     note = "Mean gap in percent, with 95% intervals; the last column is paired with the first row."
-    return [*visit.charts(*_drawings(run)), Table("Results", note, pa.Table.from_pylist(lines))]
+    return [*visit.charts(*_queries(run)), Table("Results", note, pa.Table.from_pylist(lines))]
 
 
-def _drawings(run: Row) -> list[Drawing]:
+def _queries(run: Row) -> list[ChartQuery]:
     names = json.loads(run["settings"])[0]["figures"]
-    drawings = (FIGURES[name].of_run(run["run_id"]) for name in names)
-    return [Drawing(sql, partial(_retitled, draw, _title(run))) for sql, draw in drawings]
+    queries = (FIGURES[name].of_run(run["run_id"]) for name in names)
+    return [ChartQuery(sql, partial(_retitled, draw, _title(run))) for sql, draw in queries]
 
 
 def _retitled(draw: Callable[[pa.Table], go.Figure], title: str, rows: pa.Table) -> go.Figure:
     """The figure under its experiment's title; its own opens the subtitle."""
     own = (figure := draw(rows)).layout.title
-    return titled(figure, plain(title), f"{own.text}. {own.subtitle.text}")
+    return titled(figure, escaped(title), f"{own.text}. {own.subtitle.text}")
 
 
 def _title(run: Row) -> str:

@@ -1,13 +1,12 @@
-"""From a point to its instances, worst first, and from one of them to its schedules."""
+"""The pages behind a point of a chart: its instances, and the schedules of one of them."""
 
 from functools import partial
 
-from dashboards.blocks import Block, Card, Link, Links, Row
-from dashboards.cells import cell
-from dashboards.drawing import Drawing
 from dashboards.figures.curves import POINT
 from dashboards.figures.schedules import MOST_BARS, schedule_chart
-from dashboards.visit import Visit, address, among
+from dashboards.ui.blocks import Block, Card, ChartQuery, Link, Links, Row
+from dashboards.ui.formatting import format_cell
+from dashboards.visit import Visit, address, sql_in
 
 _GONE = Card("Instances", "None here", ["This workspace has none that fit the address."])
 _TOO_LARGE = Card("Gantt charts", f"Over {MOST_BARS:,} jobs", ["SQL has the starts of them all."])
@@ -36,6 +35,7 @@ ORDER BY release, due, job"""
 
 
 def instances(visit: Visit) -> list[Block]:
+    """The instances of the point in the address, worst first."""
     note = "Worst first: by the gap, and then by the time."
     sql = _WORST_FIRST.format(where=_point(visit))
     table = visit.table(f"Instances of {_described(visit)}", note, sql)
@@ -45,7 +45,8 @@ def instances(visit: Visit) -> list[Block]:
 
 
 def instance(visit: Visit) -> list[Block]:
-    this = among("instance_id", [visit.choice("instance_id")])
+    """A method's schedule for one instance, beside the best known."""
+    this = sql_in("instance_id", [visit.choice("instance_id")])
     found = visit.rows(_EVALUATION.format(where=f"{this} AND {_point(visit)}"))
     if not found:
         return [_GONE]
@@ -54,14 +55,13 @@ def instance(visit: Visit) -> list[Block]:
     blocks: list[Block] = [Links("", [Link("← All of the point's instances", back)]), _verdict(row)]
     if row["size"] > MOST_BARS:
         return [*blocks, _TOO_LARGE]
-    exact = " AND ".join(
-        among(c, [row[c]]) for c in ("instance_id", "evaluation", "name", "backend")
-    )
+    key = ("instance_id", "evaluation", "name", "backend")
+    exact = " AND ".join(sql_in(column, [row[column]]) for column in key)
     sql = _SCHEDULE.format(evaluation=exact, instance=this)
     best = "The label, not proven optimal" if row["optimum"] is None else "The optimum"
     charts = visit.charts(
-        Drawing(sql, partial(schedule_chart, start="start", who=row["name"])),
-        Drawing(sql, partial(schedule_chart, start="best_start", who=best)),
+        ChartQuery(sql, partial(schedule_chart, start="start", who=row["name"])),
+        ChartQuery(sql, partial(schedule_chart, start="best_start", who=best)),
     )
     return [*blocks, *charts] if charts else [*blocks, _DROPPED]
 
@@ -69,7 +69,7 @@ def instance(visit: Visit) -> list[Block]:
 def _point(visit: Visit) -> str:
     given = {column: visit.chosen(column) for column in (*POINT, "model_id")}
     given["size"] = [str(visit.number("size") or 0)] if given["size"] else []
-    return " AND ".join(among(*each) for each in given.items() if each[1]) or "true"
+    return " AND ".join(sql_in(*each) for each in given.items() if each[1]) or "true"
 
 
 def _described(visit: Visit) -> str:
@@ -90,14 +90,8 @@ def _verdict(row: Row) -> Card:
     elif row["optimal"]:
         headline = f"{row['name']} found an optimum"
     else:
-        headline = (
-            f"{row['name']} is {row['excess']:,} above the optimum: a gap of {row['gap']:.1%}"
-        )
-    took = f"{cell('time', row['seconds'])}{', when its time ran out' * row['timed_out']}"
+        headline = "{name} is {excess:,} above the optimum: a gap of {gap:.1%}".format_map(row)
+    took = f"{format_cell('time', row['seconds'])}{', when its time ran out' * row['timed_out']}"
     line = "{instance_id} has {size:,} jobs, of the family {family}.".format_map(row)
-    return Card(
-        "Instance",
-        headline,
-        [f"{line} The solve took {took}."],
-        tone="good" if row["optimal"] else "plain",
-    )
+    lines = [f"{line} The solve took {took}."]
+    return Card("Instance", headline, lines, tone="good" if row["optimal"] else "plain")

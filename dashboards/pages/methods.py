@@ -1,14 +1,13 @@
-"""Any methods, models, families and runs side by side."""
+"""The Methods page: any methods, models, families and runs side by side."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from dashboards.blocks import Block, Card, Chart, Filters
-from dashboards.drawing import Drawing
 from dashboards.figures.comparison import accuracy_chart, optimal_chart, quality_chart
 from dashboards.figures.experiments import FIGURES
-from dashboards.pages.scores import NOTHING_COMPARED, entrants, headlines, scores
-from dashboards.visit import Visit, among
+from dashboards.pages.overview import NOTHING_COMPARED, entrants, headlines, scores
+from dashboards.ui.blocks import Block, Card, Chart, ChartQuery, Filters
+from dashboards.visit import Visit, sql_in
 
 _NO_MATCH = Card("Methods", "Nothing matches", ["No run has evaluated all that is chosen above."])
 _UNCALIBRATED = Card(
@@ -52,73 +51,72 @@ FROM models WHERE {where} ORDER BY created_at DESC"""
 
 
 def methods(visit: Visit) -> list[Block]:
-    if not (entered := entrants(visit)):
+    """The filters, and the charts of what they choose: by default the pipeline's latest run."""
+    if not (evaluated := entrants(visit)):
         return [NOTHING_COMPARED]
-    runs = visit.chosen("run_id") or _latest_runs(visit, entered)
-    filters, where = _filters(visit, entered, runs), _conditions(visit, runs)
+    runs = visit.chosen("run_id") or _latest_runs(visit, evaluated)
+    filters, where = _filters(visit, evaluated, runs), _conditions(visit, runs)
     sql = scores(where)
     if not (shown := visit.rows(sql)):
         return [filters, _NO_MATCH]
     models = sorted({row["model_id"] for row in shown} - {None})
-    gap, time = headlines(sql, [row for row in entered if row["model_id"] in models])
+    gap, time = headlines(sql, [row for row in evaluated if row["model_id"] in models])
     accuracy = _accuracy(where, sum(row["proven"] for row in shown))
-    others = Drawing(sql, quality_chart), Drawing(sql, optimal_chart), accuracy
+    others = ChartQuery(sql, quality_chart), ChartQuery(sql, optimal_chart), accuracy
     blocks: list[Block] = [filters, *visit.charts(gap, time, *others), _calibration(visit, models)]
     if models:
         note = "The thesis's two accuracies, on the validation split."
-        blocks.append(visit.table("Models", note, _MODELS.format(where=among("model_id", models))))
+        blocks.append(visit.table("Models", note, _MODELS.format(where=sql_in("model_id", models))))
     return blocks
 
 
-def _latest_runs(visit: Visit, entered: list[dict[str, Any]]) -> list[str]:
+def _latest_runs(visit: Visit, evaluated: list[dict[str, Any]]) -> list[str]:
     """For each thing that is chosen, the foremost run that has it."""
     runs = [
-        next((row["run_id"] for row in entered if row[column] == value), entered[0]["run_id"])
+        next((row["run_id"] for row in evaluated if row[column] == value), evaluated[0]["run_id"])
         for column in ("method", "model_id", "family")
         for value in visit.chosen(column)
     ]
-    return list(dict.fromkeys(runs or [entered[0]["run_id"]]))
+    return list(dict.fromkeys(runs or [evaluated[0]["run_id"]]))
 
 
-def _filters(visit: Visit, entered: list[dict[str, Any]], runs: Sequence[str]) -> Filters:
+def _filters(visit: Visit, evaluated: list[dict[str, Any]], runs: Sequence[str]) -> Filters:
     fields = {
         "method": ("Methods", "all"),
         "model_id": ("Models", "all"),
         "family": ("Families", "all"),
         "run_id": ("Runs", ", ".join(runs)),
     }
-    return Filters(
-        [
-            visit.filter(column, label, (row[column] for row in entered), otherwise, several=True)
-            for column, (label, otherwise) in fields.items()
-        ]
-    )
+    filters = [
+        visit.filter(column, caption, (row[column] for row in evaluated), placeholder, multi=True)
+        for column, (caption, placeholder) in fields.items()
+    ]
+    return Filters(filters)
 
 
 def _conditions(visit: Visit, runs: Sequence[str]) -> str:
     """Greedy stays, whatever is chosen: it is the bar that a network has to clear."""
-    conditions = [among("run_id", runs)]
+    conditions = [sql_in("run_id", runs)]
     if chosen := visit.chosen("method"):
-        conditions.append(among("method", dict.fromkeys([*chosen, "greedy"])))
+        conditions.append(sql_in("method", dict.fromkeys([*chosen, "greedy"])))
     if chosen := visit.chosen("model_id"):
-        conditions.append(f"(model_id IS NULL OR {among('model_id', chosen)})")
+        conditions.append(f"(model_id IS NULL OR {sql_in('model_id', chosen)})")
     if chosen := visit.chosen("family"):
-        conditions.append(among("family", chosen))
+        conditions.append(sql_in("family", chosen))
     return " AND ".join(conditions)
 
 
-def _accuracy(where: str, schedules: int) -> Drawing:
+def _accuracy(where: str, schedules: int) -> ChartQuery:
     """Ids are hashes in hexadecimal, so those up to some prefix are a fair sample."""
     share = min(_ACCURACY_SAMPLE / max(schedules, 1), 1)
     prefix = f"{int(share * 0xFFFF):04x}"
-    return Drawing(
-        _ACCURACY.format(scores=scores(where), where=where, prefix=prefix), accuracy_chart
-    )
+    sql = _ACCURACY.format(scores=scores(where), where=where, prefix=prefix)
+    return ChartQuery(sql, accuracy_chart)
 
 
 def _calibration(visit: Visit, models: list[str]) -> Card | Chart:
     """Of a model on the page, if one was calibrated; otherwise of the last that was."""
-    chosen = among("model_id", models) if models else "model_id IS NOT NULL"
+    chosen = sql_in("model_id", models) if models else "model_id IS NOT NULL"
     runs = visit.rows(_CALIBRATED.format(chosen=chosen))
-    drawings = (FIGURES["reliability"].of_run(row["run_id"]) for row in runs)
-    return next(iter(visit.charts(*drawings)), _UNCALIBRATED)
+    queries = (FIGURES["reliability"].of_run(row["run_id"]) for row in runs)
+    return next(iter(visit.charts(*queries)), _UNCALIBRATED)

@@ -1,16 +1,17 @@
-"""What each night found and decided."""
+"""The Nights page: what each night found and decided."""
 
-from dashboards.blocks import Block, Card, Filters, Row, Tone
-from dashboards.cells import cell
-from dashboards.drawing import Drawing
-from dashboards.figures.nights import gap_by_night_chart
-from dashboards.figures.training import drift_chart, training_chart
-from dashboards.visit import Visit, among
+from typing import Any
+
+from dashboards.figures.nights import drift_chart, gap_by_night_chart, training_chart
+from dashboards.ui.blocks import Block, Card, ChartQuery, Filters, Tone
+from dashboards.ui.formatting import format_cell
+from dashboards.visit import Visit, sql_in
 from tardy_core.nightly import health
 from tardy_core.nightly.data import NIGHTLY
 from tardy_core.warehouse.definitions import literal
 
 _CURVES_SHOWN = 4
+"""How many of the latest models' training curves are drawn while none is chosen."""
 
 _MODELS = """
 SELECT model_id, method, model_id IN (SELECT challenger FROM verdicts) AS nightly
@@ -49,10 +50,10 @@ def nights(visit: Visit) -> list[Block]:
     method = visit.choice("method") or next((row["method"] for row in models), "transformer")
     own = [row["model_id"] for row in models if row["method"] == method]
     curves = visit.chosen("model_id") or own[:_CURVES_SHOWN] or [""]
-    chosen = among("method", [method])
+    chosen = sql_in("method", [method])
     filters = [
-        visit.filter("method", "Method", (row["method"] for row in models), method, several=False),
-        visit.filter("model_id", "Training curves of", own, "the latest models", several=True),
+        visit.filter("method", "Method", (row["method"] for row in models), method, multi=False),
+        visit.filter("model_id", "Training curves of", own, "the latest models", multi=True),
     ]
     tables = [
         visit.table(
@@ -64,34 +65,32 @@ def nights(visit: Visit) -> list[Block]:
     ]
     return [
         *[Filters(filters)] * bool(models),
-        *standing(visit),
-        *visit.charts(Drawing(_GAPS.format(method=chosen), gap_by_night_chart)),
+        *status_cards(visit),
+        *visit.charts(ChartQuery(_GAPS.format(method=chosen), gap_by_night_chart)),
         *(table for table in tables if len(table.rows)),
         *visit.charts(
-            Drawing(_CURVES.format(models=among("model_id", curves)), training_chart),
-            Drawing(_DRIFT.format(method=chosen), drift_chart),
+            ChartQuery(_CURVES.format(models=sql_in("model_id", curves)), training_chart),
+            ChartQuery(_DRIFT.format(method=chosen), drift_chart),
         ),
     ]
 
 
-def standing(visit: Visit) -> list[Card]:
+def status_cards(visit: Visit) -> list[Card]:
     """The champions, and how the last night went."""
-    champions = [
-        Card("Champion", each["model_id"], [health.title_line(each), _schooling(each)], tone="good")
-        for each in health.champions(visit.workspace)
-    ]
+    champions = [_champion(row) for row in health.champions(visit.workspace)]
     nobody = Card("Champion", "None yet", ["The first night crowns one."])
     return [*(champions or [nobody]), _last_night(visit)]
 
 
-def _schooling(champion: Row) -> str:
-    return "Trained on instances of up to {max_size} jobs.".format_map(champion)
+def _champion(row: dict[str, Any]) -> Card:
+    lines = [health.title_line(row), f"Trained on instances of up to {row['max_size']} jobs."]
+    return Card("Champion", row["model_id"], lines, tone="good")
 
 
 def _last_night(visit: Visit) -> Card:
     if not (night := health.last_night(visit.workspace)):
         lines = ["tardy up retrains every night. To run one now:"]
         return Card("Last night", "None yet", lines, "tardy night")
-    headline = f"{night['status'].capitalize()}, {cell('when', night['attempted_at'])}"
+    headline = f"{night['status'].capitalize()}, {format_cell('when', night['attempted_at'])}"
     tone: Tone = "alarming" if health.failed(night) else "plain"
     return Card("Last night", headline, health.story(night), tone=tone)

@@ -1,4 +1,4 @@
-"""What the Solve page does. It stays loaded behind the others, so a solve outlasts a visit."""
+"""The Solve page's callbacks. It stays loaded behind the others, so a solve outlasts a visit."""
 
 from io import BytesIO
 from typing import Any
@@ -8,12 +8,14 @@ from dash.exceptions import PreventUpdate
 from flask import Response, abort, send_file
 
 from dashboards.solve import view
-from dashboards.solve.desk import Desk
 from dashboards.solve.request import MAX_MEGABYTES, Request, upload_of
+from dashboards.solve.solving import SolveRunner
 from tardy_core.errors import TardyError
 
 _MAX_ENCODED = MAX_MEGABYTES * 2**20 * 4 // 3 + 1_000
+"""The largest file, in characters of base 64 with their prefix."""
 _MAX_REQUEST = 2 * _MAX_ENCODED
+"""In bytes: the file, and as much again for the rest of the form."""
 
 _TAKE_FILE = f"""(contents, name) => contents
     ? [contents.length > {_MAX_ENCODED} ? {{name}} : {{name, contents}}, null]
@@ -25,10 +27,11 @@ _REVEAL = """() => { setTimeout(() => document.querySelector("#solve .card")
 
 
 def register(app: Dash) -> None:
-    desk = Desk()
+    """Give the app the page's callbacks, and the address of its downloads."""
+    runner = SolveRunner()
     _take_files(app)
-    _solve(app, desk)
-    _offer_downloads(app, desk)
+    _solve(app, runner)
+    _offer_downloads(app, runner)
 
 
 def _take_files(app: Dash) -> None:
@@ -53,7 +56,7 @@ def _take_files(app: Dash) -> None:
         return {"example": problem, "clicks": clicks}, problem
 
 
-def _solve(app: Dash, desk: Desk) -> None:
+def _solve(app: Dash, runner: SolveRunner) -> None:
     app.clientside_callback(_REVEAL, Input("fault", "children"), prevent_initial_call=True)
 
     @app.callback(
@@ -96,15 +99,15 @@ def _solve(app: Dash, desk: Desk) -> None:
         options = {name["option"]: text for name, text in zip(names, values, strict=True) if text}
         try:
             request = Request(upload_of(file), problem, time_limit, options, required)
-            token, solved = desk.solve(request)
+            token, solved = runner.solve(request)
         except TardyError as error:
             return no_update if required else [], view.fault(str(error), bool(required)), False
         return view.answer(request.upload.name, solved, required, token, narrow), [], False
 
 
-def _offer_downloads(app: Dash, desk: Desk) -> None:
+def _offer_downloads(app: Dash, runner: SolveRunner) -> None:
     def download(token: str, kind: str) -> Response:
-        if not (solved := desk.find(token)) or kind not in view.DOWNLOADS:
+        if not (solved := runner.find(token)) or kind not in view.DOWNLOADS:
             abort(404, "This schedule is no longer kept; solve the file again.")
         try:
             file = BytesIO(solved.encode(f".{kind}"))

@@ -12,7 +12,9 @@ from tardy_core.planning.flowshop import ShopReading
 from tardy_core.planning.reading import pairs, roles
 
 MAX_MEGABYTES = 10
+"""The largest file that the page takes."""
 TIME_LIMITS = (2, 10, 30)
+"""The seconds of search that the page offers."""
 JOBS, FLOW_SHOP = "One machine", "Flow shop"
 EXAMPLES = {JOBS: "orders.csv", FLOW_SHOP: "line.csv"}
 
@@ -22,6 +24,8 @@ _OF_JOBS = ("dates", "zone", "start", "calendar")
 
 @dataclass(frozen=True)
 class Request:
+    """A filled-in form: the file, its kind of `problem`, and the jobs ticked as `required`."""
+
     upload: Upload
     problem: str
     time_limit: float
@@ -35,6 +39,7 @@ class Request:
 
     @property
     def reading(self) -> Reading:
+        """How to read the file as a table of jobs."""
         return Reading(
             columns=roles(self._listed("column")),
             weights=pairs("--weights", self._listed("weights")),
@@ -44,6 +49,7 @@ class Request:
 
     @property
     def shop_reading(self) -> ShopReading:
+        """How to read the file as a flow shop."""
         return ShopReading(
             columns=roles(self._listed("column")),
             machines=self._listed("machines"),

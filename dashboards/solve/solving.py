@@ -1,7 +1,9 @@
-"""Solving a request, with a core left over for the other pages."""
+"""Solves the page's requests one at a time, and keeps the last few schedules for downloading."""
 
 from collections.abc import Callable
 from functools import partial
+from secrets import token_urlsafe
+from threading import Lock
 from typing import NamedTuple
 
 import plotly.graph_objects as go
@@ -10,7 +12,7 @@ import polars as pl
 from dashboards.figures.schedules import MOST_BARS
 from dashboards.solve.request import FLOW_SHOP, Request
 from tardy_core import flowshop
-from tardy_core.errors import InputError
+from tardy_core.errors import InputError, TardyError
 from tardy_core.model.options import Options
 from tardy_core.planning import Planning, plan_table
 from tardy_core.planning.flowshop import chart as shop_chart
@@ -20,9 +22,14 @@ from tardy_core.planning.flowshop import report as shop_report
 from tardy_core.planning.output import chart, files, report
 
 THREADS = max(Options().workers - 1, 1)
+"""A core is left over for the other pages."""
+KEPT = 8
+"""How many of the latest schedules can be downloaded."""
 
 
 class Solved(NamedTuple):
+    """What the page shows of a schedule, for either kind of problem."""
+
     summary: list[str]
     optimal: bool
     timetable: pl.DataFrame
@@ -34,7 +41,36 @@ class Solved(NamedTuple):
     """The schedule as a file with the given suffix."""
 
 
-def solved(request: Request) -> Solved:
+class SolveRunner:
+    """Runs one solve at a time, and keeps its answer under a token that cannot be guessed."""
+
+    def __init__(self) -> None:
+        self._busy = Lock()
+        self._kept: dict[str, Solved] = {}
+
+    def solve(self, request: Request) -> tuple[str, Solved]:
+        """The token and the answer.
+
+        A second request is refused, as waiting ones would use up the threads that serve pages.
+        """
+        if not self._busy.acquire(blocking=False):
+            raise TardyError("another solve is under way; solve again when it has ended")
+        try:
+            token, answer = token_urlsafe(), solve_request(request)
+            self._kept[token] = answer
+            if len(self._kept) > KEPT:
+                del self._kept[next(iter(self._kept))]
+            return token, answer
+        finally:
+            self._busy.release()
+
+    def find(self, token: str) -> Solved | None:
+        """The answer with this token, if it is still kept."""
+        return self._kept.get(token)
+
+
+def solve_request(request: Request) -> Solved:
+    """Read the file and schedule it, as one machine's jobs or as a flow shop."""
     return _flow_shop(request) if request.problem == FLOW_SHOP else _one_machine(request)
 
 

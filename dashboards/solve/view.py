@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from dashboards.blocks import Card, Table, Tone
 from dashboards.figures.schedules import MOST_BARS
-from dashboards.rendering import card, plot, table
 from dashboards.solve.request import EXAMPLES, FLOW_SHOP, JOBS, MAX_MEGABYTES, TIME_LIMITS
 from dashboards.solve.solving import Solved
-from dashboards.style import plain, titled
+from dashboards.style import escaped, titled
+from dashboards.ui.blocks import Card, Table, Tone
+from dashboards.ui.rendering import card, field, plot, table
 
 DOWNLOADS = {"xlsx": "Excel", "csv": "CSV", "json": "JSON"}
 SHOWN_JOBS = 100
+"""The most jobs in the schedule's table, and in the list of reasons."""
 
 _OPTIONS = {
     "column": "due=Promised, job=Order",
@@ -34,38 +35,24 @@ _OPTIONS = {
 
 
 def form() -> list[Component]:
-    hint = html.P(
-        f"Excel, CSV, Parquet or JSON, up to {MAX_MEGABYTES} MB. It stays on this machine."
-    )
-    drop = dcc.Upload(
-        [html.Strong("Drop a spreadsheet here, or choose one"), hint],
-        id="upload",
-        className="drop",
-        className_active="drop active",
-    )
+    """The place to drop a file, the options, and empty places for an error and for the answer."""
+    hint = f"Excel, CSV, Parquet or JSON, up to {MAX_MEGABYTES} MB. It stays on this machine."
+    prompt = [html.Strong("Drop a spreadsheet here, or choose one"), html.P(hint)]
+    drop = dcc.Upload(prompt, id="upload", className="drop", className_active="drop active")
     limits = [{"label": f"{seconds} s", "value": seconds} for seconds in TIME_LIMITS]
     examples = [html.Button(problem, id={"example": problem}) for problem in EXAMPLES]
     choices = [
-        _field(
-            "The file holds", dcc.RadioItems([JOBS, FLOW_SHOP], JOBS, id="problem", inline=True)
-        ),
-        _field("Search for up to", dcc.RadioItems(limits, 10, id="time-limit", inline=True)),
-        _field("Or try an example", html.Div(examples, className="buttons")),
+        field("The file holds", dcc.RadioItems([JOBS, FLOW_SHOP], JOBS, id="problem", inline=True)),
+        field("Search for up to", dcc.RadioItems(limits, 10, id="time-limit", inline=True)),
+        field("Or try an example", html.Div(examples, className="buttons")),
     ]
-    options = [
-        html.Label(
-            [f"--{name}", dcc.Input(id={"option": name}, placeholder=example)], className="field"
-        )
-        for name, example in _OPTIONS.items()
-    ]
-    reading = html.Details(
-        [html.Summary("How to read the file"), html.Div(options, className="filters")]
-    )
+    inputs = {name: dcc.Input(id={"option": name}, placeholder=_OPTIONS[name]) for name in _OPTIONS}
+    options = [html.Label([f"--{name}", box], className="field") for name, box in inputs.items()]
+    reading = [html.Summary("How to read the file"), html.Div(options, className="filters")]
     again = html.Button("Solve again", id="again", className="primary", hidden=True)
+    controls = [drop, html.Div(choices, className="filters"), html.Details(reading), again]
     return [
-        html.Section(
-            [drop, html.Div(choices, className="filters"), reading, again], className="form"
-        ),
+        html.Section(controls, className="form"),
         html.Div("Solving…", id="busy", role="status", hidden=True),
         html.Div(id="fault", className="blocks", role="alert"),
         html.Div(id="answer", className="blocks"),
@@ -74,6 +61,7 @@ def form() -> list[Component]:
 
 
 def fault(message: str, earlier_stays: bool) -> Component:
+    """Why a solve failed; `earlier_stays` if the schedule from before is still shown below."""
     lines = ["Below is the schedule from before."] * earlier_stays
     return card(Card("Not solved", message, lines, tone="alarming"))
 
@@ -81,21 +69,26 @@ def fault(message: str, earlier_stays: bool) -> Component:
 def answer(
     name: str, solved: Solved, required: Sequence[str], token: str, narrow: bool
 ) -> list[Component]:
+    """The summary, Gantt chart, reasons and schedule for the file of this `name`.
+
+    `required` are the ticked jobs, `token` finds the downloads, and `narrow` is for a phone.
+    """
     headline, *lines = solved.summary
-    links = [html.A(label, href=f"/schedule/{token}.{kind}") for kind, label in DOWNLOADS.items()]
+    links = [html.A(text, href=f"/schedule/{token}.{kind}") for kind, text in DOWNLOADS.items()]
     downloads = html.Nav([html.Span("Download"), *links], className="links downloads")
     tone: Tone = "good" if solved.optimal else "plain"
-    parts = [card(Card(name, headline.removesuffix("."), lines, tone=tone), downloads)]
+    sections = [card(Card(name, headline.removesuffix("."), lines, tone=tone), downloads)]
     if solved.figure:
-        figure = titled(solved.figure, "Gantt chart", f"The schedule of {plain(name)}.")
-        parts.append(html.Div(plot(figure, narrow, "gantt"), className="blocks"))
+        figure = titled(solved.figure, "Gantt chart", f"The schedule of {escaped(name)}.")
+        sections.append(html.Div(plot(figure, narrow, "gantt"), className="blocks"))
     else:
         lines = ["The commands' --gantt option draws more."]
-        parts.append(card(Card("Gantt chart", f"Over {MOST_BARS:,} bars", lines)))
+        sections.append(card(Card("Gantt chart", f"Over {MOST_BARS:,} bars", lines)))
     if solved.reasons or required:
-        parts.append(_reasons(solved, required))
+        sections.append(_reasons(solved, required))
     note = f"In the order that the jobs run.{_cut(len(solved.timetable))}"
-    return [*parts, table(Table("Schedule", note, solved.timetable.head(SHOWN_JOBS).to_arrow()))]
+    rows = solved.timetable.head(SHOWN_JOBS).to_arrow()
+    return [*sections, table(Table("Schedule", note, rows))]
 
 
 def _reasons(solved: Solved, required: Sequence[str]) -> Component:
@@ -117,7 +110,3 @@ def _cut(count: int) -> str:
     if count <= SHOWN_JOBS:
         return ""
     return f" These are the first {SHOWN_JOBS} of {count:,}; a download has all."
-
-
-def _field(label: str, control: Component) -> Component:
-    return html.Div([html.Span(label), control], className="field")

@@ -1,4 +1,4 @@
-"""A model's `model.json`: what it is, and how it was made. Nothing here imports torch."""
+"""Reads and writes a model's card, `model.json`: how it was made. Nothing here imports torch."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -8,6 +8,7 @@ from tardy_core.errors import InputError
 from tardy_core.learning.settings import Architecture, Training
 
 FORMAT = 1
+"""The version of `model.json` that this Tardy reads and writes."""
 CARD = "model.json"
 SHIPPED = Path(__file__).with_name("weights")
 """Holds a model's folder for each learned method."""
@@ -15,7 +16,7 @@ SHIPPED = Path(__file__).with_name("weights")
 
 @dataclass(frozen=True)
 class Point:
-    """One validation."""
+    """One validation: a point on the training curve."""
 
     step: int
     loss: float

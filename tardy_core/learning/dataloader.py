@@ -1,4 +1,4 @@
-"""Training batches: each of one size, cut from tensors that stay on the device."""
+"""Makes training batches: each of one size, cut from tensors that stay on the device."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -15,13 +15,13 @@ from tardy_core.learning.features import by_size
 from tardy_core.learning.settings import Training
 
 
-class Census(NamedTuple):
+class DatasetStats(NamedTuple):
     """What a training set holds."""
 
     instances: int
     largest: int
-    balance: float
-    """On-time jobs for each tardy one."""
+    class_weight: float
+    """The weight of a tardy job in the loss: the on-time jobs for each tardy one."""
 
 
 class Tensors(NamedTuple):
@@ -33,8 +33,8 @@ class Tensors(NamedTuple):
     """(instances, labels, jobs)"""
 
 
-def take_census(shards: Shards) -> Census:
-    """Read the shards once, one at a time."""
+def dataset_stats(shards: Shards) -> DatasetStats:
+    """Count the instances and their tardy jobs, reading the shards once, one at a time."""
     instances = largest = flags = tardy = 0
     for load in shards:
         examples = load()
@@ -44,7 +44,7 @@ def take_census(shards: Shards) -> Census:
         tardy += int(examples.tardy.sum())
     if not flags:
         raise InputError("there are no jobs to train on")
-    return Census(instances, largest, max(flags - tardy, 1) / max(tardy, 1))
+    return DatasetStats(instances, largest, max(flags - tardy, 1) / max(tardy, 1))
 
 
 def batches(shards: Shards, training: Training, device: torch.device) -> Iterator[Tensors]:

@@ -10,7 +10,16 @@ from tardy_core.model.batch import Batch
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Instances with a flag for each job, or with a row of flags where there are several labels."""
+    """Labelled instances.
+
+    Args:
+        batch: The instances.
+        tardy: For each job of the batch, whether an optimum makes it tardy. With several labels for
+            each instance, its shape is (jobs, labels).
+
+    Raises:
+        InputError: `tardy` does not have a row for each job.
+    """
 
     batch: Batch
     tardy: Flags

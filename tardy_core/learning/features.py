@@ -11,12 +11,16 @@ from tardy_core.learning.settings import Architecture, Normalisation
 from tardy_core.model.batch import Batch
 from tardy_core.model.features import COLUMNS
 
+PAIRS_AT_ONCE = 2**18
+"""The pairs of jobs in one call of a network, with which attention's memory grows."""
+
 FACTORS: dict[Normalisation, Callable[[Floats, Floats, Floats], Floats]] = {
     "mrsp": lambda last_release, work, last_due: last_release + work,
     "sp": lambda last_release, work, last_due: work,
     "mspmd": lambda last_release, work, last_due: np.maximum(work, last_due),
     "md": lambda last_release, work, last_due: last_due,
 }
+"""The factor k of each normalisation."""
 
 
 class Group(NamedTuple):
@@ -44,6 +48,14 @@ def by_size(batch: Batch, architecture: Architecture) -> Iterator[Group]:
             jobs = np.take_along_axis(jobs, edd, axis=1)
         times = batch.release[jobs], batch.duration[jobs], batch.due[jobs]
         yield Group(instances, jobs, normalise(*times, architecture.normalisation))
+
+
+def chunks(batch: Batch, architecture: Architecture) -> Iterator[Group]:
+    """The groups of `by_size`, cut small enough for one call of a network each."""
+    for group in by_size(batch, architecture):
+        step = max(PAIRS_AT_ONCE // group.jobs.shape[1] ** 2, 1)
+        for first in range(0, len(group.jobs), step):
+            yield Group(*(array[first : first + step] for array in group))
 
 
 def normalise(

@@ -25,14 +25,16 @@ from tardy_core.learning.thesis.prediction import accuracy, predict
 
 WARM_UP = 0.05
 """The share of the steps over which the learning rate rises."""
+BETAS = (0.9, 0.98)
+"""AdamW's rates of decay for its two moments."""
 
 
 @dataclass(frozen=True)
-class Course:
+class Context:
     """What a learner learns from, and where it reports."""
 
     shards: Shards
-    balance: float
+    class_weight: float
     validation: Examples
     directory: Path
     progress: Callable[[Point], None] | None
@@ -41,9 +43,9 @@ class Course:
 class Learner(LightningModule):
     """Goes on from a checkpoint. Batches and rates follow from the step, so a resume is exact."""
 
-    def __init__(self, checkpoint: Checkpoint, course: Course) -> None:
+    def __init__(self, checkpoint: Checkpoint, context: Context) -> None:
         super().__init__()
-        self.checkpoint, self.course = checkpoint, course
+        self.checkpoint, self.context = checkpoint, context
         self.settings, self.first_step = checkpoint.card.training, checkpoint.card.steps_done
         self.network = build(self.settings.architecture)
         self.network.load_state_dict(checkpoint.latest)
@@ -56,14 +58,14 @@ class Learner(LightningModule):
         return self.first_step + self.global_step
 
     def train_dataloader(self) -> Iterator[Tensors]:
-        stream, devices = (
-            batches(self.course.shards, self.settings, self.device),
-            self.trainer.world_size,
-        )
+        """This device's share of the batches, from where the checkpoint left off."""
+        stream = batches(self.context.shards, self.settings, self.device)
+        devices = self.trainer.world_size
         return islice(stream, self.first_step * devices + self.global_rank, None, devices)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        optimiser = torch.optim.AdamW(self.network.parameters(), betas=(0.9, 0.98), fused=True)
+        """AdamW, in the state that the checkpoint holds."""
+        optimiser = torch.optim.AdamW(self.network.parameters(), betas=BETAS, fused=True)
         state: dict[int, Weights] = defaultdict(dict)
         for key, tensor in self.checkpoint.optimiser.items():
             parameter, name = key.split(".")
@@ -72,12 +74,13 @@ class Learner(LightningModule):
         return optimiser
 
     def on_train_batch_start(self, batch: Tensors, batch_idx: int) -> None:
+        """Set the learning rate, which rises and then falls linearly."""
         done = (self.step + 0.5) / self.settings.steps
         share = min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
         self.trainer.optimizers[0].param_groups[0]["lr"] = share * self.settings.learning_rate
 
     def training_step(self, batch: Tensors, batch_idx: int) -> Tensor:
-        """A short batch counts for less, so that every instance counts the same."""
+        """The loss. A short batch counts for less, so that every instance counts the same."""
         total = self._total_loss(batch)
         self.losses.append(total.detach() / len(batch.labels))
         return total / self.settings.batch_size
@@ -86,7 +89,7 @@ class Learner(LightningModule):
         if self.settings.architecture.kind == "guided":
             rng = np.random.default_rng([self.settings.seed, self.step, self.global_rank])
             return reinforce.total_loss(self.network, *batch, rng)
-        return instance_losses(self.network, *batch, self.settings, self.course.balance).sum()
+        return instance_losses(self.network, *batch, self.settings, self.context.class_weight).sum()
 
     def _accuracy(self, validation: Examples) -> Accuracy:
         if self.settings.architecture.kind == "guided":
@@ -94,10 +97,12 @@ class Learner(LightningModule):
         return accuracy(predict(self.network, validation.batch), validation)
 
     def on_train_batch_end(self, outputs: Any, batch: Tensors, batch_idx: int) -> None:
+        """Validate and save, at evenly spaced steps."""
         if self.step * self.settings.validations % self.settings.steps < self.settings.validations:
             self._validate_and_save()
 
     def on_train_end(self) -> None:
+        """Validate and save any steps since the last checkpoint."""
         if self.losses:
             self._validate_and_save()
 
@@ -108,12 +113,12 @@ class Learner(LightningModule):
         if not self.trainer.is_global_zero:
             return
         self.network.eval()
-        scores = self._accuracy(self.course.validation)
+        scores = self._accuracy(self.context.validation)
         self.network.train()
         point = Point(self.step, float(loss), *scores)
         self._save(point)
-        if self.course.progress:
-            self.course.progress(point)
+        if self.context.progress:
+            self.context.progress(point)
 
     def _save(self, point: Point) -> None:
         card, now = self.checkpoint.card, monotonic()
@@ -127,4 +132,4 @@ class Learner(LightningModule):
         }
         best = latest if card.best is point else self.checkpoint.best
         self.checkpoint = Checkpoint(card, latest, best, optimiser)
-        save_checkpoint(self.course.directory, self.checkpoint)
+        save_checkpoint(self.context.directory, self.checkpoint)

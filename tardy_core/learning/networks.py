@@ -16,8 +16,6 @@ KINDS: dict[Kind, str] = {
     "transformer-decoder": "tardy_core.learning.thesis.transformer:DecodingTransformer",
     "guided": "tardy_core.learning.guided.network:Guide",
 }
-PAIRS_AT_ONCE = 2**18
-"""Attention's memory grows with the pairs of jobs in a call."""
 
 
 class Network(nn.Module):

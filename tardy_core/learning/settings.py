@@ -17,19 +17,32 @@ RELATIONS = 6
 
 @dataclass(frozen=True)
 class Architecture:
-    """The shape of a network. `guided` has only a width and layers."""
+    """The shape of a network. `guided` has only a width and layers.
+
+    Args:
+        kind: `transformer`, `lstm` or `transformer-decoder`, after the thesis, or `guided`.
+        width: The size of a job's state: a multiple of `heads` for a Transformer, of 2 for the LSTM
+            and of 6 for `guided`.
+        layers: Layers of the encoder; a decoder has one.
+        heads: Attention heads of a Transformer.
+        attention: Luong's score, for the LSTM: `dot`, `general` or `concat`.
+        normalisation: What times are divided by: the last release plus the sum of the durations
+            (`mrsp`), that sum (`sp`), the last due date (`md`), or the larger of these
+            two (`mspmd`).
+        target: What the regressor predicts of the tardy jobs. By default the LSTM gives their
+            `count`, and a Transformer their `fraction`.
+
+    Raises:
+        InputError: A value is out of range, or is none of the choices.
+    """
 
     kind: Kind = "transformer"
     width: int = 64
     layers: int = 3
-    """Layers of the encoder; a decoder has one."""
     heads: int = 4
-    """Attention heads of a Transformer."""
     attention: Attention = "general"
-    """Luong's score, for the LSTM."""
     normalisation: Normalisation = "mrsp"
     target: Target | None = None
-    """What the regressor predicts. By default the LSTM counts, and a Transformer gives a share."""
 
     def __post_init__(self) -> None:
         _one_of("kind", self.kind, get_args(Kind))
@@ -60,21 +73,32 @@ class Architecture:
 
 @dataclass(frozen=True)
 class Training:
-    """All that decides a model's weights, apart from its data."""
+    """All that decides a model's weights, apart from its data.
+
+    Args:
+        architecture: The network to train; by default the thesis's Transformer.
+        steps: Updates of the weights.
+        batch_size: Instances in a step, on each device.
+        learning_rate: The peak of a linear rise and fall.
+        loss: On each job's flag: `bce`, the binary cross-entropy, or `cosine`.
+        count_weight: The weight of the regressor's error: the thesis's β in loss (4.4), with α = 1.
+        labels: Optimal labels for each instance, of which the nearest counts. The solver finds the
+            rest.
+        validations: How many times to validate and save a checkpoint, evenly over the steps.
+        seed: Decides the first weights, the order of the batches, and all else that is drawn.
+
+    Raises:
+        InputError: A value is out of range, or `guided` is given other `labels` or another `loss`.
+    """
 
     architecture: Architecture = field(default_factory=Architecture)
     steps: int = 2000
     batch_size: int = 64
-    """Instances in a step, on each device."""
     learning_rate: float = 3e-3
-    """The peak of a linear rise and fall."""
     loss: Loss = "bce"
     count_weight: float = 0.05
-    """The thesis's β in loss (4.4), with α = 1."""
     labels: int = 1
-    """Optimal labels for each instance, of which the nearest counts. The solver finds the rest."""
     validations: int = 10
-    """How many times to validate and save a checkpoint, evenly over the steps."""
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -92,12 +116,17 @@ class Training:
 
 @dataclass(frozen=True)
 class Hardware:
-    """Where to train, in Lightning's own words."""
+    """Where to train, in Lightning's own words.
+
+    Args:
+        accelerator: Such as `cpu` or `gpu`; `auto` takes a GPU if there is one.
+        devices: How many of them train together.
+        strategy: By default `ddp_spawn` on several devices, which does not run the program again.
+    """
 
     accelerator: str = "auto"
     devices: int = 1
     strategy: str | None = None
-    """By default `ddp_spawn` on several devices, which does not run the program again."""
 
 
 def _one_of(name: str, value: object, choices: tuple[object, ...]) -> None:

@@ -1,4 +1,4 @@
-"""A model's folder. Tensors are safetensors and the rest is JSON, so nothing is ever unpickled."""
+"""Saves and loads a model's folder, as safetensors and JSON, so nothing is ever unpickled."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -52,7 +52,7 @@ def network_for(method: str, model: Path | None) -> Network:
 
 @lru_cache(maxsize=8)
 def _cached(directory: Path, written: int | None) -> Network:
-    """`written` is part of the key, so that a model trained anew in the same folder is read."""
+    """`written` is section of the key, so that a model trained anew in the same folder is read."""
     return load(directory)
 
 
@@ -66,9 +66,9 @@ def finish(directory: Path, checkpoint: Checkpoint) -> None:
 def save_checkpoint(directory: Path, checkpoint: Checkpoint) -> None:
     """Replace the folder's checkpoint."""
     tensors = {
-        f"{part}/{name}": tensor.detach().cpu().clone().contiguous()
-        for part in Checkpoint._fields[1:]
-        for name, tensor in getattr(checkpoint, part).items()
+        f"{section}/{name}": tensor.detach().cpu().clone().contiguous()
+        for section in Checkpoint._fields[1:]
+        for name, tensor in getattr(checkpoint, section).items()
     }
     _replace(directory / CHECKPOINT, save(tensors, {"card": checkpoint.card.to_json()}))
 
@@ -76,13 +76,13 @@ def save_checkpoint(directory: Path, checkpoint: Checkpoint) -> None:
 def load_checkpoint(directory: Path) -> Checkpoint:
     """The folder's checkpoint."""
     path = directory / CHECKPOINT
-    parts: dict[str, Weights] = {part: {} for part in Checkpoint._fields[1:]}
+    sections: dict[str, Weights] = {section: {} for section in Checkpoint._fields[1:]}
     try:
         with safe_open(path, "pt") as file:
             for key in file.keys():  # noqa: SIM118 (not a dict)
-                part, _, name = key.partition("/")
-                parts[part][name] = file.get_tensor(key).clone()
-            return Checkpoint(parse_card(file.metadata()["card"], path), **parts)
+                section, _, name = key.partition("/")
+                sections[section][name] = file.get_tensor(key).clone()
+            return Checkpoint(parse_card(file.metadata()["card"], path), **sections)
     except (SafetensorError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error}); delete it to train afresh") from error
 

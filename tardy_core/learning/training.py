@@ -1,4 +1,4 @@
-"""From labelled instances to a model's folder."""
+"""Trains a network on labelled instances, and writes the model's folder."""
 
 import logging
 import warnings
@@ -16,9 +16,9 @@ from lightning.pytorch import Trainer
 from tardy_core.errors import InputError
 from tardy_core.learning import store
 from tardy_core.learning.card import CARD, Card, Point, read_card
-from tardy_core.learning.dataloader import Census, take_census
+from tardy_core.learning.dataloader import DatasetStats, dataset_stats
 from tardy_core.learning.examples import Examples, Shards
-from tardy_core.learning.learner import Course, Learner
+from tardy_core.learning.learner import Context, Learner
 from tardy_core.learning.networks import build
 from tardy_core.learning.settings import Hardware, Training
 from tardy_core.learning.thesis.optima import with_other_optima
@@ -35,47 +35,61 @@ def train(
     max_seconds: float | None = None,
     progress: Callable[[Point], None] | None = None,
 ) -> Card:
-    """Train, and keep the weights with the best accuracy on `validation`.
+    """Train, keep the weights with the best accuracy on `validation`, and return the model's card.
 
     The same call resumes an unfinished folder from its checkpoint, and leaves a finished one as it
-    is. `max_seconds` ends the training early, counting the time before a resume. With several
-    devices, `shards` and `progress` are sent to other processes.
+    is. With several devices, `shards` and `progress` are sent to other processes.
+
+    Args:
+        training: The network, and the settings that decide its weights.
+        shards: Functions that each load a piece of the training set; one is held at a time.
+        validation: The instances on which checkpoints are compared.
+        directory: The model's folder, which is made if need be.
+        hardware: By default one GPU if there is one, and else the CPU.
+        start_from: The folder of a model of the same architecture, whose weights to start from.
+        max_seconds: Ends the training early, counting the time before a resume.
+        progress: Called after each validation.
+
+    Raises:
+        InputError: A set is empty, a folder holds a model with other settings, or the hardware
+            cannot be used.
+        TardyError: The loss is no longer finite.
     """
     if (directory / CARD).exists():
-        return _expect(training, read_card(directory), directory)
+        return _same_settings(training, read_card(directory), directory)
     if not len(validation.batch):
         raise InputError("there are no instances to validate on")
-    census = take_census(shards)
+    stats = dataset_stats(shards)
     if (directory / store.CHECKPOINT).exists():
         checkpoint = store.load_checkpoint(directory)
-        _expect(training, checkpoint.card, directory)
+        _same_settings(training, checkpoint.card, directory)
     else:
-        checkpoint = _outset(training, census, start_from)
+        checkpoint = _initial(training, stats, start_from)
     if steps := training.steps - checkpoint.card.steps_done:
         directory.mkdir(parents=True, exist_ok=True)
         seconds = None if max_seconds is None else max(max_seconds - checkpoint.card.seconds, 1e-3)
-        widened = [partial(_widened, load, training) for load in shards]
+        shards = [partial(_with_optima, load, training) for load in shards]
         validation = with_other_optima(validation, training.labels, training.seed)
-        course = Course(widened, census.balance, validation, directory, progress)
+        context = Context(shards, stats.class_weight, validation, directory, progress)
         with _quietly():
             trainer = _trainer(hardware or Hardware(), steps, seconds, directory)
-            _fit(trainer, Learner(checkpoint, course))
+            _fit(trainer, Learner(checkpoint, context))
         checkpoint = store.load_checkpoint(directory)
     store.finish(directory, checkpoint)
     return checkpoint.card
 
 
-def _widened(load: Callable[[], Examples], training: Training) -> Examples:
+def _with_optima(load: Callable[[], Examples], training: Training) -> Examples:
     return with_other_optima(load(), training.labels, training.seed)
 
 
-def _expect(training: Training, card: Card, directory: Path) -> Card:
+def _same_settings(training: Training, card: Card, directory: Path) -> Card:
     if card.training != training:
         raise InputError(f"{directory} holds a model with other settings; choose another folder")
     return card
 
 
-def _outset(training: Training, census: Census, start_from: Path | None) -> store.Checkpoint:
+def _initial(training: Training, stats: DatasetStats, start_from: Path | None) -> store.Checkpoint:
     """The checkpoint at step 0."""
     if start_from is None:
         with torch.random.fork_rng(devices=[]):
@@ -89,7 +103,7 @@ def _outset(training: Training, census: Census, start_from: Path | None) -> stor
                 f"{start_from} is {network.architecture}, and not {training.architecture}"
             )
     parameters = sum(tensor.numel() for tensor in network.parameters())
-    card = Card(training, parent, census.instances, census.largest, parameters)
+    card = Card(training, parent, stats.instances, stats.largest, parameters)
     return store.Checkpoint(card, network.state_dict(), {}, {})
 
 

@@ -8,11 +8,11 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from dashboards.blocks import Card, Chart, Table
 from dashboards.export import export_page
 from dashboards.pages.catalogue import DETAILS, PAGES
-from dashboards.rendering import render
 from dashboards.style import COLOURS, colours
+from dashboards.ui.blocks import Card, Chart, Table
+from dashboards.ui.rendering import render
 from dashboards.visit import Visit
 from tardy_core.errors import TardyError
 from tardy_core.methods import METHODS
@@ -37,7 +37,7 @@ TITLES = {
 
 def blocks(workspace, address, kind=object):
     path, _, search = address.partition("?")
-    found = (PAGES | DETAILS)[path].blocks(Visit.to(workspace, path, search))
+    found = (PAGES | DETAILS)[path].blocks(Visit.at(workspace, path, search))
     return [block for block in found if isinstance(block, kind)]
 
 

@@ -5,9 +5,9 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from dashboards.solve import desk
+from dashboards.solve import solving
 from dashboards.solve.request import FLOW_SHOP, JOBS, MAX_MEGABYTES, Request, upload_of
-from dashboards.solve.solving import solved
+from dashboards.solve.solving import solve_request
 from tardy_core.errors import InputError, TardyError
 from tardy_core.planning import Upload
 from tests.dashboard.browser import served, wait_for
@@ -82,7 +82,9 @@ def test_a_bad_file_says_why_and_an_option_mends_it(page):
 
 def test_the_examples_solve_while_the_other_pages_go_on(page, monkeypatch):
     go_on = threading.Event()
-    monkeypatch.setattr(desk, "solved", lambda request: go_on.wait(120) and solved(request))
+    monkeypatch.setattr(
+        solving, "solve_request", lambda request: go_on.wait(120) and solve_request(request)
+    )
     page.get_by_role("button", name=JOBS).click()
     expect(page.get_by_text("Solving…")).to_be_visible()
     for title in ("Data", "Solve"):
@@ -98,13 +100,13 @@ def test_the_examples_solve_while_the_other_pages_go_on(page, monkeypatch):
 
 
 def test_one_solve_runs_at_a_time_and_only_the_last_few_are_kept(monkeypatch):
-    answer, own = solved(EXAMPLE), desk.Desk()
-    monkeypatch.setattr(desk, "solved", own.solve)  # A second request during the first.
+    answer, own = solve_request(EXAMPLE), solving.SolveRunner()
+    monkeypatch.setattr(solving, "solve_request", own.solve)  # A second request during the first.
     with pytest.raises(TardyError, match="another solve is under way"):
         own.solve(EXAMPLE)
-    monkeypatch.setattr(desk, "solved", lambda _: answer)
-    tokens = [own.solve(EXAMPLE)[0] for _ in range(desk.KEPT + 1)]
-    assert [*map(own.find, tokens)] == [None, *[answer] * desk.KEPT]
+    monkeypatch.setattr(solving, "solve_request", lambda _: answer)
+    tokens = [own.solve(EXAMPLE)[0] for _ in range(solving.KEPT + 1)]
+    assert [*map(own.find, tokens)] == [None, *[answer] * solving.KEPT]
 
 
 def test_the_server_keeps_the_limits_whatever_the_page_sends():
@@ -113,4 +115,6 @@ def test_the_server_keeps_the_limits_whatever_the_page_sends():
     with pytest.raises(InputError, match="past this page's limit"):
         upload_of({"name": "a.csv", "contents": "data:," + "AAAA" * (MAX_MEGABYTES * 2**19)})
     with pytest.raises(InputError, match="has no instance 2; it holds 1"):
-        solved(Request(Upload("a.csv", b"job,A,B\nx,1,2\n"), FLOW_SHOP, 2, {"instance": "2"}))
+        solve_request(
+            Request(Upload("a.csv", b"job,A,B\nx,1,2\n"), FLOW_SHOP, 2, {"instance": "2"})
+        )

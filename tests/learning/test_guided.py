@@ -13,10 +13,10 @@ from tardy_core.learning import store
 from tardy_core.learning.examples import Examples
 from tardy_core.learning.guided import passes as passes_module
 from tardy_core.learning.guided.decoding import score
+from tardy_core.learning.guided.kernels import tightest_periods
 from tardy_core.learning.guided.method import MAX_WINDOWS
 from tardy_core.learning.guided.noisy_greedy import greedy_scores
 from tardy_core.learning.guided.passes import Passes
-from tardy_core.learning.guided.room import tightest_periods
 from tardy_core.learning.networks import build
 from tardy_core.learning.settings import GUIDE, Architecture, Hardware, Training
 from tardy_core.learning.training import train
@@ -115,7 +115,7 @@ def test_the_tightest_period_is_the_least_of_all_around_a_window(instance):
     sequence = np.arange(0, len(problem.job), 2)
     release, due = problem.release, problem.due
 
-    def room(opens, closes):
+    def slack(opens, closes):
         inside = (opens <= release[sequence]) & (due[sequence] <= closes)
         return closes - opens - problem.duration[sequence][inside].sum()
 
@@ -123,7 +123,9 @@ def test_the_tightest_period_is_the_least_of_all_around_a_window(instance):
         zip(*tightest_periods(problem, sequence), strict=True)
     ):
         around = release[release <= release[window]], due[due >= due[window]]
-        assert least == room(opens, closes) == min(room(a, b) for a in around[0] for b in around[1])
+        assert (
+            least == slack(opens, closes) == min(slack(a, b) for a in around[0] for b in around[1])
+        )
 
 
 @torch.inference_mode()

@@ -117,7 +117,7 @@ class Fixed:
 
 def loss(labels, name="bce"):
     training = Training(loss=name, count_weight=0.1)
-    return instance_losses(Fixed(), None, torch.tensor([labels]), training, balance=2.0).item()
+    return instance_losses(Fixed(), None, torch.tensor([labels]), training, class_weight=2.0).item()
 
 
 def test_the_losses_by_hand():

@@ -1,4 +1,4 @@
-"""From a network's scores to insertion passes."""
+"""Scores windows with the guided network, and makes insertion passes in the order of the scores."""
 
 from collections.abc import Sequence
 
@@ -17,10 +17,10 @@ from tardy_core.runtime.budget import Deadline
 def score(network: Network, group: Sequence[Passes]) -> Tensor:
     """(problems, windows): the scores for each problem's next pass, padded to the longest."""
     device = next(network.parameters()).device
-    views = [(*passes.view(), np.ones(len(passes), np.bool_)) for passes in group]
+    observed = [(*passes.observe(), np.ones(len(passes), np.bool_)) for passes in group]
     columns = (
         pad_sequence([torch.from_numpy(array) for array in column], batch_first=True).to(device)
-        for column in zip(*views, strict=True)
+        for column in zip(*observed, strict=True)
     )
     scores: Tensor = network(*columns)
     return scores

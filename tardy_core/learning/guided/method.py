@@ -1,4 +1,4 @@
-"""The method `guided`."""
+"""The method `guided`: greedy's insertion pass, then passes in orders that a network chooses."""
 
 from math import inf
 
@@ -17,6 +17,7 @@ from tardy_core.single.required import required_sequence
 from tardy_core.single.schedules import placed
 
 MAX_WINDOWS = 2000
+"""The network compares every pair of windows, so its memory grows with their square."""
 
 
 def guided(instance: Instance, options: Options) -> Answer:
@@ -41,7 +42,7 @@ def _load_kernels() -> None:
     """A method is imported before its clock starts, so compiling here eats no time limit."""
     instance = Instance([0], [1], [1])
     problem = problem_of(instance)
-    Passes(problem, problem.job[:0], Deadline(inf).budget()).view()
+    Passes(problem, problem.job[:0], Deadline(inf).budget()).observe()
 
 
 _load_kernels()

@@ -1,4 +1,4 @@
-"""Do the probabilities mean what they say? Temperature scaling, after Guo et al. (2017)."""
+"""Measures and calibrates probabilities by temperature scaling, after Guo et al. (2017)."""
 
 from typing import NamedTuple
 
@@ -34,11 +34,11 @@ class Bins(NamedTuple):
 def fit_scaling(logit: Floats, tardy: Flags, *, shifted: bool = False) -> Scaling:
     """The likeliest temperature; with `shifted`, also the shift that undoes a class weight."""
 
-    def surprise(values: Floats) -> float:
+    def log_loss(values: Floats) -> float:
         scaled = logit / np.exp(values[0]) + values[1:].sum()
         return float(np.mean(np.logaddexp(0, scaled) - tardy * scaled))
 
-    values = minimize(surprise, np.zeros(1 + shifted)).x
+    values = minimize(log_loss, np.zeros(1 + shifted)).x
     return Scaling(float(np.exp(values[0])), float(values[1:].sum()))
 
 

@@ -1,4 +1,4 @@
-"""What the networks share."""
+"""The layers that the thesis's networks share: the embedding, the classifier and the regressor."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,9 @@ from torch import Tensor, nn
 
 from tardy_core.learning.networks import Network
 from tardy_core.learning.settings import Architecture
+
+INITIAL_COUNT = 3.0
+"""The first bias of a regressor that counts, since a ReLU at 0 is dead."""
 
 
 class Output(NamedTuple):
@@ -43,6 +46,7 @@ class Embedding(nn.Module):
         self.linear = nn.Linear(4, width)
 
     def forward(self, features: Tensor) -> Tensor:
+        """(instances, jobs, width), from the normalised times (instances, jobs, 3)."""
         release, duration, due = features.unbind(-1)
         slack = due - release - duration
         basis = torch.stack([10 * release, 60 * duration, 8 * due - 1, 12 * slack], -1) - 1.5
@@ -58,9 +62,10 @@ class Regressor(nn.Module):
         super().__init__()
         self.counts = architecture.counts
         self.linear = nn.Linear(architecture.width, 1)
-        nn.init.constant_(self.linear.bias, 3.0 if self.counts else 0.0)  # A ReLU at 0 is dead.
+        nn.init.constant_(self.linear.bias, INITIAL_COUNT if self.counts else 0.0)
 
     def forward(self, summary: Tensor, size: Tensor | int) -> Tensor:
+        """(instances,), from each one's `summary` state and its `size` in jobs."""
         with torch.autocast(summary.device.type, enabled=False):
             value: Tensor = self.linear(summary.float()).squeeze(-1)
         return value.relu() if self.counts else value.sigmoid() * size

@@ -10,22 +10,22 @@ from tardy_core.learning.thesis.layers import Output
 
 
 def instance_losses(
-    network: Network, features: Tensor, labels: Tensor, training: Training, balance: float
+    network: Network, features: Tensor, labels: Tensor, training: Training, class_weight: float
 ) -> Tensor:
     """(instances,): the loss against each instance's nearest label.
 
-    `labels` is (instances, labels, jobs). `balance` is the training set's on-time jobs for each
-    tardy one, by which the tardy jobs' terms are weighted.
+    `labels` is (instances, labels, jobs). `class_weight` is the training set's on-time jobs for
+    each tardy one, by which the tardy jobs' terms are weighted.
     """
     labels = labels.float()
     if network.architecture.sequential:
-        output: Output = network(
-            features.repeat_interleave(labels.shape[1], 0), labels.flatten(0, 1)
-        )
+        repeated = features.repeat_interleave(labels.shape[1], 0)
+        output: Output = network(repeated, labels.flatten(0, 1))
     else:
         output = network(features)
     logit = output.logit.float().view(len(labels), -1, labels.shape[2]).expand_as(labels)
-    tardiness = _LOSSES[training.loss](logit, labels) * (1 + (balance - 1) * labels)
+    loss = {"bce": _bce, "cosine": _cosine}[training.loss]
+    tardiness = loss(logit, labels) * (1 + (class_weight - 1) * labels)
     miscount = (output.tardy_count.view(len(labels), -1) - labels.sum(2)).abs()
     return (tardiness.mean(2) + training.count_weight * miscount).amin(1)
 
@@ -38,6 +38,3 @@ def _cosine(logit: Tensor, tardy: Tensor) -> Tensor:
     """One less the cosine between a job's two probabilities and its one-hot label."""
     right = torch.sigmoid(logit * (2 * tardy - 1))
     return 1 - right / torch.hypot(right, 1 - right)
-
-
-_LOSSES = {"bce": _bce, "cosine": _cosine}

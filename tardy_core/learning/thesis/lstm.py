@@ -22,7 +22,7 @@ class Luong(nn.Module):
         self.blend = nn.Linear(2 * width, width)
 
     def forward(self, decoded: Tensor, keys: Tensor, encoded: Tensor) -> Tensor:
-        """`keys` is `self.key(encoded)`, which all the decoder's steps share."""
+        """Blend each `decoded` state. `keys` is `self.key(encoded)`, which all steps share."""
         if self.concat:
             scores = self.energy((self.query(decoded)[:, :, None] + keys[:, None]).tanh())[..., 0]
         else:
@@ -42,8 +42,9 @@ class Lstm(Predictor):
         self.attention = Luong(architecture.attention, width)
 
     def forward(self, features: Tensor, teacher: Tensor | None = None) -> Output:
+        """Decide the jobs in turn, each after the true flags in `teacher` or else after its own."""
         encoded, last = self.encoder(self.embed(features))
-        hidden, cell = (torch.cat([part[-2], part[-1]], -1)[None] for part in last)
+        hidden, cell = (torch.cat([each[-2], each[-1]], -1)[None] for each in last)
         count = self.regressor(hidden[0], features.shape[1])
         keys, state = self.attention.key(encoded), (hidden, cell)
         if teacher is not None:

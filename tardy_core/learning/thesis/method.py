@@ -11,6 +11,7 @@ from tardy_core.model.result import Answer
 from tardy_core.runtime.budget import Deadline
 
 MAX_JOBS = 1000
+"""Attention compares every pair of jobs, and the repair tests them all together."""
 
 
 def transformer(instance: Instance, options: Options) -> Answer:

@@ -1,4 +1,4 @@
-"""Several optimal labels for an instance, where the thesis could afford only one."""
+"""Finds further optimal labels for an instance, where the thesis could afford only one."""
 
 from dataclasses import replace
 
@@ -9,7 +9,9 @@ from tardy_core.learning.examples import Examples
 from tardy_core.solving import solve_many
 
 TIE_BREAKS = 4
+"""How many different amounts may be added to a job's weight."""
 TIME_LIMIT = 1.0
+"""Seconds for each further label. A worse schedule is replaced by the first label."""
 
 
 def with_other_optima(examples: Examples, labels: int, seed: int = 0) -> Examples:

@@ -1,4 +1,4 @@
-"""A network's opinion of many instances, and the thesis's two accuracies (section 4.4)."""
+"""Predicts which jobs are tardy, and measures the thesis's two accuracies (section 4.4)."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,8 @@ import torch
 
 from tardy_core.arrays import Flags, Floats, Ints, sums
 from tardy_core.learning.examples import Examples
-from tardy_core.learning.features import by_size
-from tardy_core.learning.networks import PAIRS_AT_ONCE, Accuracy, Network
+from tardy_core.learning.features import chunks
+from tardy_core.learning.networks import Accuracy, Network
 from tardy_core.model.batch import Batch
 
 
@@ -26,13 +26,10 @@ def predict(network: Network, batch: Batch) -> Prediction:
     """Run the network on its own device, a size at a time."""
     device = next(network.parameters()).device
     logit, count = np.zeros(len(batch.due)), np.zeros(len(batch))
-    for group in by_size(batch, network.architecture):
-        step = max(PAIRS_AT_ONCE // group.jobs.shape[1] ** 2, 1)
-        for first in range(0, len(group.jobs), step):
-            rows = slice(first, first + step)
-            output = network(torch.as_tensor(group.features[rows], device=device))
-            logit[group.jobs[rows]] = output.logit.float().cpu().numpy()
-            count[group.instances[rows]] = output.tardy_count.float().cpu().numpy()
+    for group in chunks(batch, network.architecture):
+        output = network(torch.as_tensor(group.features, device=device))
+        logit[group.jobs] = output.logit.float().cpu().numpy()
+        count[group.instances] = output.tardy_count.float().cpu().numpy()
     return Prediction(logit, np.nan_to_num(count).round().clip(0, batch.sizes).astype(np.int64))
 
 

@@ -18,6 +18,7 @@ class Encoder(nn.Module):
         self.norm = nn.LayerNorm(architecture.width)
 
     def forward(self, states: Tensor, padding: Tensor | None = None) -> Tensor:
+        """The encoded states; `padding` (instances, jobs) marks the places that hold no job."""
         for layer in self.layers:
             states = layer(states, src_key_padding_mask=padding)
         encoded: Tensor = self.norm(states)
@@ -54,6 +55,7 @@ class DecodingTransformer(Predictor):
         self.norm = nn.LayerNorm(architecture.width)
 
     def forward(self, features: Tensor, teacher: Tensor | None = None) -> Output:
+        """Decide the jobs in turn, each after the true flags in `teacher` or else after its own."""
         states = self.encoder(self.embed(features))
         count = self.regressor(states.mean(1), features.shape[1])
         if teacher is not None:

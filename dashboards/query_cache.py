@@ -1,4 +1,4 @@
-"""Queries on one in-memory connection, which lasts until a part comes or goes."""
+"""Caches the pages' queries, on an in-memory connection that lasts until a part comes or goes."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -11,6 +11,7 @@ from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.reading import connect, query
 
 _ANSWERS_KEPT = 128
+"""How many of the latest queries' results are cached."""
 
 
 def version(workspace: Workspace) -> str:
@@ -19,6 +20,7 @@ def version(workspace: Workspace) -> str:
 
 
 def read(workspace: Workspace, sql: str) -> pa.Table:
+    """The query's rows, from the cache if the warehouse has not changed."""
     try:
         return reader(workspace, version(workspace))(sql)
     except (duckdb.IOException, FileNotFoundError):  # Retention deleted a part meanwhile.
@@ -27,7 +29,10 @@ def read(workspace: Workspace, sql: str) -> pa.Table:
 
 @lru_cache(maxsize=1)
 def reader(workspace: Workspace, version: str) -> Callable[[str], pa.Table]:
-    """Parts never change, so neither does an answer: going back to a page asks nothing again."""
+    """A function from SQL to rows, which is made anew for each `version` of the warehouse.
+
+    Parts never change, so neither does an answer: going back to a page asks nothing again.
+    """
     connection = connect(workspace, sql="")
 
     @lru_cache(maxsize=_ANSWERS_KEPT)

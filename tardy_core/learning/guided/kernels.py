@@ -1,52 +1,28 @@
-"""How much room a sequence leaves in each window."""
+"""Compiled measurements of each window against the others, from which features are made."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tardy_core.arrays import Floats, Ints
-from tardy_core.learning.guided.features import Scaled
+from tardy_core.arrays import Ints
 from tardy_core.runtime.jit import kernel
 from tardy_core.runtime.sorting import argsort, bisect_left
 from tardy_core.single.heuristics.insertion import new_draft
 from tardy_core.single.problem import Problem
 
-ROOM_TRAITS = 10
 
-
-class Room(NamedTuple):
-    """In the problem's own units."""
-
-    traits: Floats
-    """(windows, ROOM_TRAITS)"""
-    facts: NDArray[np.float32]
-    """(windows, 8): release, due date, both ends of the tightest period around, duration, the
-    room lacking, weight, and 1 if on time."""
-
-
-def room_left(problem: Problem, sequence: Ints, units: Scaled) -> Room:
-    """What each window has to spare or lacks, in time and at the bound's price."""
-    duration, weight, price, unit, _ = units
-    tightest, gap = tightest_periods(problem, sequence), gaps(problem, sequence)
-    left_out = np.ones(len(duration))
-    left_out[sequence] = 0
-    room, needed = tightest.room / unit, duration * left_out
-    columns = [
-        4 * room,
-        4 * room * price,
-        4 * (needed - room),
-        (needed - room) / duration,
-        4 * (weight - (needed - room) * price) * left_out,
-        4 * gap.widest / unit,
-        4 * (needed - gap.widest / unit),
-        4 * gap.before / unit,
-        4 * gap.after / unit,
-        (tightest.closes - tightest.opens) / (problem.due - problem.release) - 1,
-    ]
-    times = np.array([problem.release, problem.due, tightest.opens, tightest.closes]) / unit
-    facts = np.array([*times, duration, needed - room, weight.clip(max=100), 1 - left_out], "f4")
-    return Room(np.arcsinh(columns).T.clip(-6, 6), facts.T)
+@kernel
+def earlier_open(opens: Ints, closes: Ints) -> Ints:
+    """For each window, how many that opened before it are still open when it opens."""
+    by_open, by_close, count = argsort(opens), argsort(closes), np.empty_like(opens)
+    opened = closed = 0
+    for window in by_open:
+        while opens[by_open[opened]] < opens[window]:
+            opened += 1
+        while closes[by_close[closed]] <= opens[window]:
+            closed += 1
+        count[window] = opened - closed
+    return count
 
 
 class Tightest(NamedTuple):
@@ -54,7 +30,7 @@ class Tightest(NamedTuple):
 
     opens: Ints
     closes: Ints
-    room: Ints
+    slack: Ints
     """The period's length, less the work of the sequence's windows that lie inside it."""
 
 
@@ -74,14 +50,14 @@ def tightest_periods(problem: Problem, sequence: Ints) -> Tightest:
             if due[position] - release - inside <= least[position]:
                 least[position], opened[position] = due[position] - release - inside, release
         for position in range(bisect_left(due, problem.due[window]), count):
-            if least[position] < found.room[window]:
+            if least[position] < found.slack[window]:
                 found.opens[window], found.closes[window] = opened[position], due[position]
-                found.room[window] = least[position]
+                found.slack[window] = least[position]
     return found
 
 
-class Gaps(NamedTuple):
-    """For each window, what it meets in a sequence whose order stays as it is."""
+class Idle(NamedTuple):
+    """For each window, the idle time that it meets in a sequence whose order stays as it is."""
 
     widest: Ints
     """The longest job that could go in between two others."""
@@ -92,7 +68,7 @@ class Gaps(NamedTuple):
 
 
 @kernel
-def gaps(problem: Problem, sequence: Ints) -> Gaps:
+def idle_times(problem: Problem, sequence: Ints) -> Idle:
     """Measure each window against the earliest and the latest that the sequence can run."""
     draft, size = new_draft(problem, sequence), len(sequence)
     free, latest = draft.free[: size + 1], draft.latest[: size + 1]
@@ -111,4 +87,4 @@ def gaps(problem: Problem, sequence: Ints) -> Gaps:
             before[window] = start - release
         if preceding >= 0:
             after[window] = due - latest[preceding] - problem.duration[sequence[preceding]]
-    return Gaps(widest, before, after)
+    return Idle(widest, before, after)

@@ -1,4 +1,4 @@
-"""Fitting a figure into a page, whose text wraps where Plotly's does not."""
+"""Lays a figure out for the width of the page, whose text wraps where Plotly's does not."""
 
 from collections.abc import Iterator
 from html import unescape
@@ -7,11 +7,14 @@ from typing import Any, Literal, NamedTuple
 import plotly.graph_objects as go
 
 _HEIGHT, _PANEL_HEIGHT, _LEGEND_LINE = 380, 270, 21
+"""In pixels: a chart, each of its panels when they are stacked, and a line of its legend."""
 _BETWEEN_PANELS = 0.3
-"""As a share of a panel's height."""
+"""The space between stacked panels, as a share of a panel's height."""
 
 
-class Fitted(NamedTuple):
+class LaidOut(NamedTuple):
+    """A figure as Plotly's JSON, with the titles that the page sets above it."""
+
     title: str
     subtitle: str
     figure: dict[str, Any]
@@ -19,7 +22,7 @@ class Fitted(NamedTuple):
     """Wide if it has panels side by side, and square if its axes have one scale."""
 
 
-def fitted(figure: go.Figure, narrow: bool) -> Fitted:
+def lay_out(figure: go.Figure, narrow: bool) -> LaidOut:
     """The titles lifted out as plain text. On a `narrow` screen, panels go one above another."""
     plain = figure.to_dict()
     layout = plain["layout"]
@@ -34,17 +37,16 @@ def fitted(figure: go.Figure, narrow: bool) -> Fitted:
             layout["xaxis"] |= {"tickangle": 0, "nticks": 3}
         if len(panels) > 1:
             _stack(layout, sorted(panels, key=lambda number: int(number or 1)))
-    named = [
-        each["name"] for each in plain["data"] if "name" in each and each.get("showlegend", True)
-    ]
+    shown = (trace for trace in plain["data"] if trace.get("showlegend", True))
+    named = [trace["name"] for trace in shown if "name" in trace]
     # A reader's zoom lasts while the chart is the same.
     layout["uirevision"] = repr((texts, named))
     entries = len(named) * layout.get("showlegend", True)
     layout["height"] += _LEGEND_LINE * (entries if narrow else entries // 3)
     heading, subtitle = (unescape(text.replace("<br>", " ")) for text in texts)
     if len(panels) > 1:
-        return Fitted(heading, subtitle, plain, "" if narrow else "wide")
-    return Fitted(heading, subtitle, plain, "square" if "scaleanchor" in layout["xaxis"] else "")
+        return LaidOut(heading, subtitle, plain, "" if narrow else "wide")
+    return LaidOut(heading, subtitle, plain, "square" if "scaleanchor" in layout["xaxis"] else "")
 
 
 def _stack(layout: dict[str, Any], panels: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""Blocks as Dash components. Text goes in as text, never as markup."""
+"""Renders blocks as Dash components. Text goes in as text, never as markup."""
 
 from base64 import b64encode
 from collections.abc import Sequence
@@ -10,15 +10,16 @@ import pyarrow as pa
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from dashboards.blocks import Block, Card, Chart, Filter, Filters, Link, Links, Table
-from dashboards.cells import as_text, written
-from dashboards.fitting import fitted
+from dashboards.ui.blocks import Block, Card, Chart, Filter, Filters, Link, Links, Table
+from dashboards.ui.formatting import as_text, format_columns
+from dashboards.ui.responsive import lay_out
 from tardy_core.planning.output.wording import counted
 from tardy_core.planning.output.writers import WRITERS
 from tardy_core.planning.plan import CROWDED_OUT, IMPOSSIBLE, ON_TIME, PINNED_LATE
 from tardy_core.system.offline_charts import CONFIG
 
 _LONG_TEXT = 48
+"""A column with a cell of more characters is set as prose, which wraps."""
 _TONES = {
     **dict.fromkeys(("passed", "promoted", ON_TIME), "good"),
     **dict.fromkeys(("failed", CROWDED_OUT, IMPOSSIBLE, PINNED_LATE), "alarming"),
@@ -28,11 +29,11 @@ _TONES = {
 
 
 def render(blocks: Sequence[Block], narrow: bool = False) -> list[Component]:
-    """Cards that follow one another share a row, and so do links."""
+    """The blocks, for a phone if `narrow`. Adjacent cards share a row, and so do links."""
     rendered: list[Component] = []
     for kind, run in groupby(enumerate(blocks), lambda each: type(each[1])):
-        parts = [_block(block, number, narrow) for number, block in run]
-        rendered += [html.Div(parts, className="blocks")] if kind in (Card, Links) else parts
+        row = [_block(block, number, narrow) for number, block in run]
+        rendered += [html.Div(row, className="blocks")] if kind in (Card, Links) else row
     return rendered
 
 
@@ -45,16 +46,18 @@ def _block(block: Block, number: int, narrow: bool) -> Component:
         case Table():
             return table(block)
         case Links():
-            return html.Nav([html.Span(block.label), *map(link, block.links)], className="links")
+            return html.Nav([html.Span(block.caption), *map(link, block.links)], className="links")
         case Filters():
             return html.Div([_filter(each) for each in block.filters], className="filters")
 
 
 def heading(title: str, purpose: str) -> Component:
+    """A page's title, over a line that says what it is for."""
     return html.Div([html.H1(title), html.P(purpose)], className="heading")
 
 
 def card(block: Card, *extras: Component) -> Component:
+    """A card, with any `extras` at its foot."""
     content = [html.H2(block.title), html.Strong(block.headline), *map(html.P, block.lines)]
     command = [html.Pre(block.command, className="command")] if block.command else []
     return html.Section([*content, *command, *extras], className=f"card {block.tone}")
@@ -63,7 +66,8 @@ def card(block: Card, *extras: Component) -> Component:
 def plot(
     figure: go.Figure, narrow: bool, name: str | dict[str, int], *extras: Component
 ) -> Component:
-    title, subtitle, plain, shape = fitted(figure, narrow)
+    """A chart with the id `name`, laid out for a phone if `narrow`, over any `extras`."""
+    title, subtitle, plain, shape = lay_out(figure, narrow)
     size = {"height": f"{plain['layout'].pop('height')}px"}
     config = CONFIG | {"displayModeBar": False if narrow else "hover"}
     graph = dcc.Graph(id=name, figure=plain, config=config, responsive=True, style=size)
@@ -72,11 +76,12 @@ def plot(
 
 
 def table(block: Table) -> Component:
+    """A table, with the links to its other pages and its SQL."""
     rows, names = block.rows.to_pylist(), block.rows.column_names
     kinds = [_kind(column) for column in block.rows.columns]
     head = html.Tr([html.Th(name, className=kind) for name, kind in zip(names, kinds, strict=True)])
     lines = []
-    for row, texts in zip(rows, zip(*written(block.rows), strict=True), strict=True):
+    for row, texts in zip(rows, zip(*format_columns(block.rows), strict=True), strict=True):
         cells = [*map(_marked, texts)]
         if block.leads_to:
             cells[0] = dcc.Link(cells[0], href=block.leads_to(row))
@@ -90,7 +95,13 @@ def table(block: Table) -> Component:
 
 
 def link(block: Link) -> Component:
+    """A link that changes the page without loading the app again."""
     return dcc.Link(block.text, href=block.address, className="current" if block.current else "")
+
+
+def field(caption: str, control: Component) -> Component:
+    """A control under its caption."""
+    return html.Div([html.Span(caption), control], className="field")
 
 
 def _kind(column: pa.ChunkedArray) -> str:
@@ -107,11 +118,8 @@ def _marked(text: str) -> str | Component:
 def _source(sql: str, rows: pa.Table) -> Component:
     data = b64encode(WRITERS[".csv"](pl.DataFrame(rows))).decode()
     download = html.A("CSV", href=f"data:text/csv;base64,{data}", download="rows.csv")
-    shown = (
-        _folded("SQL", html.Pre(sql)),
-        _folded(counted(len(rows), "row"), html.Pre(as_text(rows))),
-    )
-    return html.Footer([*shown, download])
+    shown = _folded(counted(len(rows), "row"), html.Pre(as_text(rows)))
+    return html.Footer([_folded("SQL", html.Pre(sql)), shown, download])
 
 
 def _folded(summary: str, content: Component) -> Component:
@@ -121,10 +129,10 @@ def _folded(summary: str, content: Component) -> Component:
 def _filter(block: Filter) -> Component:
     choices = dcc.Dropdown(
         list(block.options),
-        list(block.chosen) if block.several else next(iter(block.chosen), None),
+        list(block.chosen) if block.multi else next(iter(block.chosen), None),
         id={"filter": block.parameter},
-        multi=block.several,
-        placeholder=block.otherwise,
+        multi=block.multi,
+        placeholder=block.placeholder,
         maxHeight=320,
     )
-    return html.Div([html.Span(block.label), choices], className="field")
+    return field(block.caption, choices)

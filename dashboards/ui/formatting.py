@@ -1,4 +1,4 @@
-"""A query's values as people read them. A column's name says what its numbers are."""
+"""Formats a query's values for people to read. A column's name says what its numbers are."""
 
 import re
 from datetime import datetime
@@ -6,12 +6,14 @@ from datetime import datetime
 import pyarrow as pa
 
 SHOWN_ROWS = 100
+"""The most rows that are shown under a chart."""
 
 _SHARE = re.compile(r"gap|share|accuracy")
 _UNITS = ((1, "s"), (1e-3, "ms"), (1e-6, "µs"))
 
 
-def cell(column: str, value: object, decimals: int = 0) -> str:
+def format_cell(column: str, value: object, decimals: int = 0) -> str:
+    """One value as text. `decimals` is for numbers that are neither shares nor times."""
     match value:
         case None:
             return "–"
@@ -30,19 +32,19 @@ def cell(column: str, value: object, decimals: int = 0) -> str:
     return str(value)
 
 
-def written(rows: pa.Table) -> list[list[str]]:
+def format_columns(rows: pa.Table) -> list[list[str]]:
     """The cells of each column, whose numbers all have as many decimals as any needs."""
     columns = []
     for name, values in rows.to_pydict().items():
         fractions = (f"{each:.4f}".partition(".")[2] for each in values if isinstance(each, float))
         decimals = max((len(fraction.rstrip("0")) for fraction in fractions), default=0)
-        columns.append([cell(name, value, decimals) for value in values])
+        columns.append([format_cell(name, value, decimals) for value in values])
     return columns
 
 
 def as_text(rows: pa.Table) -> str:
     """The first rows in aligned columns, which a browser lays out far faster than a table."""
-    shown = zip(rows.column_names, written(rows[:SHOWN_ROWS]), strict=True)
+    shown = zip(rows.column_names, format_columns(rows[:SHOWN_ROWS]), strict=True)
     columns = [[name, *cells] for name, cells in shown]
     widths = [max(map(len, column)) for column in columns]
     lines = ["  ".join(map(str.ljust, line, widths)) for line in zip(*columns, strict=True)]
