@@ -18,10 +18,14 @@ from tardy_core.model.checker import faults
 
 COUNTS = CHAPTER_5 | dict.fromkeys(range(110, 161, 10), 600)
 BANDS = (5, 7, 9, 11, 17, 23, 29, 34, 45, 101, 161)
+"""Where each band of sizes begins."""
+
 ILP_LIMIT = 10.0
+"""Seconds for each of the ILP's instances."""
 
 
 def tardy_seconds(batch: Batch, threads: int) -> float:
+    """The wall time to solve the batch; the schedules are checked afterwards."""
     began = perf_counter()
     results = solve_many(batch, threads=threads)
     seconds = perf_counter() - began
@@ -33,6 +37,7 @@ def tardy_seconds(batch: Batch, threads: int) -> float:
 
 
 def ilp_seconds(batch: Batch) -> float:
+    """The ILP's time for the batch, estimated from a sample of each band."""
     rng, total = np.random.default_rng(SEED), 0.0
     cell = np.concatenate([np.arange(count) % 9 for count in COUNTS.values()])
     band = np.digitize(batch.sizes, BANDS)
@@ -45,6 +50,7 @@ def ilp_seconds(batch: Batch) -> float:
 
 
 def main() -> None:
+    """Print both times and their ratio."""
     draw = FAMILIES["thesis"].generate
     batch = Batch.join(draw(size, count, SEED).batch for size, count in COUNTS.items())
     print(f"{len(batch):,} instances")

@@ -29,15 +29,18 @@ from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.database import open_workspace
 
 PROBE_SEED, PROBE_BOOKS = 1_000, 900
+"""The seed of the fixed test sets, and how many order books the first has."""
 
 
 def order_books(jobs: int, count: int, seed: int, by_value: bool) -> Batch:
+    """Instances of `shop` in random order; `by_value` multiplies each weight by its duration."""
     books = FAMILIES["shop"].generate(jobs, count, seed).batch
     books = books.take(np.random.default_rng(seed).permutation(len(books)))
     return replace(books, weight=books.weight * books.duration) if by_value else books
 
 
 def drop(books: Batch, workspace: Workspace, night: int) -> None:
+    """Write the books into the inbox, dated after those of earlier nights."""
     for number, book in enumerate(books):
         path = inbox_of(workspace) / f"{night}-{number:04}.csv"
         with path.open("w", newline="") as file:
@@ -47,6 +50,7 @@ def drop(books: Batch, workspace: Workspace, night: int) -> None:
 
 
 def main() -> None:
+    """Run the nights, and print a row of the table after each."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path, help="a new folder")
     parser.add_argument("--nights", type=int, default=3)

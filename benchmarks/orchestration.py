@@ -19,6 +19,8 @@ from flows.profiles import Profile, Stage
 
 
 def timed(function: Callable[..., Any], name: str, seconds: Counter[str]) -> Callable[..., Any]:
+    """The function, adding the time of each call to `seconds[name]`."""
+
     @wraps(function)
     def timing(*arguments: Any, **options: Any) -> Any:
         began = perf_counter()
@@ -31,6 +33,7 @@ def timed(function: Callable[..., Any], name: str, seconds: Counter[str]) -> Cal
 
 
 def main(profile: Profile = "demo", steps: int = 14_000) -> None:
+    """Run the pipeline with so many training steps, and print where the time went."""
     began, seconds = perf_counter(), Counter[str]()
     from flows.hosting.ephemeral import local_engine
     from tardy_core.warehouse.database import open_workspace

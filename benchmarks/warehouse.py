@@ -44,6 +44,7 @@ def _measured(code: str, run: Run, *arguments: object) -> tuple[str, float, floa
 
 
 def stage(run: Run, name: str, *arguments: object) -> str:
+    """Run the stage `name` in a fresh process, print its time and memory, and return its part."""
     package = "validation" if name == "validate" else "tardy_core.pipeline"
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         code = f"{package}.{name}:{name}"
@@ -53,6 +54,7 @@ def stage(run: Run, name: str, *arguments: object) -> str:
 
 
 def fill(workspace: Workspace, instances: int) -> None:
+    """Take so many instances through every stage."""
     each = instances // len(SIZES)
     print(f"The jobs' four columns alone are {each * sum(SIZES) * 32 / 1e6:,.0f} MB.\n")
     print("| stage | seconds | peak MB |\n|---|---|---|")
@@ -67,11 +69,14 @@ def fill(workspace: Workspace, instances: int) -> None:
 
 
 def in_shell(workspace: Workspace, sql: str) -> object:
+    """The query's rows through `tardy.duckdb`, as a user's shell gets them."""
     with duckdb.connect(workspace.database, read_only=True) as shell:
         return shell.sql(sql).to_arrow_table()
 
 
 def seconds_for(read: Callable[[], object]) -> float:
+    """The median time of five calls."""
+
     def once() -> float:
         began = perf_counter()
         read()
@@ -84,6 +89,7 @@ def main(
     instances: int = 10_000_000,
     keep: Annotated[Path | None, typer.Option(help="A workspace to fill, and to reuse.")] = None,
 ) -> None:
+    """Fill a workspace, and time the queries on it."""
     with TemporaryDirectory() as folder:
         workspace = open_workspace(keep or Path(folder), create=True)
         fill(workspace, instances)

@@ -1,4 +1,4 @@
-"""What a run leaves to read in Prefect's UI."""
+"""Shows a run's tables in Prefect's UI, as Markdown artifacts."""
 
 import re
 from collections import Counter
@@ -15,6 +15,8 @@ from tardy_core.warehouse.reading import query
 Rows = Sequence[Mapping[str, Any]]
 
 ROWS_SHOWN = 200
+"""The most rows of a table that an artifact has."""
+
 
 _COMPARISONS = """
 SELECT
@@ -30,15 +32,15 @@ FROM comparisons WHERE run_id = ? ORDER BY source, size NULLS FIRST
 
 
 def show_table(key: str, summary: str, rows: Rows, columns: Sequence[str]) -> None:
-    """Log the summary, and make it an artifact with the first rows."""
+    """Log the summary, and make it the artifact `key`, with the first rows."""
     get_run_logger().info(summary)
-    parts = [summary, _table(rows[:ROWS_SHOWN], columns)] if rows else [summary]
+    paragraphs = [summary, _table(rows[:ROWS_SHOWN], columns)] if rows else [summary]
     more = [f"And {len(rows) - ROWS_SHOWN:,} more."] if len(rows) > ROWS_SHOWN else []
-    create_markdown_artifact("\n\n".join(parts + more), key, description=summary)
+    create_markdown_artifact("\n\n".join(paragraphs + more), key, description=summary)
 
 
 def show_files(key: str, files: Rows, columns: Sequence[str]) -> None:
-    """Files by `outcome`, those that need a look first."""
+    """The artifact `key`: files by `outcome`, those with a problem first, and further `columns`."""
     counts = Counter(file["outcome"] for file in files)
     summary = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.most_common())
     troubled = sorted(files, key=lambda file: not file["reason"])
@@ -48,6 +50,7 @@ def show_files(key: str, files: Rows, columns: Sequence[str]) -> None:
 
 
 def show_drift(features: Rows) -> None:
+    """The night's rows of `drift`, if it has any."""
     if features:
         drifted = sum(feature["drifted"] for feature in features)
         summary = (
@@ -58,6 +61,7 @@ def show_drift(features: Rows) -> None:
 
 
 def show_verdict(run: Run) -> None:
+    """The night's verdict, and its trial by source and size."""
     (verdict,) = query(run.workspace, "FROM verdicts WHERE run_id = ?", [run.run_id]).to_pylist()
     comparisons = query(run.workspace, _COMPARISONS, [run.run_id])
     models = f"Champion: {verdict['champion'] or 'none'}. Challenger: {verdict['challenger']}."

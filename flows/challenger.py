@@ -19,6 +19,9 @@ from tardy_core.pipeline.train import model_name
 
 DEPLOYMENT = "challenger/challenger"
 
+WAIT_FACTOR = 1.5
+"""A night waits for the pool this many times as long as the training may take."""
+
 
 @flow(name="challenger", flow_run_name="challenger-on-{sample}", persist_result=False)
 def challenger(
@@ -31,9 +34,8 @@ def challenger(
     workspace: WorkspaceParameter = None,
 ) -> str:
     """Train one model on a sample that the workspace holds. A night with on_gpu_pool calls this."""
-    with recorded(
-        workspace, "challenger", model_name(sample, training, parent, max_seconds)
-    ) as run:
+    model_id = model_name(sample, training, parent, max_seconds)
+    with recorded(workspace, "challenger", model_id) as run:
         return stages.train(run, sample, training, name, parent, hardware, max_seconds)
 
 
@@ -51,7 +53,7 @@ def train_on_gpu_pool(
     if not run.workspace.has(model_id):
         settings = {"training": asdict(training), "hardware": asdict(hardware)}
         origin = {"sample": sample, "name": name, "parent": parent, "max_seconds": max_seconds}
-        _await(run.workspace.root, {**settings, **origin}, 1.5 * max_seconds)
+        _await(run.workspace.root, {**settings, **origin}, WAIT_FACTOR * max_seconds)
     return model_id
 
 

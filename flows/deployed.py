@@ -10,11 +10,11 @@ from prefect.client.schemas.objects import FlowRun, State
 from prefect.runtime import flow_run
 from prefect.variables import Variable
 
-from flows import challenger as challengers
-from flows import nightly as nights
-from flows import pipeline as pipelines
-from flows import solve_folder as folders
-from flows.experiments import flow as experiments
+import flows.challenger
+import flows.experiments.flow
+import flows.nightly
+import flows.pipeline
+import flows.solve_folder
 from tardy_core.errors import InputError
 
 NOTIFY = "tardy_notify"
@@ -22,6 +22,7 @@ NOTIFY = "tardy_notify"
 
 
 async def notify(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> None:
+    """Prefect's hook on a failed or crashed run: call the block that `NOTIFY` names, if any."""
     if not (slug := await Variable.aget(NOTIFY)):
         return
     block: object = await Block.aload(str(slug))
@@ -32,7 +33,7 @@ async def notify(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> 
         await sending
 
 
-def _watched(flow: Flow[..., Any]) -> Flow[..., Any]:
+def _notifying(flow: Flow[..., Any]) -> Flow[..., Any]:
     return flow.with_options(on_failure=[notify], on_crashed=[notify])
 
 
@@ -41,8 +42,8 @@ def _pipeline_run_name() -> str:
     return f"{'-'.join(given['only'] or ['pipeline'])}-{given['profile']}-seed-{given['seed']}"
 
 
-pipeline = _watched(pipelines.pipeline).with_options(flow_run_name=_pipeline_run_name)
-nightly = _watched(nights.nightly)
-experiment = _watched(experiments.experiment)
-challenger = _watched(challengers.challenger)
-solve_folder = _watched(folders.solve_folder)
+pipeline = _notifying(flows.pipeline.pipeline).with_options(flow_run_name=_pipeline_run_name)
+nightly = _notifying(flows.nightly.nightly)
+experiment = _notifying(flows.experiments.flow.experiment)
+challenger = _notifying(flows.challenger.challenger)
+solve_folder = _notifying(flows.solve_folder.solve_folder)

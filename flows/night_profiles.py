@@ -1,4 +1,4 @@
-"""The named settings of a night."""
+"""The profiles of `tardy night`: each names the settings of a whole night."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -41,6 +41,6 @@ NIGHTS: dict[Profile, Night] = {
 
 
 def night_for(profile: Profile, seed: int, changes: Mapping[str, Any] | None = None) -> Night:
-    """The seed goes into the run's id, from which each night's own seeds follow."""
+    """The profile with `changes` made. `seed` goes into the run's id, and so into its seeds."""
     night = NIGHTS[profile]
     return changed(replace(night, generation=replace(night.generation, seed=seed)), changes or {})

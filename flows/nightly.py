@@ -13,17 +13,12 @@ from flows import stages
 from flows.artifacts import show_drift, show_files, show_verdict
 from flows.challenger import train_on_gpu_pool
 from flows.night_profiles import night_for
-from flows.pipeline import (
-    ChangesParameter,
-    SchedulerParameter,
-    SeedParameter,
-    WorkspaceParameter,
-)
+from flows.pipeline import ChangesParameter, SchedulerParameter, SeedParameter, WorkspaceParameter
 from flows.profiles import Profile
 from flows.running import recorded, workspace_at
 from tardy_core.errors import InputError
 from tardy_core.nightly import data, drift, inbox, incumbent, trial, verdict
-from tardy_core.nightly.limits import on_budget, turn
+from tardy_core.nightly.limits import night_lock, with_deadline
 from tardy_core.nightly.settings import Night
 from tardy_core.pipeline.runs import Run
 
@@ -60,19 +55,20 @@ def nightly(
     scheduler: SchedulerParameter = None,
 ) -> str | State[None]:
     """Take in the inbox, train a challenger from the champion, and promote it if it is better."""
-    with turn(workspace_at(workspace), flow_run.scheduled_start_time) as obstacle:
-        if obstacle:
-            return Completed(name=SKIPPED, message=obstacle)
+    with night_lock(workspace_at(workspace), flow_run.scheduled_start_time) as reason_to_skip:
+        if reason_to_skip:
+            return Completed(name=SKIPPED, message=reason_to_skip)
         night = _settings(profile, seed, changes, workspace)
         with recorded(workspace, data.NIGHTLY, night, scheduler) as run:
             if not run.workspace.has(verdict.verdict_name(run)):
-                retrain(on_budget(run, night), night.of_run(run.run_id), on_gpu_pool)
+                retrain(with_deadline(run, night), night.of_run(run.run_id), on_gpu_pool)
             show_verdict(run)
             retain(run, night)
     return run.run_id
 
 
 def retrain(run: Run, night: Night, on_gpu_pool: bool) -> None:
+    """The stages of a night, from the inbox to the verdict."""
     show_files("inbox", take_in(run), ["jobs"])
     for dataset in data.unchecked_inbox(run.workspace):
         stages.validate(run, stages.label(run, dataset, data.inbox_labelling(night)))

@@ -1,4 +1,4 @@
-"""A profile with some of its settings changed."""
+"""Applies a user's changes to a profile, and refuses unknown names and bad values."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -12,6 +12,7 @@ Settings = TypeVar("Settings")
 
 
 def plan_for(profile: Profile, seed: int, changes: Mapping[str, Any] | None = None) -> Plan:
+    """The profile's plan, with this seed in every stage and then the `changes` made."""
     return changed(PROFILES[profile].seeded(seed), changes or {})
 
 
@@ -19,9 +20,8 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """A dataclass with changes of its own shape, such as `{"training": {"steps": 500}}`."""
     adapter = TypeAdapter(type(settings))
     try:
-        return adapter.validate_python(
-            _merged(adapter.dump_python(settings), changes), extra="forbid"
-        )
+        merged = _merged(adapter.dump_python(settings), changes)
+        return adapter.validate_python(merged, extra="forbid")
     except ValidationError as error:
         raise InputError("; ".join(map(_explained, error.errors()))) from None
 

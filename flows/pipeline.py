@@ -1,4 +1,4 @@
-"""The pipeline, whole or a stage at a time."""
+"""The flow that runs the pipeline, whole or a stage at a time."""
 
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args
@@ -41,6 +41,8 @@ StagesParameter = Annotated[
 
 
 class Outcome(NamedTuple):
+    """What a flow returns: its run, the names of its evaluations, and its charts' files."""
+
     run_id: str
     evaluations: list[str]
     charts: list[Path]
@@ -63,7 +65,7 @@ def pipeline(
 
 
 def run_stages(run: Run, plan: Plan, wanted: list[Stage]) -> Outcome:
-    """A part's name follows from the plan, so each stage finds its inputs whoever made them."""
+    """Run the `wanted` stages. Each finds its inputs by names that follow from the plan."""
     dataset = dataset_name(plan.generation)
     labelling = labelling_name(dataset, plan.labelling)
     sample = sample_name([labelling], plan.resampling)

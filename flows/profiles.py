@@ -1,16 +1,16 @@
-"""The pipeline's settings as one value, and the named ones."""
+"""The profiles of `tardy run`: each names a `Plan`, the settings of all the stages."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tardy_core.learning.settings import Architecture, Hardware, Training
 from tardy_core.pipeline.settings import (
+    Described,
     Entrant,
     Evaluation,
     Generation,
     Labelling,
     Resampling,
-    about,
 )
 
 Profile = Literal["smoke", "demo", "thesis"]
@@ -18,18 +18,21 @@ Stage = Literal["generate", "label", "validate", "resample", "train", "evaluate"
 
 
 @dataclass(frozen=True)
-class Plan:
-    """Everything that decides a run's rows."""
+class Plan(Described):
+    """Everything that decides a run's rows.
+
+    Args:
+        entrants: One of the trained method and no model gets the run's.
+        hardware: Where to train.
+    """
 
     generation: Generation
     labelling: Labelling
     resampling: Resampling
     training: Training
     evaluation: Evaluation
-    entrants: tuple[Entrant, ...] = field(
-        metadata=about("One of the trained method and no model gets the run's.")
-    )
-    hardware: Hardware = field(default_factory=Hardware, metadata=about("Where to train."))
+    entrants: tuple[Entrant, ...]
+    hardware: Hardware = field(default_factory=Hardware)
 
     def seeded(self, seed: int) -> "Plan":
         """The same plan, with this seed in every stage."""
@@ -37,6 +40,7 @@ class Plan:
         return replace(self, **{name: replace(getattr(self, name), seed=seed) for name in stages})
 
     def entrants_with(self, model_id: str) -> list[Entrant]:
+        """The entrants, with this model for those of the trained method that name none."""
         method = self.training.architecture.method
         return [
             replace(each, model=model_id) if each.method == method and not each.model else each

@@ -1,4 +1,4 @@
-"""A stage's progress, on standard error and in Prefect's UI."""
+"""Shows a stage's progress, on standard error and in Prefect's UI."""
 
 import sys
 import time
@@ -9,6 +9,7 @@ from prefect import get_run_logger
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 
 SECONDS_BETWEEN = 5.0
+"""The least time between two reports of a stage that is under way."""
 
 
 class Reporter:
@@ -16,16 +17,17 @@ class Reporter:
 
     def __init__(self) -> None:
         self._bar: UUID | None = None
-        self._began = self._told = time.monotonic()
+        self._began = self._last_report = time.monotonic()
 
     def __call__(self, stage: str, done: int, total: int) -> None:
+        """Report that `done` of `total` is done; 0 starts a new bar."""
         now = time.monotonic()
         if not done or self._bar is None:
             self._bar = cast(UUID, create_progress_artifact(0, description=stage))
             self._began = now
-        elif done < total and now - self._told < SECONDS_BETWEEN:
+        elif done < total and now - self._last_report < SECONDS_BETWEEN:
             return
-        self._told = now
+        self._last_report = now
         share = done / total if total else 1.0
         line = f"{stage:<9}{share:>5.0%}  {done:,} of {total:,}, {now - self._began:.0f} s"
         update_progress_artifact(self._bar, 100 * share, description=stage)

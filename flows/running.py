@@ -1,4 +1,4 @@
-"""What every flow does around its stages."""
+"""Opens the workspace and starts the recorded run, as every flow does around its stages."""
 
 import os
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from flows.hosting.ephemeral import is_private
 from flows.progress import Reporter
-from tardy_core.pipeline.runs import Run, Spread, in_turn, start_run
+from tardy_core.pipeline.runs import Executor, Run, run_serially, start_run
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.database import open_workspace, repair_views
 
@@ -25,9 +25,9 @@ def recorded(
     opened = workspace_at(workspace)
     with ExitStack() as stack:
         stack.callback(repair_views, opened)  # A user who held the file may have let go.
-        spread: Spread = in_turn
+        executor: Executor = run_serially
         if scheduler:
             from flows.hosting.cluster import on_cluster  # Dask takes a second to import.
 
-            spread = stack.enter_context(on_cluster(scheduler, as_tasks=not is_private()))
-        yield stack.enter_context(start_run(opened, flow, settings, spread, Reporter()))
+            executor = stack.enter_context(on_cluster(scheduler, as_tasks=not is_private()))
+        yield stack.enter_context(start_run(opened, flow, settings, executor, Reporter()))

@@ -1,4 +1,4 @@
-"""Solve a folder of files."""
+"""The flow that schedules every job table in a folder."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -54,9 +54,8 @@ def solve_folder(
     with recorded(workspace, "solve-folder", settings) as run:
         model = champion_path(run.workspace.root, method)
         planning = Planning(method=method, time_limit=time_limit, model=model)
-        rows = solve_all(
-            run.workspace.root / folder.expanduser(), planning, f".{file_type}", run.report
-        )
+        tables = run.workspace.root / folder.expanduser()
+        rows = solve_all(tables, planning, f".{file_type}", run.report)
         show_files("schedules", rows, ("jobs", "late_weight", "lower_bound"))
         if faults := [row["reason"] for row in rows if row["outcome"] == "failed"]:
             raise TardyError(

@@ -10,12 +10,12 @@ from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 
+import tardy_core.pipeline.evaluate
+import tardy_core.pipeline.generate
+import tardy_core.pipeline.label
+import tardy_core.pipeline.resample
+import tardy_core.pipeline.train
 from dashboards import reports
-from tardy_core.pipeline import evaluate as evaluating
-from tardy_core.pipeline import generate as generating
-from tardy_core.pipeline import label as labelling_
-from tardy_core.pipeline import resample as resampling
-from tardy_core.pipeline import train as training
 from tardy_core.pipeline.runs import Run
 from tardy_core.warehouse.reading import query
 from tardy_core.warehouse.workspace import NO_ROOM
@@ -30,7 +30,7 @@ QUALIFY checked_at = max(checked_at) OVER ()
 """
 
 
-def _may_pass(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
+def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
     """A lost connection or a flaky disk may pass; a failed check or a full disk will not."""
     error = state.data
     lasting = (*NO_ROOM, errno.ENOENT, errno.EACCES, errno.EROFS)
@@ -45,25 +45,25 @@ def stage(function: Callable[Arguments, Returned]) -> Task[Arguments, Returned]:
         persist_result=False,
         retries=2,
         retry_delay_seconds=[2, 20],
-        retry_condition_fn=_may_pass,
+        retry_condition_fn=_is_transient,
     )
 
 
-generate = stage(generating.generate)
-ingest = stage(generating.ingest)
-label = stage(labelling_.label)
-resample = stage(resampling.resample)
-train = stage(training.train)
-evaluate = stage(evaluating.evaluate)
+generate = stage(tardy_core.pipeline.generate.generate)
+ingest = stage(tardy_core.pipeline.generate.ingest)
+label = stage(tardy_core.pipeline.label.label)
+resample = stage(tardy_core.pipeline.resample.resample)
+train = stage(tardy_core.pipeline.train.train)
+evaluate = stage(tardy_core.pipeline.evaluate.evaluate)
 
 
 @stage
 def validate(run: Run, labelling: str) -> str:
     """Check a labelling; the checks become an artifact, whether or not they pass."""
-    from validation.validate import validate as checked  # Great Expectations takes seconds.
+    import validation.validate  # Great Expectations takes seconds.
 
     try:
-        return checked(run, labelling)
+        return validation.validate.validate(run, labelling)
     finally:
         rows = query(run.workspace, _CHECKS, [run.run_id, labelling]).to_pylist()
         create_table_artifact(rows, key="checks", description=labelling)

@@ -1,4 +1,4 @@
-"""Running a suite over more rows than fit in memory."""
+"""Runs a suite over more rows than fit in memory."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,9 +12,10 @@ from great_expectations.data_context.types.base import (
     ProgressBarsConfig,
 )
 
-from tardy_core.pipeline.shards import packed
+from tardy_core.pipeline.shards import coalesced
 
 NAMED_ROWS = 100
+"""How many failing rows each check records."""
 
 
 @dataclass
@@ -46,7 +47,7 @@ def check(
     checks = {
         each.description: Check(suite.name, str(each.description)) for each in suite.expectations
     }
-    for rows in filter(len, packed(facts)):
+    for rows in filter(len, coalesced(facts)):
         outcome = checkpoint.run(batch_parameters={"dataframe": rows.to_pandas()})
         (validation,) = outcome.run_results.values()
         for result in validation.results:

@@ -1,4 +1,4 @@
-"""One row of plain facts for each instance and each label, worked out in columns."""
+"""Computes what the suites check: a row of facts for each instance and for each label."""
 
 from pathlib import Path
 
@@ -35,6 +35,7 @@ def repeated(workspace: Workspace) -> pa.Table:
 
 
 def instance_facts(file: Path, repeats: pa.Table) -> pa.Table:
+    """A row for each instance of the file; `repeats` is what `repeated` returned."""
     rows = read_instances(file)
     sizes = np.asarray(rows["size"])
     offsets = offsets_of(sizes)
@@ -70,7 +71,10 @@ def instance_facts(file: Path, repeats: pa.Table) -> pa.Table:
 
 
 def label_facts(paths: tuple[Path, Path]) -> pa.Table:
-    """Two solvers agree if neither's bound exceeds the other's objective: so equal, if proven."""
+    """A row for each label and cross-check in a pair of `labelled_files`.
+
+    Two solvers agree if neither's bound exceeds the other's objective: so equal, if proven.
+    """
     instances, labels = read_instances(paths[0], ["instance_id", *COLUMNS]), read_parquet(paths[1])
     owner = np.asarray(
         pc.index_in(labels["instance_id"], instances["instance_id"].combine_chunks())

@@ -1,4 +1,4 @@
-"""Facts about whole files: whether they are fit to be read row by row, and what they count."""
+"""Computes facts about whole files: whether they are fit to be read, and what they count."""
 
 import json
 from collections import Counter
@@ -65,7 +65,10 @@ def _paired(instances: pa.Table, labels: pa.Table) -> bool:
 
 
 def count_facts(files: Iterable[Path], settings: str) -> pa.Table:
-    """For each size and cell of a generated set, the instances planned and those stored."""
+    """For each size and cell of a generated set, the instances planned and those stored.
+
+    `settings` is the set's `Generation`, as the JSON that `datasets` holds.
+    """
     generation = json.loads(settings)
     cells = FAMILIES[generation["family"]].cells
     planned = {
@@ -76,9 +79,8 @@ def count_facts(files: Iterable[Path], settings: str) -> pa.Table:
     stored: Counter[tuple[int, float, float]] = Counter()
     keys = ["size", "alpha", "beta"]
     for file in files:
-        for row in (
-            read_parquet(file, keys).group_by(keys).aggregate([([], "count_all")]).to_pylist()
-        ):
+        counts = read_parquet(file, keys).group_by(keys).aggregate([([], "count_all")])
+        for row in counts.to_pylist():
             stored[row["size"], row["alpha"], row["beta"]] += row["count_all"]
     return pa.Table.from_pylist(
         [

@@ -1,19 +1,14 @@
-"""What must hold. Each expectation's description is its name in `quality_checks`."""
+"""The four suites of expectations. Each one's description is its name in `quality_checks`."""
 
+import great_expectations.expectations as gxe
 from great_expectations import ExpectationSuite
-from great_expectations.expectations import (
-    Expectation,
-    ExpectColumnPairValuesAToBeGreaterThanB,
-    ExpectColumnPairValuesToBeEqual,
-    ExpectColumnValuesToBeBetween,
-    ExpectColumnValuesToBeInSet,
-)
 
 from tardy_core.methods import METHODS
 from tardy_core.pipeline.generate import GENERATED
 
 
 def files() -> ExpectationSuite:
+    """Checks `structure.file_facts`: each file is whole, and labels line up with instances."""
     return _suite(
         "files",
         _true("readable", "each file can be read"),
@@ -24,6 +19,7 @@ def files() -> ExpectationSuite:
 
 
 def instances(source: str, family: str) -> ExpectationSuite:
+    """Checks `facts.instance_facts`; generated ones must also be in their family's ranges."""
     checks = [
         _within("least_duration", 0, None, "no duration is negative"),
         _within("least_weight", 0, None, "no weight is negative"),
@@ -48,9 +44,10 @@ def instances(source: str, family: str) -> ExpectationSuite:
 
 
 def counts() -> ExpectationSuite:
+    """Checks `structure.count_facts`: a generated set is as large as it was planned."""
     return _suite(
         "counts",
-        ExpectColumnPairValuesToBeEqual(
+        gxe.ExpectColumnPairValuesToBeEqual(
             column_A="stored",
             column_B="planned",
             description="each size and cell has its planned count",
@@ -59,6 +56,7 @@ def counts() -> ExpectationSuite:
 
 
 def labels() -> ExpectationSuite:
+    """Checks `facts.label_facts`: schedules are valid, and solvers do not contradict each other."""
     solvers = [*METHODS["auto"].backends, *METHODS["ilp"].backends]
     return _suite(
         "labels",
@@ -72,25 +70,25 @@ def labels() -> ExpectationSuite:
     )
 
 
-def _suite(name: str, *expectations: Expectation) -> ExpectationSuite:
+def _suite(name: str, *expectations: gxe.Expectation) -> ExpectationSuite:
     return ExpectationSuite(name=name, expectations=list(expectations))
 
 
-def _true(column: str, description: str) -> Expectation:
-    return ExpectColumnValuesToBeInSet(column=column, value_set=[True], description=description)
+def _true(column: str, description: str) -> gxe.Expectation:
+    return _among(column, [True], description)
 
 
-def _among(column: str, values: list[str], description: str) -> Expectation:
-    return ExpectColumnValuesToBeInSet(column=column, value_set=values, description=description)
+def _among(column: str, values: list[str] | list[bool], description: str) -> gxe.Expectation:
+    return gxe.ExpectColumnValuesToBeInSet(column=column, value_set=values, description=description)
 
 
-def _within(column: str, least: int, most: int | None, description: str) -> Expectation:
-    return ExpectColumnValuesToBeBetween(
+def _within(column: str, least: int, most: int | None, description: str) -> gxe.Expectation:
+    return gxe.ExpectColumnValuesToBeBetween(
         column=column, min_value=least, max_value=most, description=description
     )
 
 
-def _at_least(larger: str, smaller: str, description: str) -> Expectation:
-    return ExpectColumnPairValuesAToBeGreaterThanB(
+def _at_least(larger: str, smaller: str, description: str) -> gxe.Expectation:
+    return gxe.ExpectColumnPairValuesAToBeGreaterThanB(
         column_A=larger, column_B=smaller, or_equal=True, description=description
     )

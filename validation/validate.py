@@ -12,7 +12,10 @@ from validation import facts, structure, suites
 from validation.checkpoint import Check, check, new_context
 
 SUITES = 4
+"""How many suites `_suites` runs, for the progress report."""
+
 SHOWN_ROWS = 5
+"""How many failing rows of each check the error names."""
 
 
 def validate(run: Run, labelling: str) -> str:

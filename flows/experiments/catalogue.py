@@ -28,17 +28,19 @@ EXPERIMENTS: dict[str, Callable[[Scale], Experiment]] = {
 }
 
 
-class Listing(NamedTuple):
+class StudyEntry(NamedTuple):
+    """A flow-shop experiment, named by its path so that listing it does not import Prefect."""
+
     title: str
     code: str
     """`module:function`, from a run and a `Study` to the charts' paths."""
 
 
 STUDIES = {
-    "flowshop-table": Listing(
+    "flowshop-table": StudyEntry(
         "Flow shops: the Bayesian heuristic beside a MILP", "flows.experiments.flowshop:first_table"
     ),
-    "flowshop-learning": Listing(
+    "flowshop-learning": StudyEntry(
         "Flow shops: whether learning helps", "flows.experiments.flowshop:learning"
     ),
 }

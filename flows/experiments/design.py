@@ -1,4 +1,4 @@
-"""What an experiment is made of."""
+"""Describes an experiment as a value: its data, its networks and its entrants."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple

@@ -19,7 +19,7 @@ from flows.pipeline import Outcome, SchedulerParameter, WorkspaceParameter
 from flows.running import recorded
 from tardy_core.pipeline.runs import Run
 from tardy_core.pipeline.settings import Evaluation
-from tardy_core.studies import calibration as calibrating
+from tardy_core.studies import calibration
 
 NameParameter = Annotated[
     str, Field(description="Which experiment.", json_schema_extra={"enum": [*NAMES]})
@@ -34,7 +34,7 @@ SeedsParameter = Annotated[
     int, Field(ge=1, description="Train each network this many times, for honest intervals.")
 ]
 
-calibrate = stages.stage(calibrating.calibrate)
+calibrate = stages.stage(calibration.calibrate)
 
 
 @flow(name="experiment", flow_run_name="experiment-{name}-{scale}", persist_result=False)
@@ -47,18 +47,18 @@ def experiment(
     scheduler: SchedulerParameter = None,
 ) -> Outcome:
     """Run an experiment of the thesis or of the flow-shop paper, and draw its figures."""
-    label = f"experiment-{name}-{scale}"
+    flow_name = f"experiment-{name}-{scale}"
     if name in STUDIES:
         study = SCALES[scale].study
-        with recorded(workspace, label, study, scheduler) as run:
+        with recorded(workspace, flow_name, study, scheduler) as run:
             return Outcome(run.run_id, [], resolve_name(STUDIES[name].code)(run, study))
     plan = design(name, scale, family)
-    with recorded(workspace, label, (plan, seeds), scheduler) as run:
-        return conduct(run, plan, seeds)
+    with recorded(workspace, flow_name, (plan, seeds), scheduler) as run:
+        return run_experiment(run, plan, seeds)
 
 
-def conduct(run: Run, plan: Experiment, seeds: int) -> Outcome:
-    """Data and models that the workspace already has are used as they are."""
+def run_experiment(run: Run, plan: Experiment, seeds: int) -> Outcome:
+    """Train and evaluate once for each of so many `seeds`, reusing what the workspace has."""
     tests = [_labelled(run, data) for data in plan.tests]
     samples = [stages.resample(run, [_labelled(run, n.data)], n.resampling) for n in plan.nets]
     evaluations = []

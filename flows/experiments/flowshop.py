@@ -20,11 +20,13 @@ transfer = stage(unseen.transfer)
 
 
 def first_table(run: Run, study: Study) -> list[Path]:
+    """The paper's Table 1: the Bayesian heuristic beside a MILP."""
     repeat(run, study)
     return publish(run)
 
 
 def learning(run: Run, study: Study) -> list[Path]:
+    """Tune on many problems, test the optima against noise, and try them on unseen problems."""
     tuned = tune(run, study)
     compare(run, tuned)
     transfer(run, study, tuned)

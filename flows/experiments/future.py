@@ -1,4 +1,4 @@
-"""What the thesis proposes as future work."""
+"""The experiments that the thesis proposes as future work."""
 
 from dataclasses import replace
 
@@ -10,11 +10,13 @@ from tardy_core.pipeline.settings import Entrant, Labeller, Labelling, Resamplin
 
 
 def calibration(scale: Scale) -> Experiment:
+    """Whether predicted probabilities of being tardy match how often jobs are."""
     experiment = contest("Calibration of the probabilities", [scale.net(100)], scale.test())
     return replace(experiment, figures=("reliability",))
 
 
 def cosine(scale: Scale) -> Experiment:
+    """The cosine loss against cross-entropy, with much data and with little."""
     much = scale.net(50)
     little = replace(much.capped("little", scale.amount(500)), training=scale.short_training)
     nets = [
@@ -26,6 +28,7 @@ def cosine(scale: Scale) -> Experiment:
 
 
 def shift(scale: Scale) -> Experiment:
+    """A network trained on the thesis's family, tested on every family."""
     net = scale.net(100)
     tests = tuple(scale.test((20, 40), family) for family in FAMILIES)
     entrants = (net.entrant, Entrant("edd"), GREEDY)
@@ -33,7 +36,7 @@ def shift(scale: Scale) -> Experiment:
 
 
 def balanced(scale: Scale) -> Experiment:
-    """Spare instances are drawn, so that each size fills its cap with proven labels."""
+    """Equal amounts of each size. Spare instances let each fill its cap with proven labels."""
     sizes = (10, 25, 50, 100, 200, 350, 500)
     data, cap = scale.data(dict.fromkeys(sizes, 2_700)), scale.amount(1_800)
     training = replace(scale.short_training, batch_size=16)
@@ -44,7 +47,7 @@ def balanced(scale: Scale) -> Experiment:
 
 
 def labels(scale: Scale) -> Experiment:
-    """The sizes are those that the second ILP can label in bulk."""
+    """Which solver's optima teach best, at the sizes that the second ILP can label in bulk."""
     data = scale.data(dict.fromkeys((6, 8, 10), 4_500))
 
     def net(name: str, labeller: Labeller) -> Net:
@@ -58,6 +61,7 @@ def labels(scale: Scale) -> Experiment:
 
 
 def targets(scale: Scale) -> Experiment:
+    """The Transformer and the LSTM, each regressing the tardy count and the tardy fraction."""
     nets = [
         replace(scale.net(40), name="transformer, fraction"),
         scale.net(40).shaped("transformer, count", target="count"),
@@ -69,12 +73,14 @@ def targets(scale: Scale) -> Experiment:
 
 
 def decoder(scale: Scale) -> Experiment:
+    """The Transformer's encoder alone, and with a decoder."""
     encoder = replace(scale.net(50), name="encoder only")
     nets = [encoder, encoder.shaped("with decoder", kind="transformer-decoder")]
     return replace(contest("A Transformer decoder", nets, scale.test()), per_size=scale.tests // 4)
 
 
 def repair_time(scale: Scale) -> Experiment:
+    """The gap that one network reaches with each time limit on its repair."""
     net = scale.net(100)
     limited = [
         replace(net.entrant, name=f"{limit:g} s", backend=backend, time_limit=limit)

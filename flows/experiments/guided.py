@@ -6,11 +6,13 @@ from tardy_core.learning.settings import GUIDE, Training
 from tardy_core.pipeline.settings import Entrant, Generation, Labelling, Resampling
 
 COUNTS = {20: 54_400, 35: 272_000, 50: 272_000, 70: 81_600, 100: 54_400}
+"""The training instances of each size, at the thesis's scale."""
 
 
 def guided(scale: Scale) -> Experiment:
+    """Train `guided`, and set it against its untrained self and the greedy rules."""
     counts = {size: scale.amount(count) for size, count in COUNTS.items()}
-    data = Data(Generation(counts, "assorted"), Labelling(time_limit=scale.patience / 20))
+    data = Data(Generation(counts, "assorted"), Labelling(time_limit=scale.time_limit / 20))
     steps = 4 * scale.training.steps
     training = Training(GUIDE, steps, batch_size=24, learning_rate=2e-3, validations=4)
     net = Net("guided", data, Resampling(NO_CAP), training)

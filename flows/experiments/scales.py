@@ -22,6 +22,7 @@ CHAPTER_5 = (
 """The thesis's instances of each size that it trains on, over all splits."""
 
 NO_CAP = 10**9
+"""A cap on resampling that keeps every instance."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Scale:
     test_sizes: tuple[int, ...]
     tests: int
     """Test instances of each size."""
-    patience: float
+    time_limit: float
     """Seconds for a test instance's label, and for each entrant that is timed."""
     family: ThesisFamily = "thesis"
     study: Study = field(default_factory=Study)
@@ -45,19 +46,19 @@ class Scale:
         return replace(self.training, steps=max(self.training.steps // 3, 1))
 
     def amount(self, full: int) -> int:
-        """This scale's part of a number of instances."""
+        """This scale's share of a number of instances."""
         return max(round(full * self.share), 1)
 
     def data(self, counts: dict[int, int]) -> Data:
         """Instances to train on. Those that are slow to prove are not worth the wait."""
         amounts = {size: self.amount(count) for size, count in counts.items()}
-        return Data(Generation(amounts, self.family), Labelling(time_limit=self.patience / 10))
+        return Data(Generation(amounts, self.family), Labelling(time_limit=self.time_limit / 10))
 
     def test(self, sizes: Iterable[int] = (), family: str | None = None) -> Data:
         """Instances that no network has seen."""
         counts = dict.fromkeys(sizes or self.test_sizes, self.tests)
         generation = Generation(counts, family or self.family, seed=1)
-        return Data(generation, Labelling(time_limit=self.patience))
+        return Data(generation, Labelling(time_limit=self.time_limit))
 
     def net(self, max_size: int) -> Net:
         """The thesis's net-25, net-50 and so on: its unbalanced data, up to a size."""
@@ -73,13 +74,13 @@ SCALES: dict[ScaleName, Scale] = {
         ),
         test_sizes=(10, 20, 30, 40, 60, 80, 100, 130, 160),
         tests=72,
-        patience=1.0,
+        time_limit=1.0,
     ),
     "thesis": Scale(
         share=1.0,
         training=Training(steps=100_000, learning_rate=1e-3, validations=50),
         test_sizes=(*range(5, 100, 5), *range(100, 161, 10)),
         tests=360,
-        patience=60.0,
+        time_limit=60.0,
     ),
 }

@@ -1,4 +1,4 @@
-"""Shards on a Dask cluster. Work and rows travel over the network; only this process writes."""
+"""Runs shards on a Dask cluster. Work and rows go by the network; only this process writes."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,21 +14,26 @@ from prefect.cache_policies import NO_CACHE
 from prefect_dask.client import PrefectDaskClient
 
 from tardy_core.errors import InputError, TardyError
-from tardy_core.pipeline.runs import Spread, Work
+from tardy_core.pipeline.runs import Executor, Work
 
 CONNECT_SECONDS = 10
+"""How long to wait for the scheduler to answer."""
+
+SHARDS_PER_THREAD = 2
+"""How many shards are under way for each of the cluster's threads; no more are in memory."""
 
 
 @task(cache_policy=NO_CACHE, persist_result=False)
 def shard(work: Work) -> pa.Table:
+    """A shard's work as a task, so that Prefect's UI shows it."""
     return work()
 
 
 @contextmanager
-def on_cluster(scheduler: str, as_tasks: bool) -> Iterator[Spread]:
-    """With `as_tasks`, workers report each shard to the Prefect server, which they must reach.
+def on_cluster(scheduler: str, as_tasks: bool) -> Iterator[Executor]:
+    """An executor on the Dask scheduler at this address; it reassigns a dead worker's shards.
 
-    The scheduler hands a dead worker's shards to the others.
+    With `as_tasks`, workers report each shard to the Prefect server, which they must reach.
     """
     try:
         client = PrefectDaskClient(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -39,18 +44,18 @@ def on_cluster(scheduler: str, as_tasks: bool) -> Iterator[Spread]:
     flow = copy_context()  # In a stage's context, Prefect would send its arguments with each shard.
     with client:
         submit = partial(flow.run, client.submit, shard if as_tasks else call, pure=False)
-        yield partial(_spread, client, submit)
+        yield partial(_execute, client, submit)
 
 
-def _spread(
+def _execute(
     client: Client, submit: Callable[[Work], "Future[pa.Table]"], shards: Iterable[tuple[int, Work]]
 ) -> Iterator[tuple[int, pa.Table]]:
-    """Keeps two shards under way for each of the cluster's threads, and no more in memory."""
+    """Submit shards as the cluster has room for them, and yield their rows as they finish."""
     shards = iter(shards)
     numbers: dict[Future[pa.Table], int] = {}
     finished = as_completed(loop=client.loop)
     while True:
-        room = 2 * max(1, sum(client.nthreads().values())) - len(numbers)
+        room = SHARDS_PER_THREAD * max(1, sum(client.nthreads().values())) - len(numbers)
         for number, work in islice(shards, max(room, 0)):
             future = submit(work)
             numbers[future] = number

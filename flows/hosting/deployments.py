@@ -1,4 +1,4 @@
-"""Registering the deployments of `prefect.yaml`, as `prefect deploy --all` does."""
+"""Registers the deployments of `prefect.yaml`, as `prefect deploy --all` does."""
 
 import subprocess
 import sys

@@ -64,9 +64,8 @@ def _log_to(file: Path) -> None:
     """The server's services log a traceback whenever SQLite is busy, and then try again."""
     handler = RotatingFileHandler(file, maxBytes=2**22, backupCount=1)
     handler.setFormatter(logging.Formatter("%(asctime)s %(name)s: %(message)s"))
-    for logger in map(
-        logging.getLogger, ("docket", "prefect.server", "sqlalchemy", "uvicorn.error")
-    ):
+    for name in ("docket", "prefect.server", "sqlalchemy", "uvicorn.error"):
+        logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False
 
 

@@ -11,6 +11,7 @@ from prefect.workers.process import ProcessWorker
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 GRACE_SECONDS = 8
+"""How long the runs get to end after each signal: SIGTERM, and then SIGKILL."""
 
 
 def work_until_stopped(pool: str, ready: Callable[[], None]) -> None:

@@ -1,4 +1,4 @@
-"""Each learned method's champion. It is whatever the appended changes say, so each is atomic."""
+"""Tracks each learned method's champion, as a log of changes, so that each change is atomic."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,41 +24,43 @@ _BY_HAND = "by tardy models"
 
 
 @dataclass(frozen=True)
-class Title:
-    """Who holds a method's title."""
+class Champion:
+    """A method's champion, those before it, and whether it is pinned."""
 
     line: tuple[str, ...] = ()
     """The champions that a rollback returns to, and the present one last."""
     pinned: bool = False
 
     @property
-    def holder(self) -> str | None:
+    def model_id(self) -> str | None:
+        """The present champion, if there is one."""
         return self.line[-1] if self.line else None
 
-    def after(self, action: Action, model_id: str) -> "Title":
+    def after(self, action: Action, model_id: str) -> "Champion":
+        """The state after a row of `promotions`."""
         lines = {"promoted": (*self.line, model_id), "rolled back": self.line[:-1]}
-        return Title(lines.get(action, self.line), action == "pinned")
+        return Champion(lines.get(action, self.line), action == "pinned")
 
 
-def titles(workspace: Workspace) -> dict[str, Title]:
-    """The title of each method that has a champion."""
-    found: dict[str, Title] = {}
+def titles(workspace: Workspace) -> dict[str, Champion]:
+    """The champion of each method that has one."""
+    found: dict[str, Champion] = {}
     for row in _changes(workspace):
-        found[row["method"]] = found.get(row["method"], Title()).after(
-            row["action"], row["model_id"]
-        )
+        before = found.get(row["method"], Champion())
+        found[row["method"]] = before.after(row["action"], row["model_id"])
     return found
 
 
-def title_of(workspace: Workspace, method: str) -> Title:
-    return titles(workspace).get(method, Title())
+def title_of(workspace: Workspace, method: str) -> Champion:
+    """The method's champion; its `model_id` is None if there is none."""
+    return titles(workspace).get(method, Champion())
 
 
 def champion_path(path: Path, method: str) -> Path | None:
-    """The folder that `solve` takes as its `model`, or None if the method has no champion here."""
+    """The champion's folder, as `solve` takes it, in the workspace at `path`; None if none."""
     workspace = open_workspace(path)
-    holder = title_of(workspace, method).holder
-    return model_path(workspace, holder) if holder else None
+    model_id = title_of(workspace, method).model_id
+    return model_path(workspace, model_id) if model_id else None
 
 
 def change(
@@ -77,6 +79,7 @@ def change(
 
 
 def method_of(workspace: Workspace, model_id: str) -> str:
+    """The learned method that runs a stored model."""
     if model_id not in workspace.names("train-"):
         raise InputError(f"{workspace.root} has no model {model_id!r}; `tardy models` lists them")
     return read_card(model_path(workspace, model_id)).training.architecture.method
@@ -97,36 +100,38 @@ def pin(workspace: Workspace, model_id: str) -> None:
 def unpin(workspace: Workspace, method: str) -> str:
     """Let nights replace the champion again, and return it."""
     with workspace.lock(CHAMPION_LOCK):
-        title = title_of(workspace, method)
-        if not title.pinned:
+        champion = title_of(workspace, method)
+        if not champion.pinned:
             raise InputError(f"no model of {method} is pinned")
-        _record(workspace, title.line[-1], ["unpinned"])
-    return title.line[-1]
+        _record(workspace, champion.line[-1], ["unpinned"])
+    return champion.line[-1]
 
 
 def roll_back(workspace: Workspace, method: str) -> str:
-    """Return the title to the champion before this one, and return that."""
+    """Make the previous champion the champion again, and return it."""
     with workspace.lock(CHAMPION_LOCK):
-        title = _unpinned(title_of(workspace, method))
-        if len(title.line) < 2:
+        champion = _unpinned(title_of(workspace, method))
+        if len(champion.line) < 2:
             raise InputError(f"{method} has no earlier champion to roll back to")
-        _record(workspace, title.line[-2], ["rolled back"])
-    return title.line[-2]
+        _record(workspace, champion.line[-2], ["rolled back"])
+    return champion.line[-2]
 
 
 def _promotion(workspace: Workspace, model_id: str) -> list[Action]:
     """What it takes to make this model the champion."""
-    title = title_of(workspace, method_of(workspace, model_id))
-    if title.holder == model_id:
+    champion = title_of(workspace, method_of(workspace, model_id))
+    if champion.model_id == model_id:
         return []
-    _unpinned(title)
+    _unpinned(champion)
     return ["promoted"]
 
 
-def _unpinned(title: Title) -> Title:
-    if title.pinned:
-        raise InputError(f"the champion {title.holder} is pinned; run `tardy models unpin` first")
-    return title
+def _unpinned(champion: Champion) -> Champion:
+    if champion.pinned:
+        raise InputError(
+            f"the champion {champion.model_id} is pinned; run `tardy models unpin` first"
+        )
+    return champion
 
 
 def _record(workspace: Workspace, model_id: str, actions: list[Action]) -> None:

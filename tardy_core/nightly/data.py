@@ -1,4 +1,4 @@
-"""The data that nights learn from: all of the inbox's, and the last few nights' generated sets."""
+"""Chooses what nights learn from: all of the inbox, and the last few nights' generated sets."""
 
 from dataclasses import replace
 
@@ -40,11 +40,12 @@ def unchecked_inbox(workspace: Workspace) -> list[str]:
 
 
 def inbox_labelling(night: Night) -> Labelling:
-    """With no cross-check: the time-indexed ILP cannot take a table in minutes or seconds."""
+    """How to label the inbox. No cross-check: the time-indexed ILP cannot take fine time units."""
     return replace(night.labelling, labeller="auto", cross_checks=0)
 
 
 def inbox_labellings(workspace: Workspace) -> list[str]:
+    """A validated labelling of each of the inbox's data sets that has one, oldest first."""
     return _labellings(workspace, _datasets(workspace, INBOX))
 
 

@@ -1,4 +1,4 @@
-"""How the user's latest instances differ from what the challenger is trained on."""
+"""Measures how the user's latest instances differ from the challenger's training data."""
 
 from typing import Any
 
@@ -13,8 +13,14 @@ from tardy_core.warehouse.reading import query
 from tardy_core.warehouse.tables.nights import DRIFT
 
 MOST_INSTANCES = 5_000
+"""How many instances of each side are compared, at most."""
+
 LEAST_DISTANCE = 0.2
+"""The smallest Kolmogorov-Smirnov distance that counts as drift."""
+
 SIGNIFICANCE = 0.01
+"""The chance that noise alone makes any one of the features drift."""
+
 
 _WORK = "greatest(list_sum(duration), 1)"
 _FEATURES = {

@@ -1,4 +1,4 @@
-"""How the last runs went, for `tardy status` and the dashboard."""
+"""Reports how the last runs went, for `tardy status` and the dashboard."""
 
 from typing import Any
 
@@ -25,7 +25,10 @@ FROM champions JOIN models USING (model_id) ORDER BY since DESC
 
 
 def last_runs(workspace: Workspace, count: int, flow: str = "%") -> list[dict[str, Any]]:
-    """The latest first, each with its verdict if it has one. `unfinished` is told apart."""
+    """The latest first, each with its verdict if any; `flow` is a pattern for SQL's LIKE.
+
+    An `unfinished` run is told apart as `running` or `interrupted`.
+    """
     rows: list[dict[str, Any]] = query(workspace, _RUNS, [flow, count]).to_pylist()
     for row in rows:
         if row["status"] == "unfinished":
@@ -34,14 +37,17 @@ def last_runs(workspace: Workspace, count: int, flow: str = "%") -> list[dict[st
 
 
 def last_night(workspace: Workspace) -> dict[str, Any] | None:
+    """The latest night's row of `last_runs`, if there is one."""
     return next(iter(last_runs(workspace, 1, NIGHTLY)), None)
 
 
 def failed(run: dict[str, Any]) -> bool:
+    """Whether a row of `last_runs` ended in an error or was killed."""
     return run["status"] in ("failed", "interrupted")
 
 
 def champions(workspace: Workspace) -> list[dict[str, Any]]:
+    """Each method's champion with its model's facts, the latest first."""
     rows: list[dict[str, Any]] = query(workspace, _CHAMPIONS).to_pylist()
     return rows
 

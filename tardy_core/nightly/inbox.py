@@ -1,4 +1,4 @@
-"""Taking in the job tables in `WORKSPACE/inbox`. Files are moved aside, and never deleted."""
+"""Takes in the job tables in `WORKSPACE/inbox`. Files are moved aside, and never deleted."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime

@@ -1,4 +1,4 @@
-"""The champion that a night starts from."""
+"""Finds the champion that a night starts from; the first is the model that Tardy ships."""
 
 import shutil
 from dataclasses import replace
@@ -16,25 +16,28 @@ from tardy_core.warehouse.tables.models import MODELS
 from tardy_core.warehouse.tables.nights import PROMOTIONS
 
 
-class Outset(NamedTuple):
+class StartingPoint(NamedTuple):
+    """The model to beat, the one whose weights the challenger starts from, and its training."""
+
     champion: str | None
     parent: str | None
     training: Training
 
 
-def outset(run: Run, night: Night) -> Outset:
-    """Whom the challenger has to beat, whose weights it starts from, and how it is trained."""
+def outset(run: Run, night: Night) -> StartingPoint:
+    """The night's starting point. Unless `from_scratch`, the challenger continues the champion."""
     if night.from_scratch:
-        return Outset(title_of(run.workspace, night.method).holder, None, night.training)
+        return StartingPoint(title_of(run.workspace, night.method).model_id, None, night.training)
     with run.workspace.lock(CHAMPION_LOCK):
-        champion = title_of(run.workspace, night.method).holder or _crown_shipped(run, night.method)
+        champion = title_of(run.workspace, night.method).model_id
+        champion = champion or _promote_shipped(run, night.method)
     if not champion:
-        return Outset(None, None, night.training)
+        return StartingPoint(None, None, night.training)
     architecture = read_card(model_path(run.workspace, champion)).training.architecture
-    return Outset(champion, champion, replace(night.training, architecture=architecture))
+    return StartingPoint(champion, champion, replace(night.training, architecture=architecture))
 
 
-def _crown_shipped(run: Run, method: str) -> str | None:
+def _promote_shipped(run: Run, method: str) -> str | None:
     """The weights that come with Tardy are the first champion, so a workspace never does worse."""
     if not (SHIPPED / method / CARD).exists():
         return None

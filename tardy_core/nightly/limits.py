@@ -1,4 +1,4 @@
-"""When a night may run, and for how long."""
+"""Keeps nights from overlapping, piling up or overrunning their time budget."""
 
 import time
 from collections.abc import Iterator
@@ -17,8 +17,8 @@ from tardy_core.warehouse import Workspace
 
 
 @contextmanager
-def turn(workspace: Workspace, due: datetime) -> Iterator[str | None]:
-    """The workspace's one turn at a night; or else why the night that was `due` is not needed."""
+def night_lock(workspace: Workspace, due: datetime) -> Iterator[str | None]:
+    """Hold the lock on nights. Yields None, or else the reason to skip the night that was `due`."""
     try:
         held = workspace.lock(NIGHTLY).acquire(blocking=False)
     except Timeout:
@@ -30,7 +30,7 @@ def turn(workspace: Workspace, due: datetime) -> Iterator[str | None]:
         yield "a night has run since this one was due" if overtaken else None
 
 
-def on_budget(run: Run, night: Night) -> Run:
+def with_deadline(run: Run, night: Night) -> Run:
     """The run, failing at its first report of progress after the budget is spent."""
     deadline = time.monotonic() + 60 * night.budget_minutes
 

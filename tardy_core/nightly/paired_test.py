@@ -1,6 +1,7 @@
 """The paired test: is the challenger better beyond noise, and clearly worse nowhere?"""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +14,12 @@ from tardy_core.nightly.settings import Trial
 WORSE_SIGNIFICANCE = 0.05
 """The chance that noise alone makes any one of the groups look clearly worse."""
 
+_PERMUTATION_BATCH = 500
+"""How many permutations are in memory at once."""
+
 
 class Gaps(NamedTuple):
-    """One entry an instance. `champion` is None where there is no champion yet."""
+    """Optimality gaps, with one entry an instance. `champion` is None if there is none yet."""
 
     source: NDArray[np.object_]
     size: Ints
@@ -25,19 +29,20 @@ class Gaps(NamedTuple):
 
 
 class Judgement(NamedTuple):
+    """Whether the challenger `wins`, with the `outcome` and `reason` that `verdicts` stores."""
+
     wins: bool
     outcome: str
     reason: str
     p_value: float | None = None
 
 
-def chance_of(gains: Floats) -> float:
+def p_value_of(gains: Floats) -> float:
     """How often so large a total gain arises if each instance's could as well have been a loss."""
     if len(decisive := gains[gains != 0]) < 2:
         return 1.0
-    test = permutation_test(
-        (decisive,), np.sum, permutation_type="samples", alternative="greater", batch=500, rng=0
-    )
+    signs = partial(permutation_test, permutation_type="samples", alternative="greater", rng=0)
+    test = signs((decisive,), np.sum, batch=_PERMUTATION_BATCH)
     return float(test.pvalue)
 
 
@@ -72,27 +77,28 @@ def compare(gaps: Gaps) -> list[dict[str, Any]]:
     losses = gaps.challenger - (gaps.challenger if gaps.champion is None else gaps.champion)
     return [
         {"source": source, "size": size, **means(gaps, chosen)}
-        | {"clearly_worse": chance_of(losses[chosen]) < WORSE_SIGNIFICANCE / len(groups)}
+        | {"clearly_worse": p_value_of(losses[chosen]) < WORSE_SIGNIFICANCE / len(groups)}
         for source, size, chosen in groups
     ]
 
 
 def judge(gaps: Gaps, comparisons: list[dict[str, Any]], trial: Trial) -> Judgement:
+    """The challenger wins if it is better overall, and clearly worse in no row of `compare`."""
     if gaps.champion is None:
         return Judgement(True, "first champion", "There was no champion to beat.")
     if (count := len(gaps.size)) < trial.least_instances:
         reason = f"There is not enough evidence: {count} instances, of {trial.least_instances}."
         return Judgement(False, "not enough evidence", reason)
-    chance = chance_of(weights_of(gaps, trial) * (gaps.champion - gaps.challenger))
-    test = f"(p = {chance:.2g}, against {trial.significance:g})"
-    if chance >= trial.significance:
+    p_value = p_value_of(weights_of(gaps, trial) * (gaps.champion - gaps.challenger))
+    test = f"(p = {p_value:.2g}, against {trial.significance:g})"
+    if p_value >= trial.significance:
         reason = f"The challenger is not better beyond noise {test}."
-        return Judgement(False, "not better", reason, chance)
+        return Judgement(False, "not better", reason, p_value)
     if worse := [_named(row) for row in comparisons if row["clearly_worse"]]:
         reason = f"The challenger is better overall, but clearly worse on: {', '.join(worse)}."
-        return Judgement(False, "worse at a size", reason, chance)
+        return Judgement(False, "worse at a size", reason, p_value)
     reason = f"The challenger is better beyond noise {test}, and clearly worse at no size."
-    return Judgement(True, "better", reason, chance)
+    return Judgement(True, "better", reason, p_value)
 
 
 def _groups(gaps: Gaps) -> Iterator[tuple[str, int | None, Flags]]:
@@ -103,6 +109,5 @@ def _groups(gaps: Gaps) -> Iterator[tuple[str, int | None, Flags]]:
 
 
 def _named(row: dict[str, Any]) -> str:
-    return (
-        f"{row['source']} of {'all sizes' if row['size'] is None else str(row['size']) + ' jobs'}"
-    )
+    size = "all sizes" if row["size"] is None else f"{row['size']} jobs"
+    return f"{row['source']} of {size}"

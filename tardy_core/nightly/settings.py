@@ -1,4 +1,4 @@
-"""What a night can be told."""
+"""The settings of a night, and of its trial."""
 
 from dataclasses import dataclass, field, replace
 
@@ -53,10 +53,12 @@ class Night:
 
     @property
     def method(self) -> str:
+        """The learned method whose champion the night challenges."""
         return self.training.architecture.method
 
     @property
     def training_seconds(self) -> float:
+        """The training's share of the budget."""
         return 60 * self.budget_minutes * TRAINING_SHARE
 
     def of_run(self, run_id: str) -> "Night":

@@ -1,4 +1,4 @@
-"""The inbox's split by time, which rolls forward as files arrive.
+"""Splits the inbox by time, and rolls the splits forward as files arrive.
 
 Tomorrow's order book is mostly today's, so a random split would test on what was trained on.
 """
@@ -12,6 +12,10 @@ from tardy_core.warehouse.reading import query
 from tardy_core.warehouse.tables.nights import SPLIT_MOVES
 
 INBOX = "inbox"
+
+HELD_OUT_ONE_IN = 5
+"""One instance in so many is in the test split, and as many are in the validation split."""
+
 MOST_HELD_OUT = 200
 """In the test split, and in the validation split; the rest of a large inbox is trained on."""
 
@@ -32,8 +36,8 @@ def rolled(splits: list[Split]) -> list[Split]:
 
     Nothing moves back, as a model may have learnt from it; nor is anything older held out.
     """
-    test = min(-(-len(splits) // 5), MOST_HELD_OUT)
-    validation = min(len(splits) // 5, MOST_HELD_OUT)
+    test = min(-(-len(splits) // HELD_OUT_ONE_IN), MOST_HELD_OUT)
+    validation = min(len(splits) // HELD_OUT_ONE_IN, MOST_HELD_OUT)
     counts = (len(splits) - validation - test, validation, test)
     places = np.minimum([_ORDER.index(split) for split in splits], np.repeat(range(3), counts))
     return [_ORDER[place] for place in np.minimum.accumulate(places[::-1])[::-1]]

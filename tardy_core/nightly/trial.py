@@ -1,4 +1,4 @@
-"""The champion, the challenger and the greedy rules, on instances that no model has learnt from."""
+"""Evaluates the champion, the challenger and the greedy rules on unseen instances."""
 
 from collections import Counter
 from collections.abc import Iterator

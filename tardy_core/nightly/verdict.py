@@ -1,10 +1,10 @@
-"""The end of a night's trial. Verdict and promotion are one part: both hold, or neither."""
+"""Decides a night's trial. Verdict and promotion are one part: both hold, or neither."""
 
 from typing import Any
 
 import numpy as np
 
-from tardy_core.nightly.champion import CHAMPION_LOCK, VERDICT, Title, change, title_of
+from tardy_core.nightly.champion import CHAMPION_LOCK, VERDICT, Champion, change, title_of
 from tardy_core.nightly.paired_test import Gaps, Judgement, compare, judge, means, weights_of
 from tardy_core.nightly.settings import Night
 from tardy_core.pipeline.runs import Run, now
@@ -31,11 +31,12 @@ FROM gaps GROUP BY instance_id, source, size ORDER BY instance_id
 
 
 def verdict_name(run: Run) -> str:
+    """The part that `decide` publishes; a night that has it is not trained again."""
     return VERDICT + run.run_id
 
 
 def decide(run: Run, night: Night, evaluation: str, champion: str | None, challenger: str) -> None:
-    """Judge the trial, and promote the challenger if it wins and the title is free to move."""
+    """Judge the trial, and promote the challenger if it wins and the champion may change."""
     workspace, stamp = run.workspace, {"run_id": run.run_id}
     gaps = _gaps(run, evaluation, champion)
     comparisons = compare(gaps)
@@ -59,11 +60,13 @@ def _gaps(run: Run, evaluation: str, champion: str | None) -> Gaps:
     return gaps if champion else gaps._replace(champion=None)
 
 
-def _allowed(judgement: Judgement, title: Title, champion: str | None) -> Judgement:
-    if judgement.wins and title.holder != champion:
-        reason = f"{title.holder} became the champion during the night, and was not in the trial."
+def _allowed(judgement: Judgement, present: Champion, champion: str | None) -> Judgement:
+    if judgement.wins and present.model_id != champion:
+        reason = (
+            f"{present.model_id} became the champion during the night, and was not in the trial."
+        )
         return judgement._replace(wins=False, outcome="champion changed", reason=reason)
-    if judgement.wins and title.pinned:
+    if judgement.wins and present.pinned:
         reason = f"{judgement.reason} But the champion is pinned."
         return judgement._replace(wins=False, outcome="pinned", reason=reason)
     return judgement

@@ -1,4 +1,4 @@
-"""Batches and results as Arrow columns, and back, with no Python work for each instance."""
+"""Converts batches and results to Arrow columns and back, with no loop over instances."""
 
 from collections import Counter
 from typing import Any
@@ -15,6 +15,7 @@ from tardy_core.model.result import Results
 
 
 def lists(offsets: Ints, values: NDArray[Any]) -> pa.ListArray:
+    """A column of lists: row i holds `values[offsets[i]:offsets[i + 1]]`."""
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values)
 
 
@@ -24,6 +25,7 @@ def flat(column: pa.ChunkedArray) -> NDArray[Any]:
 
 
 def job_columns(batch: Batch) -> dict[str, pa.Array]:
+    """The batch's jobs as columns of lists, with a row for each instance."""
     return {name: lists(batch.offsets, getattr(batch, name)) for name in COLUMNS}
 
 
@@ -34,6 +36,7 @@ def batch_of(rows: pa.Table) -> Batch:
 
 
 def schedule_columns(results: Results) -> dict[str, Any]:
+    """The columns that `labels` and `evaluations` share, with a row for each result."""
     return {
         "objective": results.objective,
         "lower_bound": results.lower_bound,

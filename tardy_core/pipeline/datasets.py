@@ -1,4 +1,4 @@
-"""What validation found, for the stages that must not go on without it."""
+"""Stores data sets, reads them with their labels, and refuses those that failed validation."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -23,10 +23,40 @@ INSTANCES_LOCK = "instances"
 """Held from the look for duplicates until the part is published."""
 
 _FROM_LABEL = ["objective", "proven", "start", "tardy"]
+"""The columns that `read_labelled` takes from the file of labels."""
+
+
+class ValidationError(TardyError):
+    """Stored data failed a check. Trying again will not help."""
+
+
+def require(workspace: Workspace, name: str) -> None:
+    """Refuse to go on without a part, naming the stage that makes it."""
+    if not workspace.has(name):
+        stage = name.partition("-")[0]
+        raise InputError(f"{workspace.root} has no part {name}; run the stage {stage} first")
+
+
+def require_valid(workspace: Workspace, labellings: Iterable[str]) -> None:
+    """Raise unless each labelling passed its latest validation."""
+    validations = workspace.read(QUALITY_CHECKS).group_by(["labelling", "checked_at"])
+    verdicts = validations.aggregate([("passed", "all")]).sort_by("checked_at").to_pylist()
+    passed = {verdict["labelling"]: verdict["passed_all"] for verdict in verdicts}
+    for labelling in labellings:
+        if labelling not in passed:
+            raise InputError(f"{labelling} has not been validated; run the stage validate first")
+        if not passed[labelling]:
+            raise ValidationError(
+                f"{labelling} failed its latest validation; see: "
+                'tardy sql "FROM quality_checks WHERE NOT passed"'
+            )
 
 
 def store(run: Run, part: Part, shards: Sequence[Path], settings: object) -> None:
-    """Write saved shards of instances as a data set, marking those that are stored already."""
+    """Write saved shards of instances as a data set, marking those that are stored already.
+
+    `settings` are those that generated the instances, or None for a user's.
+    """
     hashes = np.concatenate([_hashes(load(shard, ["instance_id"])) for shard in shards])
     duplicate = _duplicates(run.workspace, hashes)
     names: dict[str, object] = {"dataset": part.name, "run_id": run.run_id}
@@ -41,35 +71,6 @@ def store(run: Run, part: Part, shards: Sequence[Path], settings: object) -> Non
     part.write(DATASETS, [names | kind | counts | made])
 
 
-def _hashes(rows: pa.Table) -> Hashes:
-    return as_hashes(rows["instance_id"])
-
-
-def _duplicates(workspace: Workspace, hashes: Hashes) -> Flags:
-    """Which of these come earlier in the list, or are in the workspace."""
-    distinct, first = np.unique(hashes, return_index=True)
-    duplicate = np.ones(len(hashes), np.bool_)
-    duplicate[first] = False
-    for file in workspace.files(INSTANCES):
-        stored = _hashes(read_instances(file, ["instance_id"]))
-        place = np.searchsorted(distinct, stored).clip(max=len(distinct) - 1)
-        duplicate[first[place[distinct[place] == stored]]] = True
-    return duplicate
-
-
-def read_instances(file: Path, columns: list[str] | None = None) -> pa.Table:
-    """A file's instances, but for the duplicates."""
-    rows = read_parquet(file, columns and [*columns, "duplicate"])
-    return rows.filter(pc.invert(rows["duplicate"])).drop_columns("duplicate")
-
-
-def require(workspace: Workspace, name: str) -> None:
-    """Refuse to go on without a part, naming the stage that makes it."""
-    if not workspace.has(name):
-        stage = name.partition("-")[0]
-        raise InputError(f"{workspace.root} has no part {name}; run the stage {stage} first")
-
-
 def dataset_of(labelling: str) -> str:
     """The data set that a labelling is of: `label-KEY.DATASET`."""
     return labelling.partition(".")[2]
@@ -82,6 +83,12 @@ def describe(workspace: Workspace, dataset: str) -> dict[str, Any]:
     return row
 
 
+def read_instances(file: Path, columns: list[str] | None = None) -> pa.Table:
+    """A file's instances, but for the duplicates."""
+    rows = read_parquet(file, columns and [*columns, "duplicate"])
+    return rows.filter(pc.invert(rows["duplicate"])).drop_columns("duplicate")
+
+
 def labelled_files(workspace: Workspace, labelling: str) -> list[tuple[Path, Path]]:
     """Each file of instances, with the file that holds their labels in the same order."""
     require(workspace, dataset_of(labelling))
@@ -92,7 +99,10 @@ def labelled_files(workspace: Workspace, labelling: str) -> list[tuple[Path, Pat
 
 
 def read_labelled(files: tuple[Path, Path], columns: list[str] | None = None) -> pa.Table:
-    """Instances, with the `objective`, `proven`, `start` and `tardy` of their labels."""
+    """Instances, with the `objective`, `proven`, `start` and `tardy` of their labels.
+
+    `files` is a pair from `labelled_files`; by default all the `columns` are read.
+    """
     from_label = [name for name in _FROM_LABEL if columns is None or name in columns]
     rows = read_instances(files[0], columns and [n for n in columns if n not in from_label])
     labels = read_parquet(files[1], from_label).slice(0, len(rows))  # Cross-checks come last.
@@ -110,20 +120,17 @@ def labelled(
             yield rows if split is None else rows.filter(pc.field("split") == split)
 
 
-class ValidationError(TardyError):
-    """Stored data failed a check. Trying again will not help."""
+def _duplicates(workspace: Workspace, hashes: Hashes) -> Flags:
+    """Which of these come earlier in the list, or are in the workspace."""
+    distinct, first = np.unique(hashes, return_index=True)
+    duplicate = np.ones(len(hashes), np.bool_)
+    duplicate[first] = False
+    for file in workspace.files(INSTANCES):
+        stored = _hashes(read_instances(file, ["instance_id"]))
+        place = np.searchsorted(distinct, stored).clip(max=len(distinct) - 1)
+        duplicate[first[place[distinct[place] == stored]]] = True
+    return duplicate
 
 
-def require_valid(workspace: Workspace, labellings: Iterable[str]) -> None:
-    """Raise unless each labelling passed its latest validation."""
-    validations = workspace.read(QUALITY_CHECKS).group_by(["labelling", "checked_at"])
-    verdicts = validations.aggregate([("passed", "all")]).sort_by("checked_at").to_pylist()
-    passed = {verdict["labelling"]: verdict["passed_all"] for verdict in verdicts}
-    for labelling in labellings:
-        if labelling not in passed:
-            raise InputError(f"{labelling} has not been validated; run the stage validate first")
-        if not passed[labelling]:
-            raise ValidationError(
-                f"{labelling} failed its latest validation; see: "
-                'tardy sql "FROM quality_checks WHERE NOT passed"'
-            )
+def _hashes(rows: pa.Table) -> Hashes:
+    return as_hashes(rows["instance_id"])

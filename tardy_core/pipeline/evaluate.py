@@ -19,20 +19,24 @@ from tardy_core.pipeline.models import model_files
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.scoring import scored, summary
 from tardy_core.pipeline.settings import Entrant, Evaluation
-from tardy_core.pipeline.shards import Shard, load, packed, slices, work_through
+from tardy_core.pipeline.shards import Shard, coalesced, cut_rows, load, work_through
 from tardy_core.warehouse import Workspace, staging
 from tardy_core.warehouse.tables.evaluations import EVALUATIONS, SCORES
 
 _READ = ["instance_id", "size", "family", "source", "split", "objective", "proven", *COLUMNS]
+"""The columns of a labelled instance that solving and scoring need."""
 
 
 class _Chosen(NamedTuple):
+    """The instances of one file that are to be solved; `read` loads them."""
+
     read: Callable[[], pa.Table]
     sizes: Ints
     rank: Ints
     """How many chosen instances of the same size come earlier."""
 
     def given_to(self, entrant: Entrant) -> Flags:
+        """Which of them are within the entrant's own limits."""
         return (self.sizes <= (entrant.max_size or np.inf)) & (
             self.rank < (entrant.per_size or np.inf)
         )
@@ -41,14 +45,25 @@ class _Chosen(NamedTuple):
 def evaluate(
     run: Run, labellings: Sequence[str], entrants: Sequence[Entrant], settings: Evaluation
 ) -> str:
-    """Store each checked schedule and the summaries by size; return the evaluation's name."""
+    """Store each checked schedule and the summaries by size; return the evaluation's name.
+
+    Args:
+        run: The run to work in, from `start_run`.
+        labellings: Names that `label` returned; the gaps are measured against their labels.
+        entrants: The methods to compare.
+        settings: Which of the instances they solve.
+
+    Raises:
+        InputError: A labelling or a model is missing, or two entrants share a name and back end.
+        ScheduleError: A schedule fails the checker, or contradicts a label.
+    """
     name = _prefix(labellings, entrants, settings) + run.run_id
     chosen = (each for one in labellings for each in _chosen(run.workspace, one, settings))
     return _evaluate(run, name, chosen, entrants, settings.seed)
 
 
 def evaluate_rows(run: Run, name: str, rows: pa.Table, entrants: Sequence[Entrant]) -> str:
-    """The same, as the part `name`, for labelled instances that the caller has chosen."""
+    """As `evaluate`, on the labelled instances in `rows`, into the part `name`."""
     sizes = np.asarray(rows["size"])
     chosen = _Chosen(lambda: rows.select(_READ), sizes, rank_by_size(sizes, Counter()))
     return _evaluate(run, name, [chosen], entrants, seed=0)
@@ -64,7 +79,7 @@ def _evaluate(
             total = sum(int(each.given_to(one).sum()) for each in chosen for one in entrants)
             shards = _shards(run.workspace, chosen, entrants, seed)
             names: dict[str, object] = {"run_id": run.run_id, "evaluation": name}
-            for rows in packed(map(load, work_through(run, part, shards, total))):
+            for rows in coalesced(map(load, work_through(run, part, shards, total))):
                 part.write(EVALUATIONS, with_constants(rows, names))
             part.write(SCORES, summary(part) if total else [])
     return name
@@ -119,5 +134,5 @@ def _shards(
     for each in chosen:
         rows = each.read()
         for entrant, model in zip(entrants, models, strict=True):
-            for piece in slices(rows.filter(each.given_to(entrant)), entrant.method):
+            for piece in cut_rows(rows.filter(each.given_to(entrant)), entrant.method):
                 yield Shard(len(piece), partial(scored, piece, entrant, model, seed))

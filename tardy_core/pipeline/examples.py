@@ -1,4 +1,4 @@
-"""A sample as training takes it: in pieces that each mix all sizes, and each fit in memory."""
+"""Prepares a sample for training, in pieces that each mix all sizes and fit in memory."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -21,18 +21,22 @@ from tardy_core.warehouse.parquet import read_parquet
 from tardy_core.warehouse.tables.data import COUNTS_BY_SIZE, SAMPLES
 
 PIECE_JOBS = 10_000_000
+"""About how many jobs of the training split are in memory at once."""
+
 VALIDATION_JOBS = 100_000
 """About how much of the validation split chooses the checkpoint; more would only cost time."""
 
 
-class Material(NamedTuple):
+class TrainingData(NamedTuple):
+    """What a network learns from; `min_size` is the fewest jobs in a training instance."""
+
     shards: Shards
     validation: Examples
     min_size: int
 
 
-def gather(workspace: Workspace, sample: str, scratch: Path) -> Material:
-    """Deal the training split into pieces in `scratch`, and thin out the validation split."""
+def training_data(workspace: Workspace, sample: str, scratch: Path) -> TrainingData:
+    """Spread the training split over files in `scratch`, and thin out the validation split."""
     counts = workspace.read(COUNTS_BY_SIZE, [sample])
     sizes, train, held_out = (np.asarray(counts[name]) for name in ("size", "train", "validation"))
     if not (train.any() and held_out.any()):
@@ -44,14 +48,14 @@ def gather(workspace: Workspace, sample: str, scratch: Path) -> Material:
     stride = -(-(sizes @ held_out) // VALIDATION_JOBS)
     validation = []
     for number, rows in enumerate(sampled(workspace, sample)):
-        lot = (as_hashes(rows["instance_id"]) >> np.uint64(32)).astype(np.int64)
+        bucket = (as_hashes(rows["instance_id"]) >> np.uint64(32)).astype(np.int64)
         is_train = np.asarray(pc.equal(rows["split"], "train"))
         is_held_out = np.asarray(pc.equal(rows["split"], "validation"))
         validation.append(rows.take(np.flatnonzero(is_held_out)[::stride]))
         for index, files in enumerate(pieces):
             files.append(scratch / f"{index}.{number}.arrow")
-            save(rows.filter(is_train & (lot % len(pieces) == index)), files[-1])
-    return Material(
+            save(rows.filter(is_train & (bucket % len(pieces) == index)), files[-1])
+    return TrainingData(
         [partial(_loaded, files) for files in pieces],
         examples_of(pa.concat_tables(validation)),
         int(sizes[train > 0].min()),
@@ -73,6 +77,7 @@ def sampled(workspace: Workspace, sample: str) -> Iterator[pa.Table]:
 
 
 def examples_of(rows: pa.Table) -> Examples:
+    """Labelled rows as the examples that a network learns from."""
     return Examples(batch_of(rows), flat(rows["tardy"]))
 
 

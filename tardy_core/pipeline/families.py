@@ -13,16 +13,18 @@ MEMBERS = (
     *("dps-weighted",) * 9,
     *("seconds", "seconds", "correlated", "mixed", "repeated"),
 )
-"""Taken in turn. The first suit a cross-check by the ILP, and the count is prime to the cells'."""
+"""The families of `assorted`, taken in rotation. The first suit a cross-check by the ILP, and
+their number is coprime to that of the cells, so that each meets every cell."""
 
 _LEVELS = (0.125, 0.375, 0.625, 0.875)
+"""The values of alpha and of beta in `assorted`: the middles of four equal ranges."""
 
 
 def _assorted(rng: Generator, shape: Shape, alpha: Floats, beta: Floats) -> Columns:
     """Here `alpha` and `beta` are places, from 0 to 1, in each member's own lists of values."""
     columns = np.empty((len(COLUMNS), *shape), np.int64)
-    for turn, name in enumerate(MEMBERS):
-        member, rows = generators.FAMILIES[name], slice(turn, None, len(MEMBERS))
+    for first, name in enumerate(MEMBERS):
+        member, rows = generators.FAMILIES[name], slice(first, None, len(MEMBERS))
         own = _at(member.alphas, alpha[rows]), _at(member.betas, beta[rows])
         columns[:, rows] = member.draw(rng, (len(own[0]), shape[1]), *own)
     release, duration, due, weight = columns

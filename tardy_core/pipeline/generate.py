@@ -23,22 +23,33 @@ from tardy_core.warehouse import staging
 from tardy_core.warehouse.tables.data import STORED_FEATURES
 
 GENERATED = "generated"
+"""The `source` of generated instances."""
+
 SHARD_JOBS = 1_000_000
+"""About how many jobs one shard draws, and so one stored file holds."""
 
 
 class Draw(NamedTuple):
+    """One call of a family's generator."""
+
     size: int
     instances: int
     earlier: int
-    """The instances of this size in earlier draws: a whole number of turns through the cells."""
+    """The instances of this size in earlier draws: a whole number of cycles of the cells."""
 
 
 def dataset_name(settings: Generation) -> str:
+    """The name under which `generate` publishes these settings' instances."""
     return f"generate-{key(settings)}"
 
 
 def generate(run: Run, settings: Generation) -> str:
-    """Store the instances, and return the data set's name."""
+    """Draw instances and store them; return the data set's name.
+
+    Args:
+        run: The run to work in, from `start_run`.
+        settings: The family, the counts by size, and the seed.
+    """
     name = dataset_name(settings)
     with run.workspace.lock(INSTANCES_LOCK), staging(run.workspace, name) as part:
         if part:
@@ -46,9 +57,8 @@ def generate(run: Run, settings: Generation) -> str:
                 Shard(sum(draw.instances for draw in draws), partial(_drawn, settings, draws))
                 for draws in _plan(settings)
             )
-            store(
-                run, part, work_through(run, part, shards, sum(settings.counts.values())), settings
-            )
+            total = sum(settings.counts.values())
+            store(run, part, work_through(run, part, shards, total), settings)
     return name
 
 
@@ -60,7 +70,19 @@ def ingest(
     arrived_at: Sequence[datetime],
     source: str = "inbox",
 ) -> str:
-    """Store a user's instances, and return the data set's name. Known ones keep their split."""
+    """Store a user's instances, and return the data set's name. Known ones keep their split.
+
+    Args:
+        run: The run to work in, from `start_run`.
+        instances: Each with one window a job, no required job and no downtime.
+        names: One for each instance, such as its file's.
+        splits: `train`, `validation` or `test`, for each instance.
+        arrived_at: When each arrived; nights split the inbox by this.
+        source: Where they came from. Resampling caps each source by itself.
+
+    Raises:
+        InputError: There are none, or one has a feature that the warehouse cannot store.
+    """
     refuse_unsupported(features_of(instances), STORED_FEATURES, "the warehouse")
     if not len(batch := Batch.of(instances)):
         raise InputError("there are no instances to take in")

@@ -1,4 +1,4 @@
-"""An instance's id, and the split that follows from it."""
+"""Hashes an instance to its id, and derives its split from the id."""
 
 import numpy as np
 import pyarrow as pa
@@ -45,6 +45,7 @@ def as_ids(hashes: Hashes) -> pa.Array:
 
 
 def as_hashes(ids: pa.ChunkedArray) -> Hashes:
+    """The inverse of `as_ids`."""
     fixed = ids.combine_chunks().cast(pa.binary(_DIGITS))
     digits = fixed.buffers()[1].slice(fixed.offset * _DIGITS, len(fixed) * _DIGITS)
     return np.frombuffer(bytes.fromhex(digits.to_pybytes().decode()), ">u8").astype(np.uint64)

@@ -16,18 +16,28 @@ from tardy_core.pipeline.columns import batch_of, rank_by_size, schedule_columns
 from tardy_core.pipeline.datasets import read_instances, require
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import MAX_SIZE, Labelling
-from tardy_core.pipeline.shards import Shard, load, slices, work_through
+from tardy_core.pipeline.shards import Shard, cut_rows, load, work_through
 from tardy_core.solving import solve_many
 from tardy_core.warehouse import staging
 from tardy_core.warehouse.tables.data import INSTANCES, LABELS
 
 
 def labelling_name(dataset: str, settings: Labelling) -> str:
+    """The name under which `label` publishes; `dataset_of` reads the data set back from it."""
     return f"label-{key(settings)[:8]}.{dataset}"
 
 
 def label(run: Run, dataset: str, settings: Labelling) -> str:
-    """Store a file of labels for each file of the data set, and return the labelling's name."""
+    """Store a file of labels for each file of the data set, and return the labelling's name.
+
+    Args:
+        run: The run to work in, from `start_run`.
+        dataset: A name that `generate` or `ingest` returned.
+        settings: The solver, its time limit and the cross-checks.
+
+    Raises:
+        InputError: The workspace has no such data set.
+    """
     require(run.workspace, dataset)
     name = labelling_name(dataset, settings)
     with staging(run.workspace, name) as part:
@@ -72,7 +82,7 @@ def _shards(
                 ("label", settings, rows),
                 ("cross-check", second, rows.filter(flags)),
             )
-            for piece in slices(chosen, how.labeller)
+            for piece in cut_rows(chosen, how.labeller)
         ]
         counts.append(len(shards))
         yield from shards

@@ -1,4 +1,4 @@
-"""Where a workspace keeps its models."""
+"""Finds a model's files in a workspace, and packs them for another machine."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,7 @@ from tardy_core.pipeline.datasets import require
 from tardy_core.warehouse import Workspace
 
 MODEL = "model"
+"""The subfolder of a model's part that holds its weights and settings."""
 
 
 def model_path(workspace: Workspace, model_id: str) -> Path:
@@ -27,6 +28,7 @@ class ModelFiles:
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
+        """The model's own folder if this machine has it, and else a temporary copy."""
         if self.folder.is_dir():
             yield self.folder
             return
@@ -37,5 +39,6 @@ class ModelFiles:
 
 
 def model_files(workspace: Workspace, model_id: str) -> ModelFiles:
+    """A stored model, read into memory."""
     folder = model_path(workspace, model_id)
     return ModelFiles(folder, {file.name: file.read_bytes() for file in folder.iterdir()})

@@ -1,4 +1,4 @@
-"""Stage 4: cap the instances of each size and source, without replacement."""
+"""Stage 4: choose a sample of labelled instances, with a cap on each size and source."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -20,12 +20,14 @@ from tardy_core.pipeline.datasets import (
 )
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import Resampling, Split
-from tardy_core.pipeline.shards import packed
+from tardy_core.pipeline.shards import coalesced
 from tardy_core.warehouse import Workspace, staging
 from tardy_core.warehouse.tables.data import COUNTS_BY_SIZE, SAMPLES
 
 
 class _File(NamedTuple):
+    """A labelling's file number `number`, and the `splits` that override its stored ones."""
+
     labelling: str
     number: int
     source: str
@@ -45,6 +47,7 @@ def sample_name(
     splits: Mapping[str, Split] | None = None,
     caps: Mapping[str, int] | None = None,
 ) -> str:
+    """The name under which `resample` publishes, given the same arguments."""
     return f"resample-{key(sorted(set(labellings)), settings, splits or {}, caps or {})}"
 
 
@@ -57,8 +60,16 @@ def resample(
 ) -> str:
     """Store which instances are kept, from those with a proven label; return the sample's name.
 
-    `splits` gives some instances, by id, another split than the one that they were stored with,
-    and `caps` gives some sources a cap of their own.
+    Args:
+        run: The run to work in, from `start_run`.
+        labellings: Names that `label` returned, each of which has passed validation.
+        settings: The cap, the largest size and the seed.
+        splits: By instance id, another split than the one that it was stored with.
+        caps: By source, a cap that replaces that of `settings`.
+
+    Raises:
+        InputError: A labelling is missing, or has not been validated.
+        ValidationError: One failed its latest validation.
     """
     files = list(_files(run.workspace, sorted(set(labellings)), splits or {}))
     require_valid(run.workspace, labellings)
@@ -67,13 +78,26 @@ def resample(
         if part:
             run.report("resample", 0, 1)
             chosen = list(zip(files, _chosen(files, settings, caps or {}), strict=True))
-            for rows in packed(_kept(file, kept) for file, kept in chosen):
+            for rows in coalesced(_kept(file, kept) for file, kept in chosen):
                 part.write(SAMPLES, with_constants(rows, {"sample": name}))
             counts = _summed(pa.concat_tables(_counts(file, kept) for file, kept in chosen))
             names: dict[str, object] = {"sample": name, "run_id": run.run_id}
             part.write(COUNTS_BY_SIZE, with_constants(counts, names))
             run.report("resample", 1, 1)
     return name
+
+
+def cap_groups(group: Ints, cap: int, seed: int = 0) -> Ints:
+    """The sorted positions of at most `cap` members of each group, drawn without replacement.
+
+    `group` has each member's group. With one seed, a smaller cap draws a subset of what a larger
+    one draws.
+    """
+    if cap < 1:
+        raise InputError(f"the cap is {cap}; give 1 or more")
+    order = np.lexsort((np.random.default_rng(seed).random(len(group)), group))
+    place_in_group = np.arange(len(group)) - np.searchsorted(group[order], group[order])
+    return np.sort(order[place_in_group < cap])
 
 
 def _files(
@@ -111,6 +135,7 @@ def _kept(file: _File, kept: Flags) -> pa.Table:
 
 
 def _counts(file: _File, kept: Flags) -> pa.Table:
+    """The file's share of `counts_by_size`."""
     rows = file.read()
     flags = {"labelled": np.ones_like(kept), "proven": rows["proven"], "kept": kept}
     for split in ("train", "validation", "test"):
@@ -119,18 +144,7 @@ def _counts(file: _File, kept: Flags) -> pa.Table:
 
 
 def _summed(rows: pa.Table) -> pa.Table:
+    """The other columns summed by the first two, the size and the source."""
     keys, counted = rows.column_names[:2], rows.column_names[2:]
     sums = rows.group_by(keys).aggregate([(name, "sum") for name in counted])
     return sums.rename_columns({f"{name}_sum": name for name in counted}).sort_by("size")
-
-
-def cap_groups(group: Ints, cap: int, seed: int = 0) -> Ints:
-    """The sorted positions of at most `cap` members of each group, drawn without replacement.
-
-    With one seed, a smaller cap draws a subset of what a larger one draws.
-    """
-    if cap < 1:
-        raise InputError(f"the cap is {cap}; give 1 or more")
-    order = np.lexsort((np.random.default_rng(seed).random(len(group)), group))
-    place_in_group = np.arange(len(group)) - np.searchsorted(group[order], group[order])
-    return np.sort(order[place_in_group < cap])

@@ -1,4 +1,4 @@
-"""A run: its name, its record, and how it is resumed."""
+"""Starts a run, records how it ends, and resumes one that did not finish."""
 
 import hashlib
 import json
@@ -23,28 +23,33 @@ from tardy_core.warehouse.workspace import NO_ROOM
 Work = Callable[[], pa.Table]
 """A shard's work. It carries all that it needs, so that it can run on another machine."""
 
-Spread = Callable[[Iterable[tuple[int, Work]]], Iterator[tuple[int, pa.Table]]]
+Executor = Callable[[Iterable[tuple[int, Work]]], Iterator[tuple[int, pa.Table]]]
 """Does numbered work, in any order, drawing on the iterable no faster than it has to."""
 
 Report = Callable[[str, int, int], None]
-"""Hears a stage's name, how much of it is done, and how much there is."""
+"""A progress callback: takes a stage's name, how much of it is done, and how much there is."""
+
+_CLAIM_SECONDS = 0.2
+"""The wait for a run's lock, which outlasts a look by `is_running`."""
 
 
-def in_turn(shards: Iterable[tuple[int, Work]]) -> Iterator[tuple[int, pa.Table]]:
-    """Do the work in this process."""
+def run_serially(shards: Iterable[tuple[int, Work]]) -> Iterator[tuple[int, pa.Table]]:
+    """The default executor: do the work in this process, in order."""
     return ((number, work()) for number, work in shards)
 
 
-def quietly(stage: str, done: int, total: int) -> None:
+def no_report(stage: str, done: int, total: int) -> None:
     """Report nothing."""
 
 
 @dataclass(frozen=True)
 class Run:
+    """What every stage is given: where to store, who does its shards, and whom to report to."""
+
     workspace: Workspace
     run_id: str
-    spread: Spread = in_turn
-    report: Report = quietly
+    executor: Executor = run_serially
+    report: Report = no_report
 
 
 @contextmanager
@@ -52,10 +57,21 @@ def start_run(
     workspace: Workspace,
     flow: str,
     settings: object,
-    spread: Spread = in_turn,
-    report: Report = quietly,
+    executor: Executor = run_serially,
+    report: Report = no_report,
 ) -> Iterator[Run]:
-    """Record a run's start and end. One of the same settings that did not finish is resumed."""
+    """Record a run's start and end. One of the same settings that did not finish is resumed.
+
+    Args:
+        workspace: Where the run and all that it makes are stored.
+        flow: What is being run, as the view `runs` shows it; the run's id begins so.
+        settings: Plain values or dataclasses that tell this run from others of the flow.
+        executor: Does the stages' shards; by default this process, one by one.
+        report: Called with a stage's name, the amount done and the total.
+
+    Raises:
+        TardyError: The disk is full. The same call resumes the run.
+    """
 
     def record(event: str, message: str | None = None) -> None:
         row = {"run_id": run_id, "flow": flow, "event": event, "message": message}
@@ -67,7 +83,7 @@ def start_run(
         record("started")
         try:
             with _explaining_a_full_disk(workspace):
-                yield Run(workspace, run_id, spread, report)
+                yield Run(workspace, run_id, executor, report)
         except Exception as error:
             with suppress(OSError):
                 record("failed", str(error) or repr(error))
@@ -91,8 +107,8 @@ def _claimed(workspace: Workspace, flow: str, settings: object) -> Iterator[str]
     for run_id in (f"{stem}-{number}" for number in count(1)):
         if run_id in finished:
             continue
-        try:  # The short wait outlasts a look by `is_running`.
-            held = workspace.lock(run_id).acquire(timeout=0.2)
+        try:
+            held = workspace.lock(run_id).acquire(timeout=_CLAIM_SECONDS)
         except Timeout:
             continue
         with held:
@@ -120,6 +136,7 @@ def _explaining_a_full_disk(workspace: Workspace) -> Iterator[None]:
 
 
 def as_json(settings: object) -> str:
+    """Plain values or dataclasses as JSON, the same text for equal settings."""
     return json.dumps(settings, default=vars, sort_keys=True)
 
 
@@ -129,6 +146,7 @@ def key(*inputs: object) -> str:
 
 
 def now() -> datetime:
+    """The time in UTC, as the warehouse stores it."""
     return datetime.now(UTC)
 
 

@@ -1,4 +1,4 @@
-"""One entrant's schedules for a shard, checked and set against the labels; and their summary."""
+"""Runs an entrant on a shard, scores its checked schedules against the labels, and sums up."""
 
 from contextlib import nullcontext
 from functools import cache
@@ -52,8 +52,8 @@ def scored(rows: pa.Table, entrant: Entrant, model: ModelFiles | None, seed: int
     with model.on_disk() if model else nullcontext() as folder:
         _warm_up(method, backend, folder)
         results = solve_many(batch, method, entrant.time_limit, seed, backend=backend, model=folder)
+    _check(rows, batch, results, method)
     best, proven = np.asarray(rows["objective"]), np.asarray(rows["proven"])
-    _check(rows, batch, results, np.where(proven, best, 0), method)
     columns = {name: rows[name] for name in ("instance_id", "size", "family", "source", "split")}
     columns |= {"backend": pa.array(results.backend, pa.string()), **schedule_columns(results)}
     entry = {"name": entrant.name or method, "method": method, "model_id": entrant.model}
@@ -84,18 +84,19 @@ def summary(part: Part) -> pa.Table:
 
 @cache
 def _warm_up(method: str, backend: str | None, model: Path | None) -> None:
-    """Imports, compiling and loading weights are no part of any instance's time."""
+    """Imports, compiling and loading weights must not count in any instance's time."""
     crowded = Batch.of([Instance([0, 0, 1], [2, 2, 2], [3, 3, 4])])
     solve_many(crowded, method, backend=backend, model=model)
 
 
-def _check(rows: pa.Table, batch: Batch, results: Results, least: Ints, method: str) -> None:
-    found: dict[str, Flags] = dict(
-        faults(batch, results.start, results.tardy, results.objective).items()
-    )
-    found["it beats a label that was proven optimal"] = results.objective < least
-    found["its bound exceeds a label"] = results.lower_bound > np.asarray(rows["objective"])
-    for fault, where in found.items():
+def _check(rows: pa.Table, batch: Batch, results: Results, method: str) -> None:
+    """Raise at the first schedule that the checker rejects, or that contradicts its label."""
+    best, proven = np.asarray(rows["objective"]), np.asarray(rows["proven"])
+    for fault, where in (
+        *faults(batch, results.start, results.tardy, results.objective).items(),
+        ("it beats a label that was proven optimal", proven & (results.objective < best)),
+        ("its bound exceeds a label", results.lower_bound > best),
+    ):
         if where.any():
             instance = rows["instance_id"][int(where.argmax())]
             raise ScheduleError(f"{method}'s schedule for instance {instance}: {fault}")

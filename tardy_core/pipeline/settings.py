@@ -1,7 +1,9 @@
-"""What each stage can be told."""
+"""The settings of each stage. Their fields' names and values are hashed into parts' names."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+import re
+from dataclasses import dataclass
+from inspect import cleandoc
+from typing import Any, Literal
 
 from tardy_core.errors import InputError
 from tardy_core.methods import METHODS
@@ -12,29 +14,39 @@ Split = Literal["train", "validation", "test"]
 Labeller = Literal["auto", "ilp", "ilp-waiting"]
 
 MAX_SIZE = 1_000_000
+"""The most jobs in a generated instance."""
 
 
-def about(description: str) -> dict[str, str]:
-    """A field's metadata, with the description that Prefect's form shows."""
-    return {"description": description}
+class Described:
+    """Gives each field its `Args:` entry as its description in a Prefect form.
 
+    Pydantic builds the form's schema. By itself it reads only docstrings under fields, which
+    `help()` does not show. Its hook needs no import, so the stages still run without it.
+    """
 
-def _at_least(least: int, name: str, value: int | None) -> None:
-    if value is not None and value < least:
-        raise InputError(f"{name} is {value}; give {least} or more")
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:
+        schema = handler.resolve_ref_schema(handler(core_schema))
+        schema["description"], _, args = cleandoc(cls.__doc__ or "").partition("\n\nArgs:\n")
+        for name, text in re.findall(r"^ {4}(\w+): (.+(?:\n {8}.+)*)", args, re.MULTILINE):
+            schema["properties"][name]["description"] = " ".join(text.split())
+        return schema
 
 
 @dataclass(frozen=True)
-class Generation:
-    """Which instances to draw, equally over the family's (alpha, beta) cells."""
+class Generation(Described):
+    """Which instances to draw, equally over the family's (alpha, beta) cells.
 
-    counts: dict[int, int] = field(
-        metadata=about("How many instances of each size (number of jobs).")
-    )
-    family: str = field(default="thesis", metadata=about(f"One of: {', '.join(FAMILIES)}."))
-    seed: int = field(
-        default=0, metadata=about("The same counts, family and seed give the same instances.")
-    )
+    Args:
+        counts: How many instances of each size (number of jobs).
+        family: One of: thesis, thesis-wide, dps, dps-weighted, shop, correlated, seconds, mixed,
+            repeated, assorted.
+        seed: The same counts, family and seed give the same instances.
+    """
+
+    counts: dict[int, int]
+    family: str = "thesis"
+    seed: int = 0
 
     def __post_init__(self) -> None:
         if self.family not in FAMILIES:
@@ -50,33 +62,27 @@ class Generation:
 
 
 @dataclass(frozen=True)
-class Labelling:
-    """Who solves the instances, and how many of them a second solver checks."""
+class Labelling(Described):
+    """Who solves the instances, and how many of them a second solver checks.
 
-    labeller: Labeller = field(
-        default="auto",
-        metadata=about(
-            "auto is Tardy's solver, ilp the first ILP, ilp-waiting the one that waits least."
-        ),
-    )
-    backend: Literal["gurobi", "highs"] | None = field(
-        default=None,
-        metadata=about("The ILPs' solver. By default Gurobi, and HiGHS where its licence refuses."),
-    )
-    time_limit: float = field(default=DEFAULT_TIME_LIMIT, metadata=about("Seconds for each label."))
-    cross_checks: int = field(
-        default=0,
-        metadata=about(
-            "Instances of each size that the ILP solves too (Tardy's solver, if an ILP labels)."
-        ),
-    )
-    cross_check_max_size: int | None = field(
-        default=None, metadata=about("The largest size to cross-check.")
-    )
-    cross_check_time_limit: float = field(
-        default=DEFAULT_TIME_LIMIT, metadata=about("Seconds for each.")
-    )
-    seed: int = field(default=0, metadata=about("The solvers' seed."))
+    Args:
+        labeller: auto is Tardy's solver, ilp the first ILP, ilp-waiting the one that waits least.
+        backend: The ILPs' solver. By default Gurobi, and HiGHS where its licence refuses.
+        time_limit: Seconds for each label.
+        cross_checks: Instances of each size that the ILP solves too (Tardy's solver, if an ILP
+            labels).
+        cross_check_max_size: The largest size to cross-check.
+        cross_check_time_limit: Seconds for each.
+        seed: The solvers' seed.
+    """
+
+    labeller: Labeller = "auto"
+    backend: Literal["gurobi", "highs"] | None = None
+    time_limit: float = DEFAULT_TIME_LIMIT
+    cross_checks: int = 0
+    cross_check_max_size: int | None = None
+    cross_check_time_limit: float = DEFAULT_TIME_LIMIT
+    seed: int = 0
 
     def __post_init__(self) -> None:
         Options(self.time_limit, self.seed)
@@ -85,14 +91,18 @@ class Labelling:
 
 
 @dataclass(frozen=True)
-class Resampling:
-    """Which of the labelled instances a network may learn from."""
+class Resampling(Described):
+    """Which of the labelled instances a network may learn from.
 
-    cap: int = field(
-        metadata=about("The most instances to keep of each size and source, over all splits.")
-    )
-    max_size: int | None = field(default=None, metadata=about("The largest size to keep."))
-    seed: int = field(default=0, metadata=about("Seeds the choice."))
+    Args:
+        cap: The most instances to keep of each size and source, over all splits.
+        max_size: The largest size to keep.
+        seed: Seeds the choice.
+    """
+
+    cap: int
+    max_size: int | None = None
+    seed: int = 0
 
     def __post_init__(self) -> None:
         _at_least(1, "cap", self.cap)
@@ -101,24 +111,26 @@ class Resampling:
 
 
 @dataclass(frozen=True)
-class Entrant:
-    """A method as it is entered in an evaluation."""
+class Entrant(Described):
+    """A method as it is entered in an evaluation.
 
-    method: str = field(metadata=about(f"One of: {', '.join(METHODS)}."))
-    backend: str | None = field(
-        default=None, metadata=about("By default, the first that takes the instance.")
-    )
-    model: str | None = field(default=None, metadata=about("A model_id, for a learned method."))
-    name: str | None = field(
-        default=None, metadata=about("Its name on a chart; by default, the method.")
-    )
-    time_limit: float = field(
-        default=DEFAULT_TIME_LIMIT, metadata=about("Seconds for each instance.")
-    )
-    max_size: int | None = field(default=None, metadata=about("The largest size to give it."))
-    per_size: int | None = field(
-        default=None, metadata=about("Fewer instances of each size, if it is slow.")
-    )
+    Args:
+        method: One of: auto, greedy, noisy-greedy, guided, edd, ilp, cp, transformer, lstm.
+        backend: By default, the first that takes the instance.
+        model: A model_id, for a learned method.
+        name: Its name on a chart; by default, the method.
+        time_limit: Seconds for each instance.
+        max_size: The largest size to give it.
+        per_size: Fewer instances of each size, if it is slow.
+    """
+
+    method: str
+    backend: str | None = None
+    model: str | None = None
+    name: str | None = None
+    time_limit: float = DEFAULT_TIME_LIMIT
+    max_size: int | None = None
+    per_size: int | None = None
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -132,17 +144,24 @@ class Entrant:
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    """Which instances the entrants solve: the first so many of each size, in each labelling."""
+class Evaluation(Described):
+    """Which instances the entrants solve: the first so many of each size, in each labelling.
 
-    split: Split | None = field(
-        default="test", metadata=about("None takes all splits: for sets never trained on.")
-    )
-    per_size: int | None = field(
-        default=50, metadata=about("Instances of each size; None takes all.")
-    )
-    seed: int = field(default=0, metadata=about("The methods' seed."))
+    Args:
+        split: None takes all splits: for sets never trained on.
+        per_size: Instances of each size; None takes all.
+        seed: The methods' seed.
+    """
+
+    split: Split | None = "test"
+    per_size: int | None = 50
+    seed: int = 0
 
     def __post_init__(self) -> None:
         _at_least(1, "per_size", self.per_size)
         Options(seed=self.seed)
+
+
+def _at_least(least: int, name: str, value: int | None) -> None:
+    if value is not None and value < least:
+        raise InputError(f"{name} is {value}; give {least} or more")

@@ -1,4 +1,4 @@
-"""Work in shards, each saved as it ends, so that a killed stage loses only those under way."""
+"""Cuts a stage's work into shards and saves each, so that a kill loses only those under way."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,12 +12,34 @@ from tardy_core.pipeline.runs import Run, Work
 from tardy_core.system.files import replacing
 from tardy_core.warehouse import Part
 
+COMPILED = ("auto", "greedy", "edd")
+"""The methods that are fast enough for large shards."""
+
+COMPILED_JOBS, OTHER_JOBS = 100_000, 300
+"""About how many jobs a shard has for a method in `COMPILED`, and for any other."""
+
 FILE_BYTES = 2**26
+"""How much memory small tables fill before they are written as one file."""
 
 
 class Shard(NamedTuple):
+    """A few seconds' `work`, and how many `instances` it counts for in the progress report."""
+
     instances: int
     work: Work
+
+
+def cut_rows(rows: pa.Table, method: str) -> Iterator[pa.Table]:
+    """The rows in pieces, each a shard's worth for `method`.
+
+    They are copies, as a slice would be sent to another machine with all that it was cut from.
+    """
+    jobs = COMPILED_JOBS if method in COMPILED else OTHER_JOBS
+    sizes = np.asarray(rows["size"])
+    shard = (np.cumsum(sizes) - sizes) // jobs
+    cuts = np.flatnonzero(np.diff(shard)) + 1
+    for positions in np.split(np.arange(len(rows)), cuts) if len(rows) else ():
+        yield rows.take(positions)
 
 
 def work_through(run: Run, part: Part, shards: Iterable[Shard], total: int) -> list[Path]:
@@ -40,7 +62,7 @@ def work_through(run: Run, part: Part, shards: Iterable[Shard], total: int) -> l
                 yield number, shard.work
 
     run.report(stage, 0, total)
-    for number, rows in run.spread(missing()):
+    for number, rows in run.executor(missing()):
         save(rows, paths[number])
         del waiting[number]
         run.report(stage, seen - sum(waiting.values()), total)
@@ -48,15 +70,17 @@ def work_through(run: Run, part: Part, shards: Iterable[Shard], total: int) -> l
 
 
 def save(rows: pa.Table, path: Path) -> None:
+    """Write a scratch file, whole or not at all."""
     with replacing(path) as draft:
         feather.write_feather(rows, draft, compression="zstd")
 
 
 def load(path: Path, columns: list[str] | None = None) -> pa.Table:
+    """Read a file that `save` wrote."""
     return feather.read_table(path, columns)
 
 
-def packed(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
+def coalesced(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """Small tables joined into ones that are worth a file."""
     group: list[pa.Table] = []
     held = 0
@@ -68,18 +92,3 @@ def packed(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
             group, held = [], 0
     if group:
         yield pa.concat_tables(group)
-
-
-COMPILED = ("auto", "greedy", "edd")
-COMPILED_JOBS = 100_000
-OTHER_JOBS = 300
-
-
-def slices(rows: pa.Table, method: str) -> Iterator[pa.Table]:
-    """Copies, since a slice would be sent to another machine with all that it was cut from."""
-    jobs = COMPILED_JOBS if method in COMPILED else OTHER_JOBS
-    sizes = np.asarray(rows["size"])
-    shard = (np.cumsum(sizes) - sizes) // jobs
-    cuts = np.flatnonzero(np.diff(shard)) + 1
-    for positions in np.split(np.arange(len(rows)), cuts) if len(rows) else ():
-        yield rows.take(positions)

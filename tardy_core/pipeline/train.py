@@ -7,7 +7,7 @@ from typing import Any
 from tardy_core.learning.card import Card, Point
 from tardy_core.learning.settings import Hardware, Training
 from tardy_core.pipeline.datasets import require
-from tardy_core.pipeline.examples import gather
+from tardy_core.pipeline.examples import training_data
 from tardy_core.pipeline.models import MODEL, model_path
 from tardy_core.pipeline.runs import Run, as_json, code_version, key, now
 from tardy_core.warehouse import staging
@@ -17,6 +17,7 @@ from tardy_core.warehouse.tables.models import MODELS, TRAINING_CURVES
 def model_name(
     sample: str, training: Training, parent: str | None = None, max_seconds: float | None = None
 ) -> str:
+    """The `model_id` that `train` returns, given the same arguments."""
     return f"train-{key(sample, training, parent, max_seconds)}"
 
 
@@ -29,7 +30,21 @@ def train(
     hardware: Hardware | None = None,
     max_seconds: float | None = None,
 ) -> str:
-    """Store a model, starting from `parent`'s weights if one is given; return its `model_id`."""
+    """Train a network and store it; return its `model_id`.
+
+    Args:
+        run: The run to work in, from `start_run`.
+        sample: A name that `resample` returned.
+        training: The network's shape, and how it is trained.
+        name: What the view `models` calls it; by default, its architecture's kind.
+        parent: The `model_id` of the weights to start from; by default they are random.
+        hardware: Where to train; by default on a GPU if there is one.
+        max_seconds: End by then, with the best weights so far.
+
+    Raises:
+        InputError: The sample or the parent is missing, or a split that training needs is empty.
+        ValidationError: One of the sample's labellings failed its latest validation.
+    """
     require(run.workspace, sample)
     model_id = model_name(sample, training, parent, max_seconds)
 
@@ -38,14 +53,14 @@ def train(
 
     with staging(run.workspace, model_id) as part:
         if part:
-            from tardy_core.learning import training as learning  # Lightning takes seconds.
+            import tardy_core.learning.training  # Lightning takes seconds.
 
             run.report("train", 0, training.steps)
-            material = gather(run.workspace, sample, part.scratch)
-            card = learning.train(
+            data = training_data(run.workspace, sample, part.scratch)
+            card = tardy_core.learning.training.train(
                 training,
-                material.shards,
-                material.validation,
+                data.shards,
+                data.validation,
                 part.scratch / MODEL,
                 hardware=hardware,
                 start_from=model_path(run.workspace, parent) if parent else None,
@@ -55,9 +70,7 @@ def train(
             shutil.copytree(part.scratch / MODEL, part.folder / MODEL)
             origin = {"run_id": run.run_id, "sample": sample, "parent": parent}
             names = {"model_id": model_id, "name": name or training.architecture.kind}
-            part.write(
-                MODELS, [names | origin | card_facts(card) | {"min_size": material.min_size}]
-            )
+            part.write(MODELS, [names | origin | card_facts(card) | {"min_size": data.min_size}])
             curve = [{"model_id": model_id, **asdict(point)} for point in card.curve]
             part.write(TRAINING_CURVES, curve)
     return model_id

@@ -1,4 +1,4 @@
-"""A user's own SQL, with its rows streamed as CSV or JSON."""
+"""Runs a user's own SQL, and streams its rows as CSV or JSON."""
 
 import csv
 import io
@@ -13,22 +13,25 @@ from tardy_core.warehouse.reading import ATTEMPTS, connect
 from tardy_core.warehouse.workspace import Workspace
 
 BATCH_ROWS = 10_000
+"""How many rows are fetched at a time."""
+
 
 _KIND = duckdb.StatementType
 _WRITES = (_KIND.CREATE, _KIND.INSERT, _KIND.UPDATE, _KIND.DELETE, _KIND.DROP, _KIND.ALTER)
 _FORMULA = r"^([=+\-@\t\r])"
 _STRING_OR_NOT_FINITE = re.compile(r'("(?:[^"\\]++|\\.)*+")|NaN|-?Infinity')
 
-Shape = Callable[[duckdb.DuckDBPyRelation], duckdb.DuckDBPyRelation]
+Transform = Callable[[duckdb.DuckDBPyRelation], duckdb.DuckDBPyRelation]
 
 
 def first_rows(workspace: Workspace, sql: str, count: int) -> pa.Table:
+    """At most `count` rows of the query; a table of no columns if the SQL returns nothing."""
     batches = list(_batches(workspace, sql, lambda rows: rows.limit(count)))
     return pa.Table.from_batches(batches) if batches else pa.table({})
 
 
 def as_csv(workspace: Workspace, sql: str) -> Iterator[str]:
-    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+    """The rows as CSV. Text that a spreadsheet would run as a formula gets an apostrophe first."""
     for number, batch in enumerate(_batches(workspace, sql, _as_text)):
         rows: Iterable[Iterable[str]] = zip(*(each.to_pylist() for each in batch), strict=True)
         text = io.StringIO()
@@ -61,7 +64,7 @@ def _as_objects(rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
     return rows.set_alias("each_row").select("to_json(each_row)::VARCHAR")
 
 
-def _batches(workspace: Workspace, sql: str, shape: Shape) -> Iterator[pa.RecordBatch]:
+def _batches(workspace: Workspace, sql: str, transform: Transform) -> Iterator[pa.RecordBatch]:
     """An empty batch for the columns' sake, then the rows; nothing if the SQL returns nothing.
 
     If parts are deleted under the query before its first row, it starts again.
@@ -69,7 +72,7 @@ def _batches(workspace: Workspace, sql: str, shape: Shape) -> Iterator[pa.Record
     for attempt in range(1, ATTEMPTS + 1):
         begun = False
         try:
-            for batch in _attempt(workspace, sql, shape):
+            for batch in _attempt(workspace, sql, transform):
                 begun = True
                 yield batch
             return
@@ -79,7 +82,7 @@ def _batches(workspace: Workspace, sql: str, shape: Shape) -> Iterator[pa.Record
                 raise InputError(str(error)) from None
 
 
-def _attempt(workspace: Workspace, sql: str, shape: Shape) -> Iterator[pa.RecordBatch]:
+def _attempt(workspace: Workspace, sql: str, transform: Transform) -> Iterator[pa.RecordBatch]:
     with connect(workspace, sql) as connection:
         statements = connection.extract_statements(sql)
         if not statements:
@@ -89,7 +92,7 @@ def _attempt(workspace: Workspace, sql: str, shape: Shape) -> Iterator[pa.Record
                 f"tardy sql keeps no changes; for tables of your own, open {workspace.database}"
             )
         if (rows := connection.sql(sql)) is not None:
-            reader = shape(rows).to_arrow_reader(BATCH_ROWS)
+            reader = transform(rows).to_arrow_reader(BATCH_ROWS)
             first = next(reader, None)
             yield pa.RecordBatch.from_pylist([], reader.schema)
             if first is not None:

@@ -1,4 +1,4 @@
-"""`tardy.duckdb`: the views, for a user's own shell or notebook.
+"""Opens a workspace, and keeps the views in its `tardy.duckdb`, for a user's shell or notebook.
 
 They glob the parts, so new rows show at once and a run never needs the file. Tardy opens it only
 to create or repair them, in place.
@@ -31,7 +31,15 @@ _USERS_TABLES = "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'mai
 
 
 def open_workspace(path: Path, create: bool = False) -> Workspace:
-    """Open a workspace as every command does: with the views in its database put right."""
+    """Open a workspace as every command does: with the views in its database put right.
+
+    Args:
+        path: The workspace's folder.
+        create: Make the workspace if there is none.
+
+    Raises:
+        InputError: There is none, it cannot be written, or a newer Tardy made it.
+    """
     workspace = Workspace.open(path, create)
     repair_views(workspace)
     return workspace

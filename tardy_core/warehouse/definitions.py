@@ -21,10 +21,15 @@ from tardy_core.warehouse.schema import Table, all_tables
 from tardy_core.warehouse.workspace import Workspace
 
 EMPTY = "empty"
+"""The part that holds a file of no rows for each table."""
+
 OFFLINE: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
+"""DuckDB's settings, so that it never downloads an extension."""
 
 
 class View(NamedTuple):
+    """A view's definition, and the comments that SQL users see."""
+
     name: str
     select: str
     comment: str
@@ -76,6 +81,7 @@ def _typing_connection() -> duckdb.DuckDBPyConnection:
 
 @cache
 def public_views() -> list[View]:
+    """The views that people use: one for each table, and one for each file in `views`."""
     views = {
         table.name: View(table.name, f"FROM stored.{table.name}", table.comment, table.comments)
         for table in all_tables()
@@ -99,7 +105,7 @@ def _parsed(name: str, text: str) -> View:
 def create(
     connection: duckdb.DuckDBPyConnection, views: Iterable[View], commented: bool = True
 ) -> None:
-    """Create or replace the views. Their comments take most of the time."""
+    """Create or replace the views. Unless `commented`, skip their comments, the slowest step."""
     connection.execute("CREATE SCHEMA IF NOT EXISTS stored")
     for view in views:
         connection.execute(f"CREATE OR REPLACE VIEW {view.name} AS {view.select}")

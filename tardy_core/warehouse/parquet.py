@@ -1,4 +1,4 @@
-"""One Parquet file, written whole and read with its checksums."""
+"""Writes a Parquet file atomically, and reads one with its checksums verified."""
 
 from pathlib import Path
 
@@ -14,6 +14,7 @@ class DamagedError(TardyError):
 
 
 def write_parquet(rows: pa.Table, path: Path) -> None:
+    """Write the file whole or not at all, compressed and with checksums."""
     with replacing(path) as draft:
         pq.write_table(rows, draft, compression="zstd", write_page_checksum=True)
 

@@ -1,4 +1,4 @@
-"""Tardy's own readers: the same views on an in-memory connection, never holding `tardy.duckdb`."""
+"""Queries the views on an in-memory connection, so that Tardy never holds `tardy.duckdb`."""
 
 import os
 import re
@@ -25,6 +25,8 @@ from tardy_core.warehouse.workspace import Workspace
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 ATTEMPTS = 3
+"""How many times a query starts, if parts are deleted under it."""
+
 _FILE = re.compile(r"(\w+)\.[0-9]{6}\.parquet")
 _CATALOGUE = re.compile(r"\b(duckdb_|information_schema|pg_|sqlite_|pragma|show\b)", re.IGNORECASE)
 

@@ -1,4 +1,4 @@
-"""A table's one schema, and the comments that its view carries."""
+"""Defines a stored table: its schema, its files' names, and the comments on its view."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -35,6 +35,7 @@ class Table:
 
     @property
     def schema(self) -> pa.Schema:
+        """The columns' names and types, without their comments."""
         return pa.schema(field.remove_metadata() for field in self.columns)
 
     @property
@@ -48,6 +49,7 @@ class Table:
         return f"{self.name}.{'[0-9]' * 6}.parquet"
 
     def file_name(self, number: int) -> str:
+        """The name of the table's file number `number` in a part, from 0."""
         return f"{self.name}.{number:06}.parquet"
 
     def conform(self, rows: Rows) -> pa.Table:

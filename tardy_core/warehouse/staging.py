@@ -1,4 +1,4 @@
-"""A stage's work on its way to becoming a part."""
+"""Collects a stage's files out of the views' sight, and publishes them as one part."""
 
 import shutil
 from collections import Counter

@@ -29,13 +29,20 @@ from tardy_core.warehouse.parquet import write_parquet
 from tardy_core.warehouse.schema import Rows, Table
 
 FORMAT = 1
+"""The version of the layout above; a workspace of a higher one is refused."""
+
 MARKER = "workspace.json"
-DAY = 86_400
+SCRAP_SECONDS = 86_400
+"""How long an untouched scrap is kept: a day."""
+
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+"""The errors of a full disk, a spent quota or a file too large."""
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """A workspace's folder: its paths, its locks and its parts."""
+
     root: Path
 
     @classmethod
@@ -61,10 +68,12 @@ class Workspace:
 
     @property
     def database(self) -> Path:
+        """The DuckDB file with the views."""
         return self.root / "tardy.duckdb"
 
     @property
     def parts(self) -> Path:
+        """The folder of all published parts."""
         return self.root / "parts"
 
     def part(self, name: str) -> Path:
@@ -83,10 +92,11 @@ class Workspace:
         """Delete the scraps that nobody has touched for a day."""
         for scrap in (self.root / "scraps").iterdir():
             with suppress(FileNotFoundError):
-                if scrap.stat().st_mtime < time.time() - DAY:
+                if scrap.stat().st_mtime < time.time() - SCRAP_SECONDS:
                     shutil.rmtree(scrap)
 
     def has(self, name: str) -> bool:
+        """Whether a part of this name is published."""
         return self.part(name).is_dir()
 
     def names(self, prefix: str = "") -> list[str]:

@@ -19,7 +19,7 @@ from tardy_core.studies.flowshop.settings import Study
 
 training = Training(Architecture(width=8, layers=1, heads=1), steps=2, validations=1)
 study = Study(jobs=5, machines=3, observations=12, repeats=2, problems=3)
-SCALES["quick"] = Scale(0.003, training, test_sizes=(10, 14), tests=9, patience=0.1, study=study)
+SCALES["quick"] = Scale(0.003, training, test_sizes=(10, 14), tests=9, time_limit=0.1, study=study)
 main()
 """
 

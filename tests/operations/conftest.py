@@ -48,6 +48,6 @@ def first_night(tmp_path_factory):
 
 
 @pytest.fixture
-def crowned(first_night, tmp_path):
+def trained(first_night, tmp_path):
     """A copy of that workspace, which has a champion."""
     return open_workspace(shutil.copytree(first_night[0].root, tmp_path / "copy"))

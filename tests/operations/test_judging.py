@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tardy_core.nightly.paired_test import Gaps, chance_of, compare, judge
+from tardy_core.nightly.paired_test import Gaps, compare, judge, p_value_of
 from tardy_core.nightly.settings import Trial
 from tardy_core.nightly.splits import MOST_HELD_OUT, rolled
 
@@ -49,8 +49,8 @@ def test_noise_is_seldom_promoted():
 
 
 def test_the_chance_is_exact_for_few_instances_and_ignores_ties():
-    assert chance_of(np.array([0.1, 0.2, 0.3, 0, 0])) == 1 / 8
-    assert chance_of(np.zeros(100)) == 1
+    assert p_value_of(np.array([0.1, 0.2, 0.3, 0, 0])) == 1 / 8
+    assert p_value_of(np.zeros(100)) == 1
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.booleans()), max_size=8))

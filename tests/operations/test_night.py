@@ -7,7 +7,7 @@ from flows.night_profiles import night_for
 from tardy_core.errors import TardyError
 from tardy_core.learning.settings import GUIDE
 from tardy_core.nightly import champion, data, health, incumbent
-from tardy_core.nightly.limits import on_budget, turn
+from tardy_core.nightly.limits import night_lock, with_deadline
 from tardy_core.nightly.trial import trial
 from tardy_core.nightly.verdict import decide
 from tardy_core.pipeline.generate import generate
@@ -15,15 +15,15 @@ from tardy_core.pipeline.label import label
 from tardy_core.pipeline.runs import now, start_run
 from tardy_core.pipeline.train import train
 from tests.operations.support import TINY, command
-from tests.pipeline.support import rows
+from tests.pipeline.support import column, rows
 from validation.validate import validate
 
 NIGHT = night_for("smoke", 0, TINY)
 METHOD = NIGHT.method
 
 
-def holder(workspace):
-    return champion.title_of(workspace, METHOD).holder
+def champion_id(workspace):
+    return champion.title_of(workspace, METHOD).model_id
 
 
 def untrained(run, seed=0):
@@ -61,29 +61,29 @@ def test_drift_is_reported(first_night):
 
 
 @pytest.mark.parametrize("outcome", ["better", "pinned", "champion changed"])
-def test_a_winner_is_promoted_only_if_the_title_is_free_to_move(crowned, outcome):
-    winner = holder(crowned)
-    ((fresh,),) = rows(crowned, "SELECT DISTINCT labelling FROM samples WHERE source != 'inbox'")
+def test_a_winner_is_promoted_only_if_the_champion_may_change(trained, outcome):
+    winner = champion_id(trained)
+    ((fresh,),) = rows(trained, "SELECT DISTINCT labelling FROM samples WHERE source != 'inbox'")
     lenient = replace(NIGHT, trial=replace(NIGHT.trial, significance=0.2))
-    with start_run(crowned, data.NIGHTLY, outcome) as run:
-        champion.promote(crowned, loser := untrained(run))
+    with start_run(trained, data.NIGHTLY, outcome) as run:
+        champion.promote(trained, loser := untrained(run))
         evaluation = trial(run, NIGHT, fresh, loser, winner)
         if outcome == "pinned":
-            champion.pin(crowned, loser)
+            champion.pin(trained, loser)
         if outcome == "champion changed":
-            champion.promote(crowned, untrained(run, seed=1))
+            champion.promote(trained, untrained(run, seed=1))
         decide(run, lenient, evaluation, loser, winner)
-    assert health.last_night(crowned)["outcome"] == outcome
-    assert (holder(crowned) == winner) == (outcome == "better")
-    assert rows(crowned, "SELECT model_id FROM champions") == [(holder(crowned),)]
+    assert health.last_night(trained)["outcome"] == outcome
+    assert (champion_id(trained) == winner) == (outcome == "better")
+    assert rows(trained, "SELECT model_id FROM champions") == [(champion_id(trained),)]
 
 
-def test_models_promotes_rolls_back_and_pins_and_solve_follows(crowned, capsys, tmp_path):
+def test_models_promotes_rolls_back_and_pins_and_solve_follows(trained, capsys, tmp_path):
     def models(*arguments):
-        return command(capsys, "models", *arguments, "--workspace", crowned.root)
+        return command(capsys, "models", *arguments, "--workspace", trained.root)
 
-    first = holder(crowned)
-    with start_run(crowned, "test", {}) as run:
+    first = champion_id(trained)
+    with start_run(trained, "test", {}) as run:
         second = untrained(run)
     assert models("rollback") == (2, f"tardy: {METHOD} has no earlier champion to roll back to\n")
     assert models("promote", "../..")[0] == 2
@@ -92,13 +92,11 @@ def test_models_promotes_rolls_back_and_pins_and_solve_follows(crowned, capsys, 
     assert "past champion" in models("list")[1]
     assert models("rollback")[0] == models("promote", first)[0] == 2
     (table := tmp_path / "jobs.csv").write_text("duration,due\n4,5\n3,6\n")
-    solve = "solve", table, "--method", METHOD, "--workspace", crowned.root
+    solve = "solve", table, "--method", METHOD, "--workspace", trained.root
     assert second in command(capsys, *solve)[1]
     assert models("unpin")[0] == models("rollback")[0] == 0
     assert first in command(capsys, *solve)[1]
-    actions = [
-        action for (action,) in rows(crowned, "SELECT action FROM promotions ORDER BY number")
-    ]
+    actions = column(trained, "SELECT action FROM promotions ORDER BY number")
     assert actions == ["promoted", "promoted", "pinned", "unpinned", "rolled back"]
     assert "ingest-" in models("show", first)[1]
 
@@ -115,40 +113,40 @@ def test_by_default_a_night_goes_on_from_the_shipped_weights_of_guided(workspace
         challenger = train(run, data.balance(run, night), training, None, parent, NIGHT.hardware)
         decide(run, night, trial(run, night, fresh, first, challenger), first, challenger)
     assert (parent, training.architecture) == (first, GUIDE)
-    crowned = "SELECT name, models.method FROM models JOIN champions USING (model_id)"
-    assert rows(workspace, crowned) == [("shipped", "guided")]
+    champions = "SELECT name, models.method FROM models JOIN champions USING (model_id)"
+    assert rows(workspace, champions) == [("shipped", "guided")]
     gaps = dict(rows(workspace, "SELECT name, avg(gap) FROM evaluations GROUP BY name"))
     assert max(gaps["champion"], gaps["challenger"]) < gaps["noisy-greedy"] < gaps["greedy"]
 
 
-def test_retention_drops_only_what_older_nights_generated(crowned):
-    with start_run(crowned, "pipeline", {}) as run:
+def test_retention_drops_only_what_older_nights_generated(trained):
+    with start_run(trained, "pipeline", {}) as run:
         generate(run, replace(NIGHT.generation, seed=1))
-    with start_run(crowned, data.NIGHTLY, {}) as run:
+    with start_run(trained, data.NIGHTLY, {}) as run:
         generate(run, replace(NIGHT.generation, seed=2))
-        before = set(crowned.names())
+        before = set(trained.names())
         (dropped,) = data.retain(run, NIGHT)
-    assert all(name.endswith(dropped) for name in before - set(crowned.names()))
+    assert all(name.endswith(dropped) for name in before - set(trained.names()))
     traced = "SELECT source, kept, dataset_settings LIKE '%seed%' FROM lineage ORDER BY source"
-    assert rows(crowned, traced) == [("generated", False, True), ("inbox", True, False)]
+    assert rows(trained, traced) == [("generated", False, True), ("inbox", True, False)]
 
 
-def test_nights_neither_overlap_nor_pile_up(crowned):
-    with turn(crowned, now()) as first, turn(crowned, now()) as second:
+def test_nights_neither_overlap_nor_pile_up(trained):
+    with night_lock(trained, now()) as first, night_lock(trained, now()) as second:
         assert first is None
         assert "another night is running" in second
-    with turn(crowned, now() - timedelta(days=1)) as missed:
+    with night_lock(trained, now() - timedelta(days=1)) as missed:
         assert "has run since" in missed
 
 
-def test_status_exits_1_after_a_night_that_ran_out_of_budget(crowned, capsys):
-    status, text = command(capsys, "status", "--workspace", crowned.root)
+def test_status_exits_1_after_a_night_that_ran_out_of_budget(trained, capsys):
+    status, text = command(capsys, "status", "--workspace", trained.root)
     assert status == 0
-    assert holder(crowned) in text
+    assert champion_id(trained) in text
     assert "greedy" in text
     hurried = replace(NIGHT, budget_minutes=1e-9)
-    with pytest.raises(TardyError), start_run(crowned, data.NIGHTLY, hurried) as run:
-        generate(on_budget(run, hurried), hurried.generation)
-    status, text = command(capsys, "status", "--workspace", crowned.root)
+    with pytest.raises(TardyError), start_run(trained, data.NIGHTLY, hurried) as run:
+        generate(with_deadline(run, hurried), hurried.generation)
+    status, text = command(capsys, "status", "--workspace", trained.root)
     assert status == 1
     assert "ran out in the stage generate" in text

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from tardy_core import TardyError
 from tardy_core.pipeline import generate, shards
-from tardy_core.pipeline.runs import in_turn, start_run
+from tardy_core.pipeline.runs import run_serially, start_run
 from tardy_core.warehouse import Workspace
 from tests.pipeline.support import GENERATION, all_stages
 
@@ -50,8 +50,8 @@ def _run(root, seed=0, kill_in=None, kill_publishing=None, file_bytes=None):
         with root.with_suffix(".journal").open("a") as file:
             print(line, file=file)
 
-    def spread(shards):
-        for number, rows in in_turn(shards):
+    def executor(shards):
+        for number, rows in run_serially(shards):
             note(f"{current} {number}")
             yield number, rows
 
@@ -72,7 +72,7 @@ def _run(root, seed=0, kill_in=None, kill_publishing=None, file_bytes=None):
     if file_bytes:
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
     try:
-        with start_run(workspace, "test", {"seed": seed}, spread, report) as run:
+        with start_run(workspace, "test", {"seed": seed}, executor, report) as run:
             all_stages(run, replace(GENERATION, seed=seed))
     except TardyError as error:
         note(error)

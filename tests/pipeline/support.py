@@ -67,6 +67,10 @@ def rows(workspace, sql, *parameters):
     return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
 
 
+def column(workspace, sql):
+    return query(workspace, sql)[0].to_pylist()
+
+
 def steady_rows(workspace):
     """All that two runs of the same settings must have in common."""
     return {sql: rows(workspace, f"{sql} ORDER BY ALL") for sql in _STEADY}

@@ -27,8 +27,8 @@ with local_engine(workspace):
 
     @prefect.flow
     def generating():
-        with on_cluster(sys.argv[2], as_tasks=True) as spread:
-            with start_run(workspace, "test", {}, spread) as run:
+        with on_cluster(sys.argv[2], as_tasks=True) as executor:
+            with start_run(workspace, "test", {}, executor) as run:
                 generate(run, Generation({5: 9}))
 
     generating()

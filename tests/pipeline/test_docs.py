@@ -6,8 +6,12 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from pydantic import TypeAdapter
 
 from flows.overrides import plan_for
+from tardy_core.methods import METHODS
+from tardy_core.pipeline.families import FAMILIES
+from tardy_core.pipeline.settings import Entrant, Generation
 from tardy_core.warehouse import Workspace, adhoc
 from tests.pipeline.support import rows
 
@@ -43,3 +47,9 @@ def test_the_documented_program_runs(tmp_path, monkeypatch):
     exec(program, {})
     workspace = Workspace.open(tmp_path / "workspace")
     assert rows(workspace, "SELECT DISTINCT family, instances FROM gap_by_size") == [("shop", 50)]
+
+
+def test_a_form_takes_its_descriptions_from_the_docstring_and_lists_every_choice():
+    for settings, name, choices in (Generation, "family", FAMILIES), (Entrant, "method", METHODS):
+        fields = TypeAdapter(settings).json_schema()["properties"]
+        assert fields[name]["description"] == f"One of: {', '.join(choices)}."

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tardy_core import Batch, InputError, Instance
-from tardy_core.pipeline import generate as generating
 from tardy_core.pipeline.generate import generate, ingest
 from tardy_core.pipeline.identity import as_hashes, as_ids, hashes_of
 from tardy_core.pipeline.runs import start_run
@@ -54,7 +53,7 @@ def test_ids_are_their_hashes_in_hexadecimal():
 
 
 def test_cells_are_equal_across_shards_and_splits_are_60_20_20(run, monkeypatch):
-    monkeypatch.setattr(generating, "SHARD_JOBS", 10_000)
+    monkeypatch.setattr("tardy_core.pipeline.generate.SHARD_JOBS", 10_000)
     generate(run, Generation({10: 9_000, 12: 18}))
     cells = "SELECT size, count(*) AS n FROM instances GROUP BY size, alpha, beta"
     assert rows(run.workspace, f"SELECT *, count(*) FROM ({cells}) GROUP BY ALL ORDER BY ALL") == [

@@ -8,7 +8,6 @@ import pytest
 
 from tardy_core import InputError, ScheduleError
 from tardy_core.pipeline import examples, scoring
-from tardy_core.pipeline import generate as generating
 from tardy_core.pipeline.columns import batch_of
 from tardy_core.pipeline.datasets import labelled
 from tardy_core.pipeline.evaluate import evaluate
@@ -19,7 +18,7 @@ from tardy_core.pipeline.resample import resample
 from tardy_core.pipeline.settings import Entrant, Evaluation, Generation, Labelling, Resampling
 from tardy_core.pipeline.train import train
 from tests.brute import optimum
-from tests.pipeline.support import CPU, RESAMPLING, TRAINING, rows, validated
+from tests.pipeline.support import CPU, RESAMPLING, TRAINING, column, rows, validated
 
 HURRIED = Labelling(time_limit=1e-9)
 HARD = Generation({5: 45, 150: 18}, "dps-weighted")
@@ -69,10 +68,7 @@ def test_resampling_caps_each_size_over_all_its_labellings(run):
 
 def test_a_sample_can_move_an_instance_to_another_split_and_cap_a_source(run):
     labelling = validated(run, Generation({5: 90}))
-    tests = [
-        each
-        for (each,) in rows(run.workspace, "SELECT instance_id FROM instances WHERE split = 'test'")
-    ]
+    tests = column(run.workspace, "SELECT instance_id FROM instances WHERE split = 'test'")
     sample = resample(
         run, [labelling], Resampling(1), dict.fromkeys(tests, "train"), {"generated": 80}
     )
@@ -90,19 +86,17 @@ def test_a_stage_names_the_one_that_must_come_first(run):
 
 
 def test_training_gets_the_training_split_in_pieces_that_mix_sizes(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(generating, "SHARD_JOBS", 300)
+    monkeypatch.setattr("tardy_core.pipeline.generate.SHARD_JOBS", 300)
     monkeypatch.setattr(examples, "PIECE_JOBS", 200)
     labelling = validated(run)
-    material = examples.gather(run.workspace, resample(run, [labelling], Resampling(99)), tmp_path)
-    pieces = [load() for load in material.shards]
+    sample = resample(run, [labelling], Resampling(99))
+    data = examples.training_data(run.workspace, sample, tmp_path)
+    pieces = [load() for load in data.shards]
     assert len(pieces) > 2
     assert all(set(piece.batch.sizes) == {5, 8} for piece in pieces)
-    for split, given in (("train", pieces), ("validation", [material.validation])):
-        stored = [
-            each
-            for table in labelled(run.workspace, [labelling], split)
-            for each in batch_of(table)
-        ]
+    for split, given in (("train", pieces), ("validation", [data.validation])):
+        tables = labelled(run.workspace, [labelling], split)
+        stored = [each for table in tables for each in batch_of(table)]
         assert sorted(repr(each) for piece in given for each in piece.batch) == sorted(
             map(repr, stored)
         )
@@ -143,12 +137,7 @@ def test_entrants_solve_the_same_test_instances_and_summaries_match_their_rows(r
     ]
     used = "SELECT count(DISTINCT instance_id), list(DISTINCT split) FROM evaluations"
     assert rows(run.workspace, used) == [(14, ["test"])]
-    gaps = [
-        gap
-        for (gap,) in rows(
-            run.workspace, "SELECT gap FROM evaluations WHERE name = 'edd' AND size = 8"
-        )
-    ]
+    gaps = column(run.workspace, "SELECT gap FROM evaluations WHERE name = 'edd' AND size = 8")
     summary = (
         "SELECT mean_gap, median_gap, mad_gap FROM gap_by_size WHERE name = 'edd' AND size = 8"
     )

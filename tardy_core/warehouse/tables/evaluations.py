@@ -16,6 +16,8 @@ CURVE = [
     SOURCE,
     SIZE,
 ]
+"""The columns that tell one point of a chart's curve from another; `scores` groups by them."""
+
 
 EVALUATIONS = Table(
     "evaluations",

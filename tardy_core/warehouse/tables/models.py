@@ -1,4 +1,4 @@
-"""Trained networks."""
+"""The tables of trained networks and of their training curves."""
 
 from tardy_core.warehouse.schema import INTEGER, MOMENT, REAL, TEXT, Table, column
 from tardy_core.warehouse.tables.data import SAMPLE

@@ -1,4 +1,4 @@
-"""What happened, and when."""
+"""The table of runs' starts and ends."""
 
 from tardy_core.warehouse.schema import MOMENT, TEXT, Table, column
 
