@@ -1,4 +1,4 @@
-"""The flow-shop solver on Taillard's and the VRF instances, beside its peers.
+"""Measures the flow-shop solver on Taillard's and the VRF instances, beside its peers.
 
     python -m benchmarks.flowshop SHARED [WORK ...]
 
@@ -30,23 +30,29 @@ PEERS = {"iterated greedy": iterated_greedy, "PyJobShop": pyjobshop}
 
 
 class Case(NamedTuple):
+    """A shop, and its best known makespan."""
+
     times: np.ndarray
     best: int
 
 
 class Work(NamedTuple):
+    """A benchmark: some cases, and the solvers that get them."""
+
     cases: list[Case]
     limits: dict[str, Callable[[int], float]]
     """For each solver, its seconds for so many operations."""
 
 
 def cases_in(folder: Path, file: Callable[[dict], str], each: int) -> list[Case]:
+    """The cases in `best_known.csv`; `file` names a row's file, which holds `each` shops."""
     rows = list(csv.DictReader((folder / "best_known.csv").read_text().splitlines()))
     shops = [shop for row in rows[::each] for shop in read_shops(folder / file(row))]
     return [Case(shop.times, int(row["best_known"])) for shop, row in zip(shops, rows, strict=True)]
 
 
 def works(shared: Path) -> dict[str, Work]:
+    """The benchmarks by name, with their data read from the folder `shared`."""
     folder = shared / "data/flowshop"
     taillard = cases_in(folder / "taillard", "tai{jobs}_{machines}.txt".format_map, 10)
     vrf = cases_in(folder / "vrf", "{name}_Gap.txt".format_map, 1)
@@ -61,6 +67,7 @@ def works(shared: Path) -> dict[str, Work]:
 
 
 def solved(solver: str, case: Case, time_limit: float) -> dict:
+    """One solve's row. Tardy's schedule and bound are checked; a peer is warmed up first."""
     jobs, machines = case.times.shape
     row = {"solver": solver, "jobs": jobs, "machines": machines, "proven": False}
     if solver == "Tardy":
@@ -90,15 +97,11 @@ def measured(work: Work) -> Iterator[dict]:
 
 
 def report(name: str, rows: pl.DataFrame) -> None:
-    figures = (
-        pl.mean("distance").round(3),
-        pl.sum("proven"),
-        pl.len().alias("of"),
-        pl.max("megabytes"),
-    )
-    sizes = (
-        rows.group_by("solver", "jobs", "machines").agg(figures).sort("jobs", "machines", "solver")
-    )
+    """Print the figures for each size and solver, and for each solver."""
+    distance, count = pl.mean("distance").round(3), pl.len().alias("of")
+    figures = distance, pl.sum("proven"), count, pl.max("megabytes")
+    sizes = rows.group_by("solver", "jobs", "machines").agg(figures)
+    sizes = sizes.sort("jobs", "machines", "solver")
     with pl.Config(tbl_formatting="MARKDOWN", tbl_rows=-1, tbl_hide_column_data_types=True):
         print(name, sizes, rows.group_by("solver").agg(figures), sep="\n", flush=True)
 

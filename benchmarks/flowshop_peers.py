@@ -9,6 +9,7 @@ from numba import njit
 from benchmarks.peers import WORKERS
 
 REMOVED, TEMPERATURE = 4, 0.4
+"""Ruiz and Stützle's d and T: the jobs taken out, and the temperature in tenths of a duration."""
 
 
 def iterated_greedy(times: np.ndarray, time_limit: float) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What no order can beat, known without any search."""
+"""Computes lower bounds on the makespan that need no search, and Johnson's order."""
 
 import numpy as np
 

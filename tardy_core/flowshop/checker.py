@@ -1,4 +1,4 @@
-"""The independent check of a flow shop's schedule. It shares no code with any method."""
+"""Checks a flow shop's schedule independently: it shares no code with any method."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,16 @@ from tardy_core.flowshop.model import Result, checked
 
 
 def check(times: ArrayLike, result: Result) -> None:
-    """Raise `ScheduleError` unless the result is a full, valid schedule of the stated makespan."""
+    """Verify that a result is a full, valid schedule of the stated makespan.
+
+    Args:
+        times: The durations, as `times[job][machine]`.
+        result: What `solve` returned for them, or a schedule from elsewhere.
+
+    Raises:
+        ScheduleError: It is not; the message names the faults.
+        InputError: `times` is not a table of durations.
+    """
     durations = checked(times)
     if result.start.shape != durations.shape or sorted(result.order) != [*range(len(durations))]:
         raise ScheduleError(f"the schedule does not have each of {len(durations)} jobs once")

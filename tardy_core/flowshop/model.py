@@ -1,4 +1,4 @@
-"""What a flow-shop method hands back, and what the caller gets."""
+"""Defines a flow shop's data: the table of durations, a method's `Answer` and the `Result`."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,11 +11,13 @@ from tardy_core.errors import InputError
 from tardy_core.model.result import Outcome
 
 MAX_OPERATIONS = 10_000_000
+"""The most jobs times machines."""
 MAX_TOTAL = 2**60
+"""The largest sum of all durations, so that no time overflows 64 bits."""
 
 
 def checked(values: ArrayLike) -> Ints:
-    """`times[job][machine]` as a table of integers."""
+    """`times[job][machine]` as a table of integers; raises `InputError` if it is not a shop."""
     times = integers(values, "times")
     if times.shape == (0,):
         return times.reshape(0, 0)
@@ -33,7 +35,7 @@ def checked(values: ArrayLike) -> Ints:
 
 
 class Answer(NamedTuple):
-    """A method's part of a result; `solve` times the operations."""
+    """What a method returns; `solve` times the operations."""
 
     order: Ints
     backend: str = "tardy"

@@ -1,4 +1,4 @@
-"""From an order of jobs to the moments at which their operations run."""
+"""Computes when each operation ends, and the makespan, for a given order of jobs."""
 
 from typing import Any
 

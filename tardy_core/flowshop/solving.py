@@ -29,9 +29,23 @@ def solve(
     initial: Result | ArrayLike | None = None,
     progress: Callable[[Progress], None] | None = None,
 ) -> Result:
-    """Order the jobs of `times[job][machine]` for as short a makespan as the method finds.
+    """Order the jobs for as short a makespan as the method finds in the time.
 
-    The options are those of `tardy_core.solve`, except that `initial` is an order of the jobs.
+    Ctrl-C returns the best order so far, except from `milp`.
+
+    Args:
+        times: The durations, as whole numbers `times[job][machine]`, with machines in line order.
+        method: `auto`, which is the exact solver, or `neh`, `bayesian` or `milp`.
+        time_limit: Seconds. Compiling and loading the kernels are not counted.
+        seed: A proven order repeats for the same seed, time limit and number of threads.
+        threads: By default one a core.
+        backend: For `milp`, `cplex` or `highs`; by default the first that takes the shop.
+        model: For `bayesian`, a file that `Model.save` wrote; by default it tunes on this shop.
+        initial: A result, or an order of the jobs counted from 0. `auto` does no worse.
+        progress: `auto` and `bayesian` call it twice a second.
+
+    Raises:
+        InputError: `times` is not a table of durations, or an option is wrong.
     """
     table = checked(times)
     folder = None if model is None else Path(model)

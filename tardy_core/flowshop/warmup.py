@@ -1,4 +1,4 @@
-"""Gets the flow shop's kernels ready before any clock starts."""
+"""Loads or compiles the flow shop's kernels before any clock starts."""
 
 from functools import cache
 from math import inf
@@ -7,9 +7,9 @@ import numpy as np
 
 from tardy_core.arrays import Ints
 from tardy_core.flowshop.auto import neh
-from tardy_core.flowshop.exact.prover import Probe
-from tardy_core.flowshop.iterated_greedy.restarts import Improver
-from tardy_core.flowshop.parameters import Tuning
+from tardy_core.flowshop.exact.branch_and_bound import DecisionSearch
+from tardy_core.flowshop.iterated_greedy.restarts import RestartSearch
+from tardy_core.flowshop.parameters import Parameters
 from tardy_core.flowshop.schedule import ends, makespan
 from tardy_core.flowshop.shop import mirrored, shop_of
 from tardy_core.model.options import Options
@@ -31,7 +31,7 @@ def warm_up(times: Ints, method: str) -> None:
 @cache
 def _load_solver(kind: str) -> None:
     shop = shop_of(_TINY)._replace(line=mirrored(_TINY, np.dtype(kind).type))
-    improver, budget = Improver(shop, Tuning(), [0]), Deadline(inf).budget()
-    improver.open(ENDLESS, 0, budget)
-    improver.run(1, 0, budget)
-    Probe(shop.line, 1, 1).run(0, 0, budget)
+    search, budget = RestartSearch(shop, Parameters(), [0]), Deadline(inf).budget()
+    search.construct(ENDLESS, 0, budget)
+    search.run(1, 0, budget)
+    DecisionSearch(shop.line, 1, 1).run(0, 0, budget)

@@ -1,4 +1,4 @@
-"""A stage for experiments: how true a model's probabilities are, before and after scaling."""
+"""Measures how well a model's probabilities are calibrated, before and after scaling."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -21,7 +21,10 @@ from tardy_core.warehouse.tables.experiments import RELIABILITY
 
 
 def calibrate(run: Run, labellings: Sequence[str], model_id: str) -> str:
-    """Fit on the validation split of instances new to the model, and test on the rest."""
+    """Fit scalings on the validation split, and test on the rest; return the part's name.
+
+    `labellings` name the parts that hold the labels, whose instances must be new to the model.
+    """
     name = f"calibrate-{key(labellings, model_id)}.{run.run_id}"
     with staging(run.workspace, name) as part:
         if part:

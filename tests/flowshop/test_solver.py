@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from tardy_core import InputError, ScheduleError, flowshop
-from tardy_core.flowshop.beam.estimate import Guide
 from tardy_core.flowshop.bounds import johnson_order, simple_bound
-from tardy_core.flowshop.exact.prover import Probe
+from tardy_core.flowshop.exact.branch_and_bound import DecisionSearch
 from tardy_core.flowshop.generators import uniform
 from tardy_core.flowshop.initial_solution import beam_order
+from tardy_core.flowshop.parameters import EstimateParameters
 from tardy_core.flowshop.shop import mirrored
 from tardy_core.runtime.budget import ENDLESS, Deadline
 
@@ -64,11 +64,11 @@ def test_neh_is_the_textbook_rule_where_nothing_ties(seed):
 
 
 def searched(times, limit, kind, workers):
-    probe = Probe(mirrored(times, kind), limit, workers)
+    search = DecisionSearch(mirrored(times, kind), limit, workers)
     for worker in range(workers):
         for work in (1, 500, ENDLESS):
-            probe.run(worker, work, Deadline(60).budget())
-    return probe
+            search.run(worker, work, Deadline(60).budget())
+    return search
 
 
 @given(shops(99), st.sampled_from([np.uint16, np.int64]))
@@ -137,13 +137,13 @@ def test_shops_that_fill_16_bits_lose_nothing_to_overflow(seed):
     assert result.objective <= flowshop.solve(times, "neh").objective
 
 
-@pytest.mark.parametrize("guide", [Guide(), Guide(softness=1e-3), Guide(strain=np.nan)])
+@pytest.mark.parametrize("changes", [{}, {"softness": 1e-3}, {"penalty": np.nan}])
 @pytest.mark.parametrize("slack", [0, 40, 10_000])
-def test_the_beam_gives_a_whole_order_below_its_limit_or_none(guide, slack):
+def test_the_beam_gives_a_whole_order_below_its_limit_or_none(changes, slack):
     times, random = uniform(900, 4, seed=0), np.random.default_rng(0)
-    limit = simple_bound(times) + slack
-    order = beam_order(times, 2, limit, limit, guide, random, Deadline(60).budget())
-    assert len(order) or not slack or guide != Guide()
+    limit, estimate = simple_bound(times) + slack, EstimateParameters(**changes)
+    order = beam_order(times, 2, limit, limit, estimate, random, Deadline(60).budget())
+    assert len(order) or not slack or estimate != EstimateParameters()
     assert not len(order) or sorted(order) == list(range(900))
     assert not len(order) or makespans(times, [order])[0] <= limit
 
@@ -173,10 +173,9 @@ def test_an_operation_of_no_length_waits_its_turn():
     result = flowshop.solve(times, time_limit=1e-9, initial=[0, 1])
     first, second = result.order
     assert result.start[second][1] >= result.start[first][1] + times[first][1]
+    passing = replace(result, order=np.arange(2), start=np.array([[0, 1, 6], [1, 2, 2]]))
     with pytest.raises(ScheduleError, match="wait its turn"):
-        flowshop.check(
-            times, replace(result, order=np.arange(2), start=np.array([[0, 1, 6], [1, 2, 2]]))
-        )
+        flowshop.check(times, passing)
 
 
 @pytest.mark.parametrize("times", [[], [[]], [[0, 0], [0, 0]]])

@@ -85,8 +85,8 @@ def test_each_figure_is_smoothed_with_the_papers_constant(run, number, axes, con
 def test_table_1_does_without_cplex(no_cplex, tmp_path):
     with start_run(open_workspace(tmp_path / "workspace", create=True), "study", STUDY) as run:
         table_1.repeat(run, STUDY)
-    rivals = rows(run, "FROM flowshop_trials WHERE orders IS NULL")
-    assert set(rivals["name"]) == {"NEH", "HiGHS, to optimality"}
+    baselines = rows(run, "FROM flowshop_trials WHERE orders IS NULL")
+    assert set(baselines["name"]) == {"NEH", "HiGHS, to optimality"}
 
 
 def test_the_energy_test_tells_clusters_from_chance():
@@ -94,9 +94,8 @@ def test_the_energy_test_tells_clusters_from_chance():
     even, again, corners = (rng.dirichlet([alpha] * 3, 60) for alpha in (1, 1, 0.1))
     assert uniformity.energy_test(even, corners, rng)[1] < 0.01
     assert uniformity.energy_test(even, again, rng)[1] > 0.05
-    assert uniformity.energy_test(np.zeros((2, 1)), np.full((3, 1), 4.0), rng)[0] == pytest.approx(
-        8
-    )
+    distance, _ = uniformity.energy_test(np.zeros((2, 1)), np.full((3, 1), 4.0), rng)
+    assert distance == pytest.approx(8)
 
 
 def test_the_documented_example_runs(tmp_path, monkeypatch):

@@ -14,13 +14,14 @@ from tardy_core.runtime.budget import Deadline
 from tardy_core.runtime.interrupts import search_until_interrupted
 
 ORDERS = OBSERVATIONS * REPETITIONS
+"""With a model, as many orders are drawn as tuning would draw."""
 
 # A method is imported before its clock starts, so this keeps compiling out of the time limit.
 Sampler(np.ones((1, 1), np.int64), np.random.default_rng(0)).draw(np.ones(1), 1)
 
 
 def bayesian(times: Ints, options: Options) -> Answer:
-    """It ends sooner at the time limit, at Ctrl-C, or when an order meets the lower bound."""
+    """Draw the orders; stop sooner at the time limit, at Ctrl-C, or if one meets the bound."""
     began, deadline, bound = perf_counter(), Deadline(options.time_limit), simple_bound(times)
     model = load(options.model) if options.model else None
     sampler = Sampler(times, np.random.default_rng(options.seed), deadline, bound)
@@ -31,9 +32,9 @@ def bayesian(times: Ints, options: Options) -> Answer:
         else:
             sampler.tune()
 
-    def standing() -> Progress:
+    def progress() -> Progress:
         return Progress(perf_counter() - began, sampler.makespan, bound)
 
-    search_until_interrupted(search, deadline, standing, options.progress)
+    search_until_interrupted(search, deadline, progress, options.progress)
     timed_out = deadline.passed() and sampler.makespan > bound
     return Answer(sampler.order, lower_bound=bound, timed_out=timed_out)

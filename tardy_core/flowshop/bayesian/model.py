@@ -1,4 +1,4 @@
-"""The paper's learning mode: parameters tuned once on a set of shops, and kept as JSON."""
+"""The paper's learning mode: tunes parameters once on a set of shops, and keeps them as JSON."""
 
 import json
 from collections.abc import Iterable
@@ -20,11 +20,19 @@ from tardy_core.model.options import Options
 from tardy_core.system.files import write_text
 
 FORMAT = 1
+"""The version of a model's file; any other is refused."""
 
 
 @dataclass(frozen=True)
 class Model:
-    """The share of each degree of greed, from 0 up."""
+    """Learned parameters of the randomised heuristic.
+
+    Args:
+        parameters: The share of each degree of greed, from 0 up; they add up to 1.
+
+    Raises:
+        InputError: A share is negative, or they do not add up to 1.
+    """
 
     parameters: tuple[float, ...]
 
@@ -36,7 +44,14 @@ class Model:
             )
 
     def save(self, path: Path | str) -> None:
-        """Write the file that `model=` and `--model` take."""
+        """Write the file that `model=` and `--model` take.
+
+        Args:
+            path: The JSON file, which is replaced if it exists.
+
+        Raises:
+            InputError: It cannot be written.
+        """
         try:
             write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n", Path(path))
         except OSError as error:
@@ -44,7 +59,14 @@ class Model:
 
 
 def load(path: Path) -> Model:
-    """The model that `Model.save` wrote."""
+    """Read a model.
+
+    Args:
+        path: A JSON file, as `Model.save` writes it.
+
+    Raises:
+        InputError: It cannot be read, is not a model, or is of another format.
+    """
     try:
         fields = json.loads(path.read_bytes())
         if (version := fields["format"]) != FORMAT:
@@ -68,9 +90,19 @@ def learn(
     observations: int = OBSERVATIONS,
     repetitions: int = REPETITIONS,
 ) -> Model:
-    """Minimise the mean of f_K over the shops, each a `times[job][machine]` of any size.
+    """Find the parameters that minimise f_K, the least makespan of K drawn orders, on average.
 
     A makespan counts as a ratio to its shop's lower bound, so that every shop weighs alike.
+
+    Args:
+        shops: Each a `times[job][machine]`, of any size.
+        seed: The same seed gives the same model.
+        terms: The paper's N: the number of parameters, one for each degree of greed.
+        observations: The paper's R: how many points the optimiser tries.
+        repetitions: The paper's K: the orders drawn for each shop at each point.
+
+    Raises:
+        InputError: A count is below 1, a shop is not valid, or none has any work in it.
     """
     counts = {"terms": terms, "observations": observations, "repetitions": repetitions}
     for name, count in counts.items():

@@ -17,7 +17,9 @@ Domain = Callable[[np.random.Generator, int], Floats]
 """Draws this many points, a row each. Every coordinate should span about 0 to 1."""
 
 RANDOM_START = 10
+"""The observations at random points, before the Gaussian process chooses any."""
 CANDIDATES = 200
+"""The random points among which it chooses each next one."""
 
 _PRIOR = ConstantKernel(0.5, (0.01, 10)) * RBF(0.5, (0.1, 3)) + WhiteKernel(0.5, (1e-4, 2))
 """Signal and noise, as shares of the variance of the values."""
@@ -36,7 +38,7 @@ class Tuning(NamedTuple):
 
 
 def simplex(terms: int) -> Domain:
-    """Points that are not negative and add up to 1, drawn uniformly."""
+    """Points of `terms` coordinates that are not negative and add up to 1, drawn uniformly."""
     return lambda rng, count: rng.dirichlet(np.ones(terms), count)
 
 
@@ -47,7 +49,7 @@ def minimise(
     rng: np.random.Generator,
     stop: Callable[[], bool] = lambda: False,
 ) -> Tuning:
-    """Observe `objective` this many times, or until `stop()`, but at least once.
+    """Observe `objective` at `observations` points of `domain`, or until `stop()`; at least once.
 
     Fitting the covariance is the costly step, so it is done only when the observations double.
     """

@@ -4,24 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tardy_core.flowshop.beam.estimate import (
-    BEHIND,
-    BUSY,
-    IDLE,
-    NEAR,
-    SLOPE_ROWS,
-    Level,
-    Reals,
-    guess,
-)
-from tardy_core.flowshop.beam.nodes import WORD, Indices, Nodes, having
-from tardy_core.flowshop.beam.subproblem import Gap
+from tardy_core.flowshop.beam.estimate import BEHIND, BUSY, IDLE, SLOPE_ROWS, Level, estimate
+from tardy_core.flowshop.beam.nodes import NEAR, WORD, Indices, Nodes, having
+from tardy_core.flowshop.beam.subproblem import Reals, Subproblem
 from tardy_core.runtime.budget import WORK, Budget, out_of_time
 from tardy_core.runtime.jit import inlined, kernel, leaf
 from tardy_core.runtime.simd import LANES, Vector, below, broadcast, load, lowest_bit, store, where
 
 NO_CHILD = 1e30
+"""The score of a child that does not exist."""
 _TOGETHER = 3
+"""The entries that `_appended` takes at once; it is written out for this many."""
 
 _Passing = tuple[Vector, Vector, Vector]
 """A job on its way through the machines: its end, cost and bound so far."""
@@ -35,38 +28,39 @@ class Children(NamedTuple):
     group: Indices
     job: Indices
     slopes: Reals
+    """`[row, machine, lane]`: what `estimate` wrote for the group that is being scored."""
 
 
 @kernel
-def children_for(gap: Gap, width: int) -> Children:
-    """Room for the children of a level."""
-    entries = width // LANES * gap.line.shape[1] + _TOGETHER
+def children_for(problem: Subproblem, width: int) -> Children:
+    """Room for the children of a level of `width` nodes."""
+    entries = width // LANES * problem.line.shape[1] + _TOGETHER
     return Children(
         np.empty((entries, LANES), np.float32),
         np.empty(entries, np.int32),
         np.zeros(entries, np.int32),
-        np.empty((SLOPE_ROWS, gap.line.shape[2], LANES), np.float32),
+        np.empty((SLOPE_ROWS, problem.line.shape[2], LANES), np.float32),
     )
 
 
 @leaf
 def score(
-    gap: Gap, side: int, level: Level, nodes: Nodes, count: int, children: Children, budget: Budget
+    problem: Subproblem, level: Level, nodes: Nodes, count: int, children: Children, budget: Budget
 ) -> int:
     """Score the children of the first `count` nodes; return the entries, or 0 if time is up."""
-    times, entries = gap.line[side], 0
-    limit, target = broadcast(times, gap.limit), broadcast(times, gap.target)
-    strain, none = broadcast(times, level.strain), broadcast(times, NO_CHILD)
+    times, entries = problem.line[level.side], 0
+    limit, target = broadcast(times, problem.limit), broadcast(times, problem.target)
+    penalty, none = broadcast(times, level.penalty), broadcast(times, NO_CHILD)
     for group in range((count + LANES - 1) // LANES):
-        base = guess(nodes.groups[group], gap.passage[side], level, children.slopes)
-        base += load(nodes.burden, group * LANES) * broadcast(times, level.burden)
+        base = estimate(nodes.groups[group], problem.lead_time[level.side], level, children.slopes)
+        base += load(nodes.difficulty, group * LANES) * broadcast(times, level.difficulty)
         start, entries = entries, _list_jobs(nodes, group, children, entries)
         for first in range(start, entries, _TOGETHER):
             passed = _appended(nodes.groups[group, NEAR], children, times, first)
             for index in range(_TOGETHER):
                 (_, cost, bound), job = passed[index], children.job[first + index]
-                value = base + cost - broadcast(times, level.burden * gap.burden[job])
-                value += strain * (max(bound, target) - target)
+                value = base + cost - broadcast(times, level.difficulty * problem.difficulty[job])
+                value += penalty * (max(bound, target) - target)
                 exists = below(bound, limit) & having(nodes.waiting[group], job)
                 store(children.score, (first + index) * LANES, where(exists, value, none))
         budget[WORK] += (entries - start + 20) * (times.shape[1] + 8) + 200

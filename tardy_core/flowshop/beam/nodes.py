@@ -1,4 +1,4 @@
-"""One level of the beam. A vector's lanes hold a *group* of nodes.
+"""Stores one level of the beam, and grows the next. A vector's lanes hold a *group* of nodes.
 
 Each level is the mirror of the last, so that the side that grows is always `NEAR`.
 """
@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tardy_core.arrays import Ints
-from tardy_core.flowshop.beam.estimate import FAR, NEAR, REST, Reals
-from tardy_core.flowshop.beam.subproblem import Gap
+from tardy_core.flowshop.beam.subproblem import Reals, Subproblem
 from tardy_core.runtime.jit import inlined, kernel, leaf
 from tardy_core.runtime.simd import LANES, below, broadcast, gather, load, store
 
 Indices = NDArray[np.int32]
+
+NEAR, FAR, REST = range(3)
+"""A group's rows: the front that grows, the other front, and the work left."""
 WORD = 32
+"""The jobs in one word of `Nodes.waiting`."""
 
 
 class Nodes(NamedTuple):
@@ -25,15 +28,18 @@ class Nodes(NamedTuple):
     """`[group, row, machine, lane]`"""
     waiting: NDArray[np.uint32]
     """`[group, word, lane]`: the jobs that are left, as bits."""
-    burden: Reals
+    difficulty: Reals
+    """That of the jobs left, less that of all the jobs."""
     key: Ints
+    """A hash of the jobs on each side."""
     offsets: Indices
+    """Scratch space, for gathering a group's parents and jobs."""
 
 
 @kernel
-def root(gap: Gap, width: int) -> Nodes:
-    """Room for a level, whose first node has all the jobs left."""
-    (_, jobs, machines), groups = gap.line.shape, width // LANES
+def root(problem: Subproblem, width: int) -> Nodes:
+    """Room for a level of `width` nodes, whose first has all the jobs left."""
+    (_, jobs, machines), groups = problem.line.shape, width // LANES
     nodes = Nodes(
         np.zeros((groups, 3, machines, LANES), np.float32),
         np.zeros((groups, (jobs + WORD - 1) // WORD, LANES), np.uint32),
@@ -42,27 +48,29 @@ def root(gap: Gap, width: int) -> Nodes:
         np.zeros(2 * LANES, np.int32),
     )
     for machine in range(machines):
-        nodes.groups[0, NEAR, machine, 0] = gap.fronts[0, machine]
-        nodes.groups[0, FAR, machine, 0] = gap.fronts[1, machines - 1 - machine]
+        nodes.groups[0, NEAR, machine, 0] = problem.fronts[0, machine]
+        nodes.groups[0, FAR, machine, 0] = problem.fronts[1, machines - 1 - machine]
     for job in range(jobs):
         nodes.waiting[0, job // WORD, 0] |= 1 << job % WORD
         for machine in range(machines):
-            nodes.groups[0, REST, machine, 0] += gap.line[0, job, machine]
+            nodes.groups[0, REST, machine, 0] += problem.line[0, job, machine]
     return nodes
 
 
 @inlined
 def having(waiting: NDArray[np.uint32], job: int) -> int:
-    """The lanes of a group whose nodes have this job left, as bits."""
+    """The lanes whose nodes have this job left, as bits; `waiting` is that of one group."""
     on_top = load(waiting, job // WORD * LANES) * broadcast(waiting, 1 << (WORD - 1 - job % WORD))
     return int(below(broadcast(waiting, 2 ** (WORD - 1) - 1), on_top))
 
 
 @leaf
-def grow(gap: Gap, side: int, nodes: Nodes, parents: Indices, added: Indices, grown: Nodes) -> None:
-    """Write the next level: each of these parents with one more job."""
-    machines, words = gap.line.shape[2], nodes.waiting.shape[1]
-    times, row = gap.line[side], machines * LANES
+def grow(
+    problem: Subproblem, side: int, nodes: Nodes, parents: Indices, added: Indices, grown: Nodes
+) -> None:
+    """Write the next level to `grown`: each of the `parents` with its `added` job on `side`."""
+    machines, words = problem.line.shape[2], nodes.waiting.shape[1]
+    times, row = problem.line[side], machines * LANES
     for first in range(0, len(parents), LANES):
         waiting, new = grown.waiting[first // LANES], grown.groups[first // LANES]
         for index in range(LANES):
@@ -70,7 +78,9 @@ def grow(gap: Gap, side: int, nodes: Nodes, parents: Indices, added: Indices, gr
             (group, source), job = divmod(parents[node], LANES), added[node]
             nodes.offsets[index] = group * 3 * row + source
             nodes.offsets[LANES + index] = job * machines
-            grown.burden[first + index] = nodes.burden[parents[node]] - gap.burden[job]
+            grown.difficulty[first + index] = (
+                nodes.difficulty[parents[node]] - problem.difficulty[job]
+            )
             for word in range(words):
                 waiting[word, index] = nodes.waiting[group, word, source] * (node == first + index)
             waiting[job // WORD, index] &= ~(1 << job % WORD)

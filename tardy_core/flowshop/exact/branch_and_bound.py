@@ -6,6 +6,7 @@ that sum stays below the limit on every machine. Every completion has some job n
 so branching on either loses nothing; the search takes the side whose children have less slack.
 """
 
+from bisect import bisect_right
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +19,55 @@ from tardy_core.runtime.jit import inlined, leaf
 from tardy_core.runtime.simd import BYTES, below, broadcast, lanes_of, load, lowest_bit, store
 
 OPEN, FOUND, EXHAUSTED = range(3)
-_DEPTH, _TICKET = range(2)
+_DEPTH, _SUBTREE = range(2)
+"""`Tree.state`: where the search stands, and how many shared-out subtrees it has met."""
 _SIDE, _JOB, _NEXT, _END = range(4)
-_TICKETS_A_WORKER = 4096
+_SUBTREES_A_WORKER = 4096
+"""The tree is shared out in about this many subtrees a worker, so that all get as much to do."""
+
+
+class DecisionSearch:
+    """Decides whether an order has a makespan below `limit`; `workers` threads share the tree."""
+
+    def __init__(self, line: Times, limit: int, workers: int) -> None:
+        self.limit, columns = limit, columns_of(line)
+        self._trees = [tree_of(line, columns, limit, worker, workers) for worker in range(workers)]
+        self._states, self._work = [OPEN] * workers, [0] * workers
+        self._history = [(0, 0.0)]
+
+    def run(self, worker: int, work: int, budget: Budget) -> int:
+        """Search one worker's subtrees for about this much `work`; return the work that it took."""
+        began = budget[WORK]
+        if self._states[worker] == OPEN:
+            self._states[worker] = explore(self._trees[worker], began + work, budget)
+        self._work[worker] += (done := int(budget[WORK] - began))
+        return done
+
+    @property
+    def work(self) -> int:
+        """The most that a worker has spent on it."""
+        return max(self._work)
+
+    @property
+    def refuted(self) -> bool:
+        """Whether it is proven that there is no such order."""
+        return all(state == EXHAUSTED for state in self._states)
+
+    def orders(self) -> list[Ints]:
+        """The orders below the limit that the workers have found."""
+        pairs = zip(self._trees, self._states, strict=True)
+        return [order_found(tree) for tree, state in pairs if state == FOUND]
+
+    def work_left(self) -> float:
+        """An estimate, from the slowest worker's pace in the later half of the search so far."""
+        progress = min(float(tree.progress[0]) for tree in self._trees)
+        work, earlier = self._history[bisect_right(self._history, (self.work // 2, 2.0)) - 1]
+        self._history.append((self.work, progress))
+        return abs(1 - progress) * (self.work - work) / max(progress - earlier, 1e-30)
 
 
 class Tree(NamedTuple):
-    """One worker's part of a search, which can be stopped and carried on."""
+    """One worker's share of a search, which can be stopped and carried on."""
 
     line: Times
     columns: Times
@@ -44,17 +87,18 @@ class Tree(NamedTuple):
     share: Floats
     """For each depth, each child's share of the tree, if siblings were of equal size."""
     progress: Floats
+    """The share of the tree that is done."""
 
 
 def columns_of(line: Times) -> Times:
-    """`[side, machine, job]`. Vectors read past the last job, into lanes that nothing heeds."""
+    """The durations as `[side, machine, job]`, padded, as vectors read past the last job."""
     room = np.zeros(line.size + 2 * BYTES, line.dtype)
     room[: line.size] = line.transpose(0, 2, 1).ravel()
     return room[: line.size].reshape(2, line.shape[2], -1)
 
 
 def tree_of(line: Times, columns: Times, limit: int, worker: int, workers: int) -> Tree:
-    """The root. The workers share out the nodes at which the shares first become small."""
+    """The root for one `worker`. They share out the nodes at which shares first become small."""
     (_, jobs, machines), pair = line.shape, 2 * BYTES // line.itemsize
     fronts, behind = np.zeros((2, jobs + 1, 2, machines), line.dtype)
     fronts[0] = [least_heads(times) for times in line]
@@ -80,9 +124,9 @@ def tree_of(line: Times, columns: Times, limit: int, worker: int, workers: int) 
 
 @leaf
 def explore(tree: Tree, until: int, budget: Budget) -> int:
-    """Search until an order is `FOUND`, the tree is `EXHAUSTED`, or the work is spent."""
+    """Search until an order is `FOUND`, the tree is `EXHAUSTED`, or work reaches `until`."""
     path, depth, jobs = tree.path, tree.state[_DEPTH], tree.line.shape[1]
-    small = 1 / (_TICKETS_A_WORKER * tree.workers)
+    small = 1 / (_SUBTREES_A_WORKER * tree.workers)
     while 0 <= depth < jobs and not spent(budget, until):
         above = tree.share[depth - 1] if depth else 1.0
         if path[depth, _NEXT] < 0:
@@ -142,9 +186,8 @@ def _list_children(tree: Tree, depth: int, side: int, end: int) -> tuple[int, fl
             high_end = high + load(columns[machine], (2 * word + 1) * lanes)
         store(tree.bounds, 0, low_bound)
         store(tree.bounds, lanes, high_bound)
-        open_jobs = (below(low_bound, limit) | below(high_bound, limit) << lanes) & tree.waiting[
-            word
-        ]
+        within_limit = below(low_bound, limit) | below(high_bound, limit) << lanes
+        open_jobs = within_limit & tree.waiting[word]
         while open_jobs:
             index = lowest_bit(open_jobs)
             tree.children[end] = 2 * word * lanes + index
@@ -157,8 +200,8 @@ def _list_children(tree: Tree, depth: int, side: int, end: int) -> tuple[int, fl
 def _skip_others(tree: Tree, depth: int) -> None:
     """Pass over the children that are other workers'. All workers meet them in the same order."""
     while tree.path[depth, _NEXT] < tree.path[depth, _END]:
-        tree.state[_TICKET] += 1
-        if tree.state[_TICKET] % tree.workers == tree.worker:
+        tree.state[_SUBTREE] += 1
+        if tree.state[_SUBTREE] % tree.workers == tree.worker:
             break
         tree.path[depth, _NEXT] += 1
         tree.progress[0] += tree.share[depth]

@@ -1,4 +1,4 @@
-"""The method `milp`: a binary for each job and position, and each position's ends."""
+"""The method `milp`: states the positional integer program, and has CPLEX or HiGHS solve it."""
 
 import numpy as np
 from scipy.sparse import block_array, csr_array, eye_array, kron
@@ -18,6 +18,7 @@ SOLVERS = {
 }
 
 MAX_COEFFICIENTS = 1_000_000
+"""A larger program is refused."""
 LONGEST = 2**16
 """The most units that a duration may have, for the solvers' tolerances to stay below one."""
 

@@ -1,65 +1,23 @@
-"""Raises the lower bound, with two probes: at the best makespan, and a step above the bound."""
+"""Raises the lower bound by branch and bound, until it meets the best makespan.
 
-from bisect import bisect_right
+Two decision searches run side by side. One has the best makespan as its limit, and ends the solve
+if it is refuted. The other has a limit a step above the bound, and raises the bound meanwhile.
+"""
 
 from tardy_core.arrays import Ints
-from tardy_core.flowshop.exact.branch_and_bound import (
-    EXHAUSTED,
-    FOUND,
-    OPEN,
-    columns_of,
-    explore,
-    order_found,
-    tree_of,
-)
+from tardy_core.flowshop.exact.branch_and_bound import DecisionSearch
 from tardy_core.flowshop.shop import Times
-from tardy_core.runtime.budget import WORK, Budget
-
-
-class Probe:
-    """Is there an order with a makespan below `limit`?"""
-
-    def __init__(self, line: Times, limit: int, workers: int) -> None:
-        self.limit, columns = limit, columns_of(line)
-        self._trees = [tree_of(line, columns, limit, worker, workers) for worker in range(workers)]
-        self._states, self._work = [OPEN] * workers, [0] * workers
-        self._history = [(0, 0.0)]
-
-    def run(self, worker: int, work: int, budget: Budget) -> int:
-        """Search one worker's part, and return the work that this took."""
-        began = budget[WORK]
-        if self._states[worker] == OPEN:
-            self._states[worker] = explore(self._trees[worker], began + work, budget)
-        self._work[worker] += (done := int(budget[WORK] - began))
-        return done
-
-    @property
-    def work(self) -> int:
-        """The most that a worker has spent on it."""
-        return max(self._work)
-
-    @property
-    def refuted(self) -> bool:
-        """Whether it is proven that there is no such order."""
-        return all(state == EXHAUSTED for state in self._states)
-
-    def orders(self) -> list[Ints]:
-        """Those found."""
-        pairs = zip(self._trees, self._states, strict=True)
-        return [order_found(tree) for tree, state in pairs if state == FOUND]
-
-    def work_left(self) -> float:
-        """A guess, from the slowest worker's pace in the later half of the search so far."""
-        progress = min(float(tree.progress[0]) for tree in self._trees)
-        work, earlier = self._history[bisect_right(self._history, (self.work // 2, 2.0)) - 1]
-        self._history.append((self.work, progress))
-        return abs(1 - progress) * (self.work - work) / max(progress - earlier, 1e-30)
-
+from tardy_core.runtime.budget import Budget
 
 MAX_JOBS = 2000
+"""Larger shops get no branch and bound, whose memory grows with the square of the jobs."""
 _LEAST_SHARE, _FIRST_SHARE, _MOST_SHARE = 0.015, 0.05, 0.9
-_STEP_SHARE = 0.025
-_CHEAP_PROBE = 20_000
+"""Of a round's work, for the search at the best makespan."""
+_STEP_SHARE, _FIRST_STEP_DIVISOR = 0.025, 1000
+"""The share for the search above the bound; and the bound over that search's first step."""
+_SLOW_GROWTH, _FAST_GROWTH, _CHEAP_SEARCH = 2, 5, 20_000
+"""The step doubles if a refutation's work grew by less than the slow factor, and halves if by more
+than the fast one. The work before it counts as at least that of a cheap search."""
 
 
 class Prover:
@@ -68,35 +26,37 @@ class Prover:
     def __init__(self, line: Times, bound: int, workers: int, expected_work: int) -> None:
         self.bound = bound
         self._line, self._workers, self._expected_work = line, workers, expected_work
-        self._step, self._last_work = max(bound // 1000, 1), 0
-        self._goal: Probe | None = None
-        self._rise: Probe | None = None
-        self._shares: list[tuple[Probe, float]] = []
+        self._step, self._last_work = max(bound // _FIRST_STEP_DIVISOR, 1), 0
+        self._upper: DecisionSearch | None = None
+        self._lower: DecisionSearch | None = None
+        self._shares: list[tuple[DecisionSearch, float]] = []
 
-    def aim(self, makespan: int) -> None:
-        """Plan a round. The proof gets more of it the likelier it is to end in time."""
+    def plan_round(self, makespan: int) -> None:
+        """The search at the best `makespan` gets more work the likelier it is to end in time."""
         if self._line.shape[1] > MAX_JOBS:
             return
-        if self._goal is None or self._goal.limit != makespan:
-            self._goal, share = Probe(self._line, makespan, self._workers), _FIRST_SHARE
+        if self._upper is None or self._upper.limit != makespan:
+            self._upper, share = DecisionSearch(self._line, makespan, self._workers), _FIRST_SHARE
         else:
-            hope = (self._expected_work / (self._goal.work_left() + 1)) ** 0.5
+            hope = (self._expected_work / (self._upper.work_left() + 1)) ** 0.5
             share = min(max(hope, _LEAST_SHARE), _MOST_SHARE)
-        if self._rise is None or not self.bound < self._rise.limit < makespan:
+        if self._lower is None or not self.bound < self._lower.limit < makespan:
             limit = min(self.bound + self._step, (self.bound + makespan + 1) // 2)
-            self._rise = Probe(self._line, limit, self._workers) if limit < makespan else None
-        self._shares = [(self._goal, share), *([(self._rise, _STEP_SHARE)] if self._rise else [])]
+            useful = limit < makespan
+            self._lower = DecisionSearch(self._line, limit, self._workers) if useful else None
+        lower = [(self._lower, _STEP_SHARE)] if self._lower else []
+        self._shares = [(self._upper, share), *lower]
 
     def run(self, worker: int, work: int, budget: Budget) -> int:
-        """Do one worker's part of a round of this much work; return the work that is left."""
-        done = (probe.run(worker, int(work * share), budget) for probe, share in self._shares)
+        """Do one worker's proving in a round of this much `work`; return the work that is left."""
+        done = (search.run(worker, int(work * share), budget) for search, share in self._shares)
         return work - sum(done)
 
-    def findings(self) -> list[Ints]:
+    def end_round(self) -> list[Ints]:
         """Take up what the round has proven, and return the orders that it came upon."""
-        if self._rise and self._rise.refuted:
-            growth = self._rise.work / max(self._last_work, _CHEAP_PROBE)
-            self._step = max(round(self._step * (2 if growth < 2 else 0.5 if growth > 5 else 1)), 1)
-            self._last_work = self._rise.work
+        if self._lower and self._lower.refuted:
+            growth = self._lower.work / max(self._last_work, _CHEAP_SEARCH)
+            factor = 2 if growth < _SLOW_GROWTH else 0.5 if growth > _FAST_GROWTH else 1
+            self._step, self._last_work = max(round(self._step * factor), 1), self._lower.work
         self.bound = max([self.bound, *(each.limit for each, _ in self._shares if each.refuted)])
-        return [order for probe, _ in self._shares for order in probe.orders()]
+        return [order for search, _ in self._shares for order in search.orders()]

@@ -1,1 +1,1 @@
-"""Iterated greedy, which improves an order by rebuilding pieces of it."""
+"""Iterated greedy, which improves an order by destroying and repairing pieces of it."""

@@ -1,16 +1,36 @@
-"""Puts jobs where they add least, by Taillard's acceleration: all places in O(nm) together."""
+"""Inserts jobs where they add least, by Taillard's acceleration: all places in O(nm) together."""
 
 import numpy as np
+from numpy.random import Generator
 
+from tardy_core.flowshop.iterated_greedy.local_search import Scanner, descend
 from tardy_core.flowshop.iterated_greedy.sequence import Sequence, move, refresh, span
 from tardy_core.flowshop.shop import Times
 from tardy_core.runtime.budget import ENDLESS, WORK, Budget, out_of_time
-from tardy_core.runtime.jit import inlined, leaf
+from tardy_core.runtime.jit import inlined, kernel, leaf
+
+
+@kernel
+def destroy_and_repair(
+    sequence: Sequence, count: int, ceiling: int, scanner: Scanner, rng: Generator, budget: Budget
+) -> bool:
+    """Take out `count` random jobs, improve the rest, and put each back at its best place.
+
+    If time is up or a makespan passes `ceiling`, this returns False and the sequence is spoilt.
+    """
+    length = prefix = suffix = len(sequence.order)
+    for _ in range(min(count, length - 1)):
+        place, length = int(rng.random() * length), length - 1
+        move(sequence.order, place, length)
+        prefix, suffix = min(prefix, place), min(suffix, length - place)
+    refresh(sequence, length, prefix, suffix, budget)
+    descend(sequence, length, scanner, rng, budget)
+    return insert_rest(sequence, length, ceiling, budget)
 
 
 @leaf
 def insert_rest(sequence: Sequence, length: int, ceiling: int, budget: Budget) -> bool:
-    """Insert the jobs that lie past `length`, in turn, unless time is up or the ceiling is hit."""
+    """Insert the jobs past `length` in turn; False if time is up or a makespan passes `ceiling`."""
     for place in range(length, len(sequence.order)):
         if out_of_time(budget) or span(sequence, place) > ceiling:
             return False

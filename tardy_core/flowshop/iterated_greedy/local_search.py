@@ -33,6 +33,7 @@ class Scanner(NamedTuple):
     own: Times
     """`[machine, lane]`: the durations of each lane's job."""
     fronts: Times
+    """`[machine, lane]`: the front of the jobs passed, without the lane's own."""
     spans: Times
     """`[place, lane]`: the makespan if the lane's job follows the one at this place."""
     hole: Times
@@ -52,12 +53,12 @@ def scanner_for(line: Times) -> Scanner:
 
 @kernel
 def descend(
-    sequence: Sequence, length: int, scanner: Scanner, random: Generator, budget: Budget
+    sequence: Sequence, length: int, scanner: Scanner, rng: Generator, budget: Budget
 ) -> None:
-    """Make each scan's best move, even if it gains nothing, until no scan gains."""
+    """Improve the first `length` jobs: make each scan's best move, even a tie, until none gains."""
     lanes = lanes_of(sequence.line)
     scans = 2 * ((length + lanes - 2) // lanes)
-    turn, fruitless = int(random.random() * scans), 0
+    turn, fruitless = int(rng.random() * scans), 0
     while fruitless < scans and not out_of_time(budget):
         turn = (turn + 1) % scans
         side, first = turn % 2, turn // 2 * lanes
@@ -68,7 +69,7 @@ def descend(
         for index in range(lanes):
             least = min(least, lane(best, index))
         if least <= before:
-            source, target = _drawn(scanner.spans, first, length, least, random.random())
+            source, target = _drawn(scanner.spans, first, length, least, rng.random())
             if side:
                 source, target = length - 1 - source, length - 1 - target
             move(sequence.order, source, target)
@@ -92,12 +93,8 @@ def _scan(sequence: Sequence, length: int, side: int, first: int, scanner: Scann
         passed = times[job_at(sequence, length, side, place)]
         tail = sequence.fronts[1 - side, length - 1 - place]
         slide = max(lanes - (place - first), 0)
-        others, front, end, longest = (
-            load(scanner.hole, slide),
-            zero,
-            zero,
-            load(scanner.step, slide),
-        )
+        others, longest = load(scanner.hole, slide), load(scanner.step, slide)
+        front = end = zero
         for machine in range(machines):
             at = machine * lanes
             front = max(front, load(without, at)) + min(broadcast(times, passed[machine]), others)

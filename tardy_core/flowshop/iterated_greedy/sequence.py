@@ -1,4 +1,4 @@
-"""An order of jobs, with the front after each of its prefixes and suffixes."""
+"""Keeps an order of jobs, with the front after each of its prefixes and suffixes."""
 
 from typing import NamedTuple
 
@@ -36,13 +36,13 @@ def job_at(sequence: Sequence, length: int, side: int, place: int) -> int:
 
 @inlined
 def span(sequence: Sequence, length: int) -> int:
-    """The makespan."""
+    """The makespan of the first `length` jobs."""
     return int(np.int64(sequence.fronts[0, length, -1]))
 
 
 @leaf
 def refresh(sequence: Sequence, length: int, prefix: int, suffix: int, budget: Budget) -> None:
-    """Renew the fronts, but for a prefix and a suffix of so many jobs, which have not changed."""
+    """Renew the fronts, but for the first `prefix` and last `suffix` jobs, which are unchanged."""
     for side in range(2):
         fronts, times = sequence.fronts[side], sequence.line[side]
         for place in range(suffix if side else prefix, length):
@@ -52,7 +52,7 @@ def refresh(sequence: Sequence, length: int, prefix: int, suffix: int, budget: B
 
 @leaf
 def move(order: Ints, source: int, target: int) -> None:
-    """Move the job at one place to another."""
+    """Move the job at the place `source` to the place `target`."""
     job, step = order[source], 1 if target > source else -1
     for place in range(source, target, step):
         order[place] = order[place + step]

@@ -1,4 +1,4 @@
-"""The numbered problems, and what all the stages do with them."""
+"""Generates the paper's problems, and holds the helpers that all its stages share."""
 
 from collections.abc import Sequence
 from math import inf
@@ -19,23 +19,25 @@ from tardy_core.warehouse import staging
 from tardy_core.warehouse.schema import Table
 
 X = tuple(f"x{degree}" for degree in range(TERMS))
+"""The columns of the parameters."""
 EVEN = np.full(TERMS, 1 / TERMS)
+"""The parameters of the control, which is not tuned."""
 
 
 def problem(study: Study, number: int) -> Ints:
-    """Durations from 0 to 99."""
+    """The problem whose seed is `number`, with durations from 0 to 99."""
     return uniform(study.jobs, study.machines, number, least=0)
 
 
 def optimum(times: Ints) -> int:
-    """With no time limit, the solver ends only with a proof, or at Ctrl-C."""
+    """The least makespan. With no time limit, the solver ends only with a proof, or at Ctrl-C."""
     result = solve(times, time_limit=inf, threads=1)
     if result.status != "optimal":
         raise KeyboardInterrupt
     return result.objective
 
 
-def stream(*purpose: object) -> np.random.Generator:
+def rng_for(*purpose: object) -> np.random.Generator:
     """Random numbers that are the same in every run, and shared with no other purpose."""
     return np.random.default_rng(int(key(purpose), 16))
 
@@ -43,13 +45,16 @@ def stream(*purpose: object) -> np.random.Generator:
 def trial(
     name: str, makespan: float | None, orders: int | None = None, x: Floats | None = None
 ) -> dict[str, Any]:
-    """A row of `flowshop_trials`, but for what all of a problem's rows share."""
+    """A row of `flowshop_trials`, but for what all of a problem's rows share.
+
+    The method `name` found `makespan` as the best of so many `orders`, with the parameters `x`.
+    """
     parameters = dict.fromkeys(X) if x is None else dict(zip(X, x, strict=True))
     return {"name": name, "orders": orders, "makespan": makespan, **parameters}
 
 
 def gather(run: Run, stage: str, table: Table, works: Sequence[Work]) -> str:
-    """Do the works, each as a shard, and publish their rows; return the part's name."""
+    """Do the `works`, each as a shard, and publish the rows in `table`; return the part's name."""
     name = f"{stage}-{run.run_id}"
     with staging(run.workspace, name) as part:
         if part:

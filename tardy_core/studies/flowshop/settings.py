@@ -1,11 +1,11 @@
-"""How large the experiments of the flow-shop paper are."""
+"""Sets the size of the flow-shop paper's experiments."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Study:
-    """The defaults are the paper's."""
+    """The size of the problems and of each experiment; the defaults are the paper's."""
 
     jobs: int = 10
     machines: int = 10

@@ -1,4 +1,4 @@
-"""Table 1: one problem, tuned again and again, beside a MILP."""
+"""Reproduces the paper's Table 1: one problem, tuned again and again, beside a MILP."""
 
 from functools import partial
 from math import inf
@@ -14,22 +14,22 @@ from tardy_core.model.options import Options
 from tardy_core.pipeline.columns import with_constants
 from tardy_core.pipeline.runs import Run
 from tardy_core.runtime.budget import Deadline
-from tardy_core.studies.flowshop.problems import EVEN, gather, optimum, problem, stream, trial
+from tardy_core.studies.flowshop.problems import EVEN, gather, optimum, problem, rng_for, trial
 from tardy_core.studies.flowshop.settings import Study
 from tardy_core.warehouse.tables.flowshop import TRIALS
 
 
 def repeat(run: Run, study: Study) -> str:
-    """Tune the first problem with many seeds, and give it to the rivals."""
+    """Tune the first problem with many seeds, and give it to the baselines."""
     shared: dict[str, object] = {"series": "table", "problem": 0}
     shared["optimum"] = optimum(problem(study, 0))
     works = [partial(_tuned, study, shared, number) for number in range(study.repeats)]
-    return gather(run, "repeat", TRIALS, [*works, partial(_rivals, study, shared)])
+    return gather(run, "repeat", TRIALS, [*works, partial(_baselines, study, shared)])
 
 
 def _tuned(study: Study, shared: dict[str, object], number: int) -> pa.Table:
     """The control draws as many orders, and tunes nothing."""
-    sampler, orders = Sampler(problem(study, 0), stream("repeat", number)), study.observations
+    sampler, orders = Sampler(problem(study, 0), rng_for("repeat", number)), study.observations
     tuning = sampler.tune(1, orders)
     rows = [
         trial("Taylor 3", tuning.values.min(), orders, tuning.best),
@@ -38,21 +38,21 @@ def _tuned(study: Study, shared: dict[str, object], number: int) -> pa.Table:
     return with_constants(pa.Table.from_pylist(rows), shared)
 
 
-def _rivals(study: Study, shared: dict[str, object]) -> pa.Table:
+def _baselines(study: Study, shared: dict[str, object]) -> pa.Table:
     """Where HiGHS has to stand in, the row of CPLEX's budget is left out."""
     times = problem(study, 0)
     exact = solve(times, "milp", inf, threads=1)
     rows = [trial("NEH", solve(times, "neh", inf).objective)]
     if exact.backend == "cplex":
         rows.append(trial("CPLEX, to optimality", exact.objective))
-        budgeted = _on_a_budget(times, study.iterations)
+        budgeted = _cplex_within(times, study.iterations)
         rows.append(trial(f"CPLEX, {study.iterations:,} iterations", budgeted))
     else:
         rows.append(trial("HiGHS, to optimality", exact.objective))
     return with_constants(pa.Table.from_pylist(rows), shared)
 
 
-def _on_a_budget(times: Ints, iterations: int) -> int | None:
+def _cplex_within(times: Ints, iterations: int) -> int | None:
     from tardy_core.backends.milp import cplex  # Not every platform has it.
 
     solution = cplex.run(positional(times), Deadline(inf), Options(threads=1), iterations)

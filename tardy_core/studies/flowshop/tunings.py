@@ -1,4 +1,4 @@
-"""The paper's study of many problems, and its control: the same optimiser on pure noise."""
+"""Tunes many problems as the paper does, and as a control runs the optimiser on pure noise."""
 
 from functools import partial
 
@@ -9,7 +9,7 @@ from tardy_core.flowshop.bayesian.optimiser import Tuning, minimise, simplex
 from tardy_core.flowshop.bayesian.sampler import TERMS, Sampler
 from tardy_core.pipeline.columns import with_constants
 from tardy_core.pipeline.runs import Run
-from tardy_core.studies.flowshop.problems import X, gather, optimum, problem, stream
+from tardy_core.studies.flowshop.problems import X, gather, optimum, problem, rng_for
 from tardy_core.studies.flowshop.settings import Study
 from tardy_core.warehouse.tables.flowshop import OBSERVATIONS
 
@@ -23,12 +23,12 @@ def tune(run: Run, study: Study) -> str:
 
 def _problem(study: Study, number: int) -> pa.Table:
     times = problem(study, number)
-    tuning = Sampler(times, stream("problems", number)).tune(1, study.observations)
+    tuning = Sampler(times, rng_for("problems", number)).tune(1, study.observations)
     return _rows("problems", number, tuning._replace(values=tuning.values / optimum(times)))
 
 
 def _noise(study: Study, number: int) -> pa.Table:
-    rng = stream("noise", number)
+    rng = rng_for("noise", number)
     tuning = minimise(lambda _: rng.normal(), simplex(TERMS), study.observations, rng)
     return _rows("noise", number, tuning)
 

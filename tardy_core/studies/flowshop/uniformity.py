@@ -1,4 +1,4 @@
-"""Do the problems' optimal parameters cluster, and more than the optimiser's habits explain?"""
+"""Tests whether the problems' optimal parameters cluster more than those found on noise do."""
 
 from functools import partial
 from itertools import combinations
@@ -13,14 +13,18 @@ from tardy_core.arrays import Floats, Ints
 from tardy_core.flowshop.bayesian.optimiser import simplex
 from tardy_core.flowshop.bayesian.sampler import TERMS
 from tardy_core.pipeline.runs import Run
-from tardy_core.studies.flowshop.problems import X, gather, stream
+from tardy_core.studies.flowshop.problems import X, gather, rng_for
 from tardy_core.warehouse.tables.flowshop import OBSERVATIONS, TESTS
 
 PERMUTATIONS = 9999
+"""The resamples behind each p-value."""
 
 
 def compare(run: Run, tunings: str) -> str:
-    """Test the problems, the noise and uniform points in pairs, for both senses of optimal."""
+    """Test the problems, the noise and uniform points in pairs, for both senses of optimal.
+
+    `tunings` is the part that `tune` published.
+    """
     observations = run.workspace.read(OBSERVATIONS, [tunings])
     works = [partial(_pairs, observations, optimal) for optimal in ("chosen", "record")]
     return gather(run, "compare", TESTS, works)
@@ -51,7 +55,7 @@ def energy_test(first: Floats, second: Floats, rng: np.random.Generator) -> tupl
 
 
 def _pairs(observations: pa.Table, optimal: str) -> pa.Table:
-    rng = stream("compare", optimal)
+    rng = rng_for("compare", optimal)
     points = {series: optima(observations, series, optimal) for series in ("problems", "noise")}
     points["uniform"] = simplex(TERMS)(rng, len(points["problems"]))
     rows = []

@@ -1,4 +1,4 @@
-"""Does learning pay? Learned parameters against uniform ones, on problems that are new to both."""
+"""Compares learned parameters with uniform ones, on problems that were not learned from."""
 
 from functools import partial
 from math import inf
@@ -12,7 +12,7 @@ from tardy_core.flowshop.bayesian.sampler import TERMS, Sampler
 from tardy_core.flowshop.solving import solve
 from tardy_core.pipeline.columns import with_constants
 from tardy_core.pipeline.runs import Run
-from tardy_core.studies.flowshop.problems import EVEN, gather, optimum, problem, stream, trial
+from tardy_core.studies.flowshop.problems import EVEN, gather, optimum, problem, rng_for, trial
 from tardy_core.studies.flowshop.settings import Study
 from tardy_core.studies.flowshop.uniformity import optima
 from tardy_core.warehouse.tables.flowshop import OBSERVATIONS, TRIALS
@@ -25,7 +25,10 @@ Entrants = dict[tuple[str, int], Floats]
 
 
 def transfer(run: Run, study: Study, tunings: str) -> str:
-    """Learn on the problems that were tuned, for one order and for R, and try the next problems."""
+    """Learn on the problems that were tuned, for one order and for R, and try the next problems.
+
+    `tunings` is the part that `tune` published.
+    """
     known = [problem(study, number) for number in range(study.problems)]
     tuned = optima(run.workspace.read(OBSERVATIONS, [tunings]), "problems", "chosen")
     entrants: Entrants = {}
@@ -42,7 +45,7 @@ def transfer(run: Run, study: Study, tunings: str) -> str:
 
 def _trials(study: Study, entrants: Entrants, number: int) -> pa.Table:
     times = problem(study, number)
-    sampler, rows = Sampler(times, stream("unseen", number)), []
+    sampler, rows = Sampler(times, rng_for("unseen", number)), []
     for (name, orders), x in entrants.items():
         least = sampler.draw(x, DRAWS // orders * orders).reshape(-1, orders).min(axis=1)
         rows.append(trial(name, least.mean(), orders, x))
