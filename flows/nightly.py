@@ -76,7 +76,7 @@ def retrain(run: Run, night: Night, on_gpu_pool: bool) -> None:
     stages.validate(run, fresh)
     sample = balance(run, night)
     show_drift(measure_drift(run, sample))
-    champion, parent, training = incumbent.outset(run, night)
+    champion, parent, training = incumbent.starting_point(run, night)
     train = train_on_gpu_pool if on_gpu_pool else stages.train
     challenger = train(
         run, sample, training, run.run_id, parent, night.hardware, night.training_seconds

@@ -4,14 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tardy_core.learning.settings import Architecture, Hardware, Training
-from tardy_core.pipeline.settings import (
-    Described,
-    Entrant,
-    Evaluation,
-    Generation,
-    Labelling,
-    Resampling,
-)
+from tardy_core.pipeline.settings import Entrant, Evaluation, Generation, Labelling, Resampling
+from tardy_core.system.forms import Described
 
 Profile = Literal["smoke", "demo", "thesis"]
 Stage = Literal["generate", "label", "validate", "resample", "train", "evaluate", "publish"]

@@ -114,7 +114,7 @@ def pin(
     from tardy_core.nightly import champion
 
     opened = _opened(context, workspace)
-    model = model or champion.title_of(opened, _method(opened, method)).line[-1]
+    model = model or champion.champion_of(opened, _method(opened, method)).history[-1]
     champion.pin(opened, model_id := _resolved(opened, model))
     print(f"{model_id} is the champion, and pinned.")
 
@@ -144,9 +144,9 @@ def _resolved(workspace: "warehouse.Workspace", model: str) -> str:
 
 
 def _method(workspace: "warehouse.Workspace", method: str | None) -> str:
-    from tardy_core.nightly.champion import titles
+    from tardy_core.nightly.champion import champions
 
-    methods = sorted(titles(workspace))
+    methods = sorted(champions(workspace))
     if not methods:
         raise InputError("there is no champion yet; `tardy models promote MODEL` makes one")
     if method not in methods and (method or len(methods) > 1):

@@ -33,4 +33,4 @@ def night(
         if state.name == SKIPPED:
             raise TardyError(state.message)
         print(f"Night {state.result()} finished.")
-    print(*health.story(health.last_night(opened) or {}), sep="\n")
+    print(*health.night_lines(health.last_night(opened) or {}), sep="\n")

@@ -116,7 +116,7 @@ def solve(
     def on_read(jobs: planning.Jobs) -> None:
         if gantt:
             limits.check_chart(len(jobs))
-        warm_up(sparingly=True)
+        warm_up(lazily=True)
 
     plan = planning.plan_table(
         read_source(file), reading, asked, on_read=on_read, progress=shared.show_progress

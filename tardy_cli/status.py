@@ -24,14 +24,14 @@ def status(workspace: Workspace = DEFAULT_WORKSPACE) -> None:
         print_table(pa.Table.from_pylist([_shown(run) for run in runs]), right=("took",))
     champions = health.champions(opened)
     for each in champions:
-        print(f"Champion:   {each['model_id']} ({health.title_line(each)})")
+        print(f"Champion:   {each['model_id']} ({health.champion_line(each)})")
     if not champions:
         print("Champion:   none yet")
     if not (night := health.last_night(opened)):
         print("Last night: none yet; `tardy up` runs one every night, and `tardy night` now")
         return
     print(f"Last night: {night['run_id']}, {night['status']}")
-    for line in health.story(night):
+    for line in health.night_lines(night):
         print(f"            {line}")
     raise typer.Exit(health.failed(night))
 

@@ -83,7 +83,7 @@ def status_cards(visit: Visit) -> list[Card]:
 
 
 def _champion(row: dict[str, Any]) -> Card:
-    lines = [health.title_line(row), f"Trained on instances of up to {row['max_size']} jobs."]
+    lines = [health.champion_line(row), f"Trained on instances of up to {row['max_size']} jobs."]
     return Card("Champion", row["model_id"], lines, tone="good")
 
 
@@ -93,4 +93,4 @@ def _last_night(visit: Visit) -> Card:
         return Card("Last night", "None yet", lines, "tardy night")
     headline = f"{night['status'].capitalize()}, {format_cell('when', night['attempted_at'])}"
     tone: Tone = "alarming" if health.failed(night) else "plain"
-    return Card("Last night", headline, health.story(night), tone=tone)
+    return Card("Last night", headline, health.night_lines(night), tone=tone)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from tardy_core.errors import InputError
+from tardy_core.system.forms import Described
 
 Kind = Literal["transformer", "lstm", "transformer-decoder", "guided"]
 Attention = Literal["dot", "general", "concat"]
@@ -16,7 +17,7 @@ RELATIONS = 6
 
 
 @dataclass(frozen=True)
-class Architecture:
+class Architecture(Described):
     """The shape of a network. `guided` has only a width and layers.
 
     Args:
@@ -72,7 +73,7 @@ class Architecture:
 
 
 @dataclass(frozen=True)
-class Training:
+class Training(Described):
     """All that decides a model's weights, apart from its data.
 
     Args:
@@ -115,7 +116,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Hardware:
+class Hardware(Described):
     """Where to train, in Lightning's own words.
 
     Args:

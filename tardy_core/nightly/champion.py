@@ -27,22 +27,22 @@ _BY_HAND = "by tardy models"
 class Champion:
     """A method's champion, those before it, and whether it is pinned."""
 
-    line: tuple[str, ...] = ()
+    history: tuple[str, ...] = ()
     """The champions that a rollback returns to, and the present one last."""
     pinned: bool = False
 
     @property
     def model_id(self) -> str | None:
         """The present champion, if there is one."""
-        return self.line[-1] if self.line else None
+        return self.history[-1] if self.history else None
 
     def after(self, action: Action, model_id: str) -> "Champion":
         """The state after a row of `promotions`."""
-        lines = {"promoted": (*self.line, model_id), "rolled back": self.line[:-1]}
-        return Champion(lines.get(action, self.line), action == "pinned")
+        histories = {"promoted": (*self.history, model_id), "rolled back": self.history[:-1]}
+        return Champion(histories.get(action, self.history), action == "pinned")
 
 
-def titles(workspace: Workspace) -> dict[str, Champion]:
+def champions(workspace: Workspace) -> dict[str, Champion]:
     """The champion of each method that has one."""
     found: dict[str, Champion] = {}
     for row in _changes(workspace):
@@ -51,15 +51,15 @@ def titles(workspace: Workspace) -> dict[str, Champion]:
     return found
 
 
-def title_of(workspace: Workspace, method: str) -> Champion:
+def champion_of(workspace: Workspace, method: str) -> Champion:
     """The method's champion; its `model_id` is None if there is none."""
-    return titles(workspace).get(method, Champion())
+    return champions(workspace).get(method, Champion())
 
 
 def champion_path(path: Path, method: str) -> Path | None:
     """The champion's folder, as `solve` takes it, in the workspace at `path`; None if none."""
     workspace = open_workspace(path)
-    model_id = title_of(workspace, method).model_id
+    model_id = champion_of(workspace, method).model_id
     return model_path(workspace, model_id) if model_id else None
 
 
@@ -100,26 +100,26 @@ def pin(workspace: Workspace, model_id: str) -> None:
 def unpin(workspace: Workspace, method: str) -> str:
     """Let nights replace the champion again, and return it."""
     with workspace.lock(CHAMPION_LOCK):
-        champion = title_of(workspace, method)
+        champion = champion_of(workspace, method)
         if not champion.pinned:
             raise InputError(f"no model of {method} is pinned")
-        _record(workspace, champion.line[-1], ["unpinned"])
-    return champion.line[-1]
+        _record(workspace, champion.history[-1], ["unpinned"])
+    return champion.history[-1]
 
 
 def roll_back(workspace: Workspace, method: str) -> str:
     """Make the previous champion the champion again, and return it."""
     with workspace.lock(CHAMPION_LOCK):
-        champion = _unpinned(title_of(workspace, method))
-        if len(champion.line) < 2:
+        champion = _unpinned(champion_of(workspace, method))
+        if len(champion.history) < 2:
             raise InputError(f"{method} has no earlier champion to roll back to")
-        _record(workspace, champion.line[-2], ["rolled back"])
-    return champion.line[-2]
+        _record(workspace, champion.history[-2], ["rolled back"])
+    return champion.history[-2]
 
 
 def _promotion(workspace: Workspace, model_id: str) -> list[Action]:
     """What it takes to make this model the champion."""
-    champion = title_of(workspace, method_of(workspace, model_id))
+    champion = champion_of(workspace, method_of(workspace, model_id))
     if champion.model_id == model_id:
         return []
     _unpinned(champion)

@@ -52,7 +52,7 @@ def champions(workspace: Workspace) -> list[dict[str, Any]]:
     return rows
 
 
-def story(night: dict[str, Any]) -> list[str]:
+def night_lines(night: dict[str, Any]) -> list[str]:
     """A night in a few sentences."""
     lines = [night["message"]] if night["message"] else []
     if night["status"] == "interrupted":
@@ -72,7 +72,7 @@ def verdict_lines(verdict: dict[str, Any]) -> list[str]:
     return lines
 
 
-def title_line(champion: dict[str, Any]) -> str:
+def champion_line(champion: dict[str, Any]) -> str:
     """A row of `champions` in words."""
     since = f"since {champion['since'].astimezone():%Y-%m-%d %H:%M}"
     return ", ".join([champion["method"], since, *["pinned"] * champion["pinned"]])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tardy_core.learning.card import CARD, SHIPPED, read_card
 from tardy_core.learning.settings import Training
-from tardy_core.nightly.champion import CHAMPION_LOCK, change, title_of
+from tardy_core.nightly.champion import CHAMPION_LOCK, champion_of, change
 from tardy_core.nightly.settings import Night
 from tardy_core.pipeline.models import MODEL, model_path
 from tardy_core.pipeline.runs import Run, key
@@ -24,12 +24,14 @@ class StartingPoint(NamedTuple):
     training: Training
 
 
-def outset(run: Run, night: Night) -> StartingPoint:
+def starting_point(run: Run, night: Night) -> StartingPoint:
     """The night's starting point. Unless `from_scratch`, the challenger continues the champion."""
     if night.from_scratch:
-        return StartingPoint(title_of(run.workspace, night.method).model_id, None, night.training)
+        return StartingPoint(
+            champion_of(run.workspace, night.method).model_id, None, night.training
+        )
     with run.workspace.lock(CHAMPION_LOCK):
-        champion = title_of(run.workspace, night.method).model_id
+        champion = champion_of(run.workspace, night.method).model_id
         champion = champion or _promote_shipped(run, night.method)
     if not champion:
         return StartingPoint(None, None, night.training)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tardy_core.nightly.champion import CHAMPION_LOCK, VERDICT, Champion, change, title_of
+from tardy_core.nightly.champion import CHAMPION_LOCK, VERDICT, Champion, champion_of, change
 from tardy_core.nightly.paired_test import Gaps, Judgement, compare, judge, means, weights_of
 from tardy_core.nightly.settings import Night
 from tardy_core.pipeline.runs import Run, now
@@ -43,7 +43,7 @@ def decide(run: Run, night: Night, evaluation: str, champion: str | None, challe
     judgement = judge(gaps, comparisons, night.trial)
     with workspace.lock(CHAMPION_LOCK), staging(workspace, verdict_name(run)) as part:
         if part:
-            judgement = _allowed(judgement, title_of(workspace, night.method), champion)
+            judgement = _allowed(judgement, champion_of(workspace, night.method), champion)
             entrants = {"method": night.method, "champion": champion, "challenger": challenger}
             scores = means(gaps, weights_of(gaps, night.trial))
             part.write(VERDICTS, [stamp | entrants | scores | _columns(judgement)])

@@ -19,7 +19,7 @@ from tardy_core.pipeline.models import model_files
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.scoring import scored, summary
 from tardy_core.pipeline.settings import Entrant, Evaluation
-from tardy_core.pipeline.shards import Shard, coalesced, cut_rows, load, work_through
+from tardy_core.pipeline.shards import Shard, coalesced, cut_rows, load, run_shards
 from tardy_core.warehouse import Workspace, staging
 from tardy_core.warehouse.tables.evaluations import EVALUATIONS, SCORES
 
@@ -79,7 +79,7 @@ def _evaluate(
             total = sum(int(each.given_to(one).sum()) for each in chosen for one in entrants)
             shards = _shards(run.workspace, chosen, entrants, seed)
             names: dict[str, object] = {"run_id": run.run_id, "evaluation": name}
-            for rows in coalesced(map(load, work_through(run, part, shards, total))):
+            for rows in coalesced(map(load, run_shards(run, part, shards, total))):
                 part.write(EVALUATIONS, with_constants(rows, names))
             part.write(SCORES, summary(part) if total else [])
     return name

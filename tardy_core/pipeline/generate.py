@@ -18,7 +18,7 @@ from tardy_core.pipeline.families import FAMILIES
 from tardy_core.pipeline.identity import as_ids, hashes_of, splits_of
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import Generation, Split
-from tardy_core.pipeline.shards import Shard, save, work_through
+from tardy_core.pipeline.shards import Shard, run_shards, save
 from tardy_core.warehouse import staging
 from tardy_core.warehouse.tables.data import STORED_FEATURES
 
@@ -58,7 +58,7 @@ def generate(run: Run, settings: Generation) -> str:
                 for draws in _plan(settings)
             )
             total = sum(settings.counts.values())
-            store(run, part, work_through(run, part, shards, total), settings)
+            store(run, part, run_shards(run, part, shards, total), settings)
     return name
 
 

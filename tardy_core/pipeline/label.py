@@ -16,7 +16,7 @@ from tardy_core.pipeline.columns import batch_of, rank_by_size, schedule_columns
 from tardy_core.pipeline.datasets import read_instances, require
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import MAX_SIZE, Labelling
-from tardy_core.pipeline.shards import Shard, cut_rows, load, work_through
+from tardy_core.pipeline.shards import Shard, cut_rows, load, run_shards
 from tardy_core.solving import solve_many
 from tardy_core.warehouse import staging
 from tardy_core.warehouse.tables.data import INSTANCES, LABELS
@@ -47,7 +47,7 @@ def label(run: Run, dataset: str, settings: Labelling) -> str:
             counts: list[int] = []
             shards = _shards(files, checked, settings, counts)
             total = sum(len(flags) + int(flags.sum()) for flags in checked)
-            saved = iter(work_through(run, part, shards, total))
+            saved = iter(run_shards(run, part, shards, total))
             names: dict[str, object] = {"labelling": name, "dataset": dataset, "run_id": run.run_id}
             for count in counts:
                 pieces = [with_constants(load(next(saved)), names) for _ in range(count)]

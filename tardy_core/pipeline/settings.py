@@ -1,36 +1,19 @@
 """The settings of each stage. Their fields' names and values are hashed into parts' names."""
 
-import re
 from dataclasses import dataclass
-from inspect import cleandoc
-from typing import Any, Literal
+from typing import Literal
 
 from tardy_core.errors import InputError
 from tardy_core.methods import METHODS
 from tardy_core.model.options import DEFAULT_TIME_LIMIT, Options
 from tardy_core.pipeline.families import FAMILIES
+from tardy_core.system.forms import Described
 
 Split = Literal["train", "validation", "test"]
 Labeller = Literal["auto", "ilp", "ilp-waiting"]
 
 MAX_SIZE = 1_000_000
 """The most jobs in a generated instance."""
-
-
-class Described:
-    """Gives each field its `Args:` entry as its description in a Prefect form.
-
-    Pydantic builds the form's schema. By itself it reads only docstrings under fields, which
-    `help()` does not show. Its hook needs no import, so the stages still run without it.
-    """
-
-    @classmethod
-    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:
-        schema = handler.resolve_ref_schema(handler(core_schema))
-        schema["description"], _, args = cleandoc(cls.__doc__ or "").partition("\n\nArgs:\n")
-        for name, text in re.findall(r"^ {4}(\w+): (.+(?:\n {8}.+)*)", args, re.MULTILINE):
-            schema["properties"][name]["description"] = " ".join(text.split())
-        return schema
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def cut_rows(rows: pa.Table, method: str) -> Iterator[pa.Table]:
         yield rows.take(positions)
 
 
-def work_through(run: Run, part: Part, shards: Iterable[Shard], total: int) -> list[Path]:
+def run_shards(run: Run, part: Part, shards: Iterable[Shard], total: int) -> list[Path]:
     """Do the shards that the part's scratch folder lacks; return each one's file, in order.
 
     `shards` must come out the same on every attempt, and `total` is the sum of their instances.

@@ -23,10 +23,10 @@ from tardy_core.single.schedules import completed
 _ready = Event()
 
 
-def warm_up(sparingly: bool = False) -> None:
+def warm_up(lazily: bool = False) -> None:
     """Load the kernels, once a process, compiling them if that has never been done.
 
-    A process that solves one instance starts sooner if it loads `sparingly`: the kernels that
+    A process that solves one instance starts sooner if it loads `lazily`: the kernels that
     follow the initial solution are then left until they are needed.
     """
     if _ready.is_set():
@@ -37,7 +37,7 @@ def warm_up(sparingly: bool = False) -> None:
         _call_other_kernels()
         compiled.parent.mkdir(parents=True, exist_ok=True)
         compiled.touch()
-    elif not sparingly:
+    elif not lazily:
         _call_other_kernels()
     _ready.set()
 

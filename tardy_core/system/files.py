@@ -30,5 +30,6 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(text: str, path: Path) -> None:
+    """Replace the file with this text, in UTF-8."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")

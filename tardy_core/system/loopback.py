@@ -33,6 +33,7 @@ def listen(port: int, option: str = "--port") -> socket.socket:
 
 
 def address_of(listener: socket.socket) -> str:
+    """The URL at which the listener is reached."""
     return f"http://{HOST}:{listener.getsockname()[1]}"
 
 
@@ -45,6 +46,7 @@ class Guarded:
     app: ASGIApp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Pass a request on to the app, or refuse it."""
         if scope["type"] == "lifespan" or _is_own(Headers(scope=scope), scope.get("method")):
             await self.app(scope, receive, send)
         elif scope["type"] == "websocket":

@@ -9,7 +9,7 @@ from tardy_core.errors import TardyError
 from tardy_core.nightly import data
 from tardy_core.nightly.drift import measure_drift
 from tardy_core.nightly.inbox import take_in
-from tardy_core.nightly.incumbent import outset
+from tardy_core.nightly.incumbent import starting_point
 from tardy_core.nightly.trial import trial
 from tardy_core.nightly.verdict import decide
 from tardy_core.pipeline.evaluate import evaluate
@@ -64,7 +64,7 @@ def run_night(workspace, seed, changes=TINY):
             validate(run, label(run, dataset, data.inbox_labelling(night)))
         fresh = validated(run, night.of_run(run.run_id).generation, night.labelling)
         measure_drift(run, sample := data.balance(run, night))
-        champion, parent, training = outset(run, night)
+        champion, parent, training = starting_point(run, night)
         challenger = train(run, sample, training, run.run_id, parent, CPU)
         decide(run, night, trial(run, night, fresh, champion, challenger), champion, challenger)
         data.retain(run, night)

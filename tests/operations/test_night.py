@@ -23,7 +23,7 @@ METHOD = NIGHT.method
 
 
 def champion_id(workspace):
-    return champion.title_of(workspace, METHOD).model_id
+    return champion.champion_of(workspace, METHOD).model_id
 
 
 def untrained(run, seed=0):
@@ -109,7 +109,7 @@ def test_by_default_a_night_goes_on_from_the_shipped_weights_of_guided(workspace
     night = night_for("demo", 0, changes)
     with start_run(workspace, data.NIGHTLY, {}) as run:
         validate(run, fresh := label(run, generate(run, night.generation), night.labelling))
-        first, parent, training = incumbent.outset(run, night)
+        first, parent, training = incumbent.starting_point(run, night)
         challenger = train(run, data.balance(run, night), training, None, parent, NIGHT.hardware)
         decide(run, night, trial(run, night, fresh, first, challenger), first, challenger)
     assert (parent, training.architecture) == (first, GUIDE)

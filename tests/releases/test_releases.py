@@ -14,7 +14,7 @@ from tardy_core import InputError, check, flowshop, solve
 from tardy_core.flowshop.bayesian.model import load
 from tardy_core.flowshop.generators import uniform
 from tardy_core.learning.card import CARD
-from tardy_core.nightly.champion import method_of, title_of
+from tardy_core.nightly.champion import champion_of, method_of
 from tardy_core.pipeline.models import model_path
 from tardy_core.pipeline.runs import start_run
 from tardy_core.warehouse.database import open_workspace
@@ -64,7 +64,7 @@ def test_the_dashboard_draws_it(workspace, tmp_path):
     charts = "Gap to the optimum", "Gap by night: guided", "Drift", "Instances of each size"
     for title in (*charts, "About calibration", "Figure 1: density of the optimal x0 and x1"):
         assert f"<h2>{title}</h2>" in page
-    assert title_of(workspace, "guided").model_id in page
+    assert champion_of(workspace, "guided").model_id in page
 
 
 def test_an_instance_that_retention_dropped_says_so_on_its_page(workspace):
@@ -91,7 +91,7 @@ def test_its_flow_shop_model_solves(release, recorded):
 
 def test_a_new_night_continues_its_champion_and_learns_from_its_inbox(copy, recorded):
     workspace = open_workspace(copy)
-    champion = title_of(workspace, "guided").model_id
+    champion = champion_of(workspace, "guided").model_id
     run_night(workspace, 99, record.NIGHT)
     verdicts = rows(workspace, "SELECT champion, challenger FROM verdicts ORDER BY decided_at")
     assert len(verdicts) == recorded["views"]["verdicts"]["rows"] + 1

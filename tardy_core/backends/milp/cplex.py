@@ -12,7 +12,7 @@ from tardy_core.backends.choice import RefusedError
 from tardy_core.backends.milp.program import Program, Solution, ones
 from tardy_core.errors import TardyError
 from tardy_core.model.options import Options
-from tardy_core.runtime.limit import Deadline
+from tardy_core.runtime.budget import Deadline
 
 COMMUNITY_LIMIT = 1000
 """The most variables, and the most rows, that the Community Edition takes."""

@@ -7,7 +7,7 @@ import numpy as np
 from tardy_core.arrays import Ints
 from tardy_core.runtime.jit import kernel
 from tardy_core.runtime.sorting import argsort, bisect_left
-from tardy_core.single.heuristics.insertion import new_draft
+from tardy_core.single.heuristics.insertion import new_timing
 from tardy_core.single.problem import Problem
 
 
@@ -70,7 +70,7 @@ class Idle(NamedTuple):
 @kernel
 def idle_times(problem: Problem, sequence: Ints) -> Idle:
     """Measure each window against the earliest and the latest that the sequence can run."""
-    draft, size = new_draft(problem, sequence), len(sequence)
+    draft, size = new_timing(problem, sequence), len(sequence)
     free, latest = draft.free[: size + 1], draft.latest[: size + 1]
     widest = np.zeros_like(problem.due)
     before, after = widest.copy(), widest.copy()

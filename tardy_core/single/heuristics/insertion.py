@@ -37,7 +37,7 @@ class Timing(NamedTuple):
 
 
 @kernel
-def new_draft(problem: Problem, sequence: Ints) -> Timing:
+def new_timing(problem: Problem, sequence: Ints) -> Timing:
     """The timing of `sequence`, with room for every job."""
     jobs = len(problem.weight)
     free, latest = np.zeros(jobs + 2, np.int64), np.empty(jobs + 2, np.int64)
@@ -84,7 +84,7 @@ def _record(problem: Problem, timing: Timing, window: int) -> None:
 @kernel
 def insert_in_order(problem: Problem, sequence: Ints, order: Ints, budget: Budget) -> Ints:
     """`sequence` with every window of `order` added that can be, taken in turn."""
-    timing, size = new_draft(problem, sequence), len(sequence)
+    timing, size = new_timing(problem, sequence), len(sequence)
     crowded = timing.crowded
     for window in order:
         if timing.used[problem.job[window]] >= 0:

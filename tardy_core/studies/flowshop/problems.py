@@ -13,7 +13,7 @@ from tardy_core.flowshop.generators import uniform
 from tardy_core.flowshop.solving import solve
 from tardy_core.pipeline.columns import with_constants
 from tardy_core.pipeline.runs import Run, Work, key
-from tardy_core.pipeline.shards import Shard, load, work_through
+from tardy_core.pipeline.shards import Shard, load, run_shards
 from tardy_core.studies.flowshop.settings import Study
 from tardy_core.warehouse import staging
 from tardy_core.warehouse.schema import Table
@@ -59,7 +59,7 @@ def gather(run: Run, stage: str, table: Table, works: Sequence[Work]) -> str:
     with staging(run.workspace, name) as part:
         if part:
             for_run: dict[str, object] = {"run_id": run.run_id}
-            paths = work_through(run, part, [Shard(1, work) for work in works], len(works))
+            paths = run_shards(run, part, [Shard(1, work) for work in works], len(works))
             pieces = (table.conform(with_constants(load(path), for_run)) for path in paths)
             part.write(table, pa.concat_tables(pieces))
     return name
