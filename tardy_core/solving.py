@@ -118,7 +118,7 @@ def complete(instance: Instance, answer: Answer, began: float) -> Result:
     start, used = np.array(answer.start, np.int64), np.array(answer.window, np.int64)
     tardy, objective = completed(windows, instance.weight.copy(), start, used)
     if bound is None:
-        problem = problem_of(instance)
+        problem = problem_of(instance, windows)
         bound = tardy_weight(problem, preemptive_bound(problem, Deadline(inf).budget()))
     seconds = perf_counter() - began
     return Result(objective, bound, seconds, answer.backend, answer.timed_out, start, tardy, used)

@@ -97,19 +97,19 @@ class Instance:
     @property
     def features(self) -> list[Feature]:
         """What the instance uses beyond releases, durations, due dates and weights."""
-        uses = {
-            Feature.REQUIRED: np.count_nonzero(self.required),
-            Feature.ALTERNATIVES: len(self.alternatives),
-            Feature.DOWNTIME: len(self.downtime),
-        }
-        return [feature for feature, count in uses.items() if count]
+        uses = (
+            (Feature.REQUIRED, np.count_nonzero(self.required)),
+            (Feature.ALTERNATIVES, len(self.alternatives)),
+            (Feature.DOWNTIME, len(self.downtime)),
+        )
+        return [feature for feature, count in uses if count]
 
     @property
     def windows(self) -> Windows:
         """All the windows of all the jobs, as new arrays that kernels can take."""
-        own = np.arange(len(self)), self.release, self.duration, self.due
+        own = np.arange(len(self.due)), self.release.copy(), self.duration.copy(), self.due.copy()
         if not len(self.alternatives):
-            return Windows(own[0], *map(np.array, own[1:]))
+            return Windows(*own)
         return Windows(*map(np.concatenate, zip(own, self.alternatives.T, strict=True)))
 
     def _arguments(self) -> dict[str, Any]:
@@ -144,8 +144,8 @@ def check_ranges(windows: Windows, weight: Ints, *moments: Ints) -> None:
             raise InputError(f"{name}[{position}] is {values[position]}; it cannot be negative")
     if weight.sum(dtype=np.float64) >= MAX_TOTAL_WEIGHT:
         raise InputError("the weights must add up to less than 2^53; use a coarser unit")
-    times = [each for each in (windows.release, windows.due, *moments) if each.size]
-    first, last = int(min(each.min() for each in times)), int(max(each.max() for each in times))
+    times = np.concatenate([windows.release, windows.due, *moments], axis=None)
+    first, last = int(times.min()), int(times.max())
     last += int(windows.duration.sum(dtype=np.float64))
     if last - first > MAX_SPAN or last > MAX_TIME - MAX_SPAN // 2**20:
         raise InputError(

@@ -97,14 +97,13 @@ def _digest(module: str) -> str:
 
 @cache
 def _read(module: str) -> tuple[bytes, set[str]]:
-    """A module's source, and the names that it imports from its library. Nothing, if no module."""
-    library, *inner = module.split(".")
-    path = Path(sys.modules[library].__path__[0], *inner)
-    if not (file := path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).is_file():
-        return b"", set()
-    source, package = file.read_bytes(), module if path.is_dir() else module.rpartition(".")[0]
-    names = _imports(ast.parse(source), package)
-    return source, {name for name in names if name.partition(".")[0] == library}
+    """A module's source, and the modules of its own library that it has imported."""
+    spec: Any = sys.modules[module].__spec__
+    source = Path(spec.origin).read_bytes()
+    end = source.find(b"\n\n\n", source.rfind(b"import "))  # The rest would only cost time.
+    names = _imports(ast.parse(source[:end] if end > 0 else source), spec.parent)
+    library = module.partition(".")[0]
+    return source, {name for name in names if name.split(".")[0] == library and name in sys.modules}
 
 
 def _imports(node: ast.AST, package: str) -> Iterator[str]:

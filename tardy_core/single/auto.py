@@ -22,7 +22,7 @@ from tardy_core.single.schedules import placed
 def auto(instance: Instance, options: Options, start: InitialSolution | None = None) -> Answer:
     """The exact solver. It continues from `start`, if `solve_many` has already found that."""
     began, deadline, windows = perf_counter(), deadline_of(instance, options), instance.windows
-    problem = problem_of(instance)
+    problem = problem_of(instance, windows)
     solver = Solver(problem, start or _start(instance, problem, options, deadline), deadline)
 
     def progress() -> Progress:

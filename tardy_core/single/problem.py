@@ -35,9 +35,9 @@ class Problem(NamedTuple):
     """The weight of the jobs that fit no window."""
 
 
-def problem_of(instance: Instance) -> Problem:
-    """The instance's problem. Kernels get copies, as read-only arrays would compile them anew."""
-    return prepare(instance.windows, instance.weight.copy(), instance.required.copy())
+def problem_of(instance: Instance, windows: Windows | None = None) -> Problem:
+    """The instance's problem, from its `windows` if the caller has them already."""
+    return prepare(windows or instance.windows, instance.weight.copy(), instance.required.copy())
 
 
 @kernel

@@ -17,7 +17,7 @@ _SECONDS_TO_FINISH_A_JOB = 5e-7
 def greedy(instance: Instance, options: Options) -> Answer:
     """Insert jobs by weight per unit of duration."""
     deadline, windows = deadline_of(instance, options), instance.windows
-    problem = problem_of(instance)
+    problem = problem_of(instance, windows)
     kept = required_sequence(problem, deadline)
     sequence = insert_in_order(problem, kept, greedy_order(problem), deadline.budget())
     return Answer(*placed(windows, problem, sequence), timed_out=deadline.passed())
