@@ -16,6 +16,7 @@ class Described:
     def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:
         schema = handler.resolve_ref_schema(handler(core_schema))
         schema["description"], _, args = cleandoc(cls.__doc__ or "").partition("\n\nArgs:\n")
+        args = args.partition("\n\n")[0]
         for name, text in re.findall(r"^ {4}(\w+): (.+(?:\n {8}.+)*)", args, re.MULTILINE):
             schema["properties"][name]["description"] = " ".join(text.split())
         return schema
