@@ -21,6 +21,7 @@ from tardy_core.learning.examples import Examples, Shards
 from tardy_core.learning.learner import Context, Learner
 from tardy_core.learning.networks import build
 from tardy_core.learning.settings import Hardware, Training
+from tardy_core.learning.sigterm import KeepSigterm
 from tardy_core.learning.thesis.optima import with_other_optima
 
 
@@ -122,13 +123,14 @@ def _trainer(hardware: Hardware, steps: int, seconds: float | None, directory: P
             min_epochs=0,  # Or Lightning waits for the end of an epoch, and ours never ends.
             default_root_dir=directory,
             barebones=True,
+            callbacks=[KeepSigterm()],
         )
     except (MisconfigurationException, ValueError) as error:
         raise InputError(f"cannot train on {hardware}: {error}") from error
 
 
 def _fit(trainer: Trainer, learner: Learner) -> None:
-    """Lightning turns Ctrl-C into an exit, and SIGTERM into an exit that looks like success."""
+    """Lightning turns Ctrl-C into an exit."""
     try:
         trainer.fit(learner)
     except SystemExit:
