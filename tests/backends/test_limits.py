@@ -1,6 +1,7 @@
 import signal
 import sys
 import threading
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -36,7 +37,7 @@ def test_a_free_solver_stands_in_past_the_licence_unless_one_is_named(method, li
     if result.backend == licensed:
         pytest.skip("a full licence is installed")
     assert (result.backend, result.objective) == (free, 0)
-    with pytest.raises(RefusedError, match=licensed):
+    with pytest.raises(RefusedError, match=rf"{licensed} cannot run: .*(?i:licen[cs]e|limit)"):
         solve(roomy(1000), method, backend=licensed)
 
 
@@ -50,6 +51,15 @@ def test_highs_stands_in_where_gurobi_is_not_installed(monkeypatch):
     monkeypatch.delitem(sys.modules, "tardy_core.backends.milp.gurobi", raising=False)
     monkeypatch.delattr("tardy_core.backends.milp.gurobi", raising=False)
     assert solve(drawn(6), "ilp").backend == "highs"
+
+
+@pytest.mark.parametrize("code", [10009, 10022, 10023, 10028, 10030])
+def test_highs_stands_in_where_gurobis_licence_or_server_fails(code, monkeypatch):
+    gurobipy = pytest.importorskip("gurobipy")
+    monkeypatch.setattr(gurobipy, "Env", Mock(side_effect=gurobipy.GurobiError(code, "no answer")))
+    assert solve(drawn(6), "ilp").backend == "highs"
+    with pytest.raises(RefusedError, match="gurobi cannot run: no answer"):
+        solve(drawn(6), "ilp", backend="gurobi")
 
 
 @pytest.mark.parametrize(("method", "backend"), SOLVERS)
