@@ -1,8 +1,8 @@
 """The settings that every method is given."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral, Real
 from pathlib import Path
 from typing import NamedTuple
@@ -43,5 +43,13 @@ class Options:
 
     @property
     def workers(self) -> int:
-        """The threads to use: those asked for, or one a core."""
-        return self.threads or os.cpu_count() or 1
+        """The threads to use: those asked for, or one for each core that the process may use."""
+        return self.threads or _usable_cores()
+
+
+@cache
+def _usable_cores() -> int:
+    """Within the process's affinity and its container's quota."""
+    from joblib import cpu_count  # Takes 30 ms, which a solve that needs no search is spared.
+
+    return int(cpu_count())
