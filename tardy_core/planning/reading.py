@@ -85,15 +85,19 @@ class Reading(TableReading):
             path: Its keys are this class's fields. A downtime file is looked for beside it.
 
         Raises:
-            InputError: The file cannot be read, or has an unknown key or a wrong value.
+            InputError: The file cannot be read, or has an unknown key, or a value with which no
+                table could be read.
         """
         from pydantic import TypeAdapter, ValidationError
+
+        from tardy_core.planning.values.options import check_options
 
         try:
             settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
             if isinstance(settings.get("downtime"), str):
                 settings["downtime"] = path.parent / settings["downtime"]
-            return TypeAdapter(cls).validate_python(settings)
+            check_options(reading := TypeAdapter(cls).validate_python(settings))
+            return reading
         except ValidationError as error:
             fault = error.errors()[0]
             raise InputError(f"{path}: {fault['loc'][0]}: {fault['msg']}") from None

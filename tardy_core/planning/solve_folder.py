@@ -1,16 +1,17 @@
 """Schedules every job table in a folder."""
 
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from tardy_core.errors import InputError, TardyError
-from tardy_core.planning.output.files import encode, write_whole
+from tardy_core.planning.output.files import FORMATS, encode, write_whole
 from tardy_core.planning.planner import Planning, plan_table
 from tardy_core.planning.reading import Reading
 from tardy_core.planning.tables.folders import STILL_WRITTEN, being_written, reading_of, tables_in
 
-SCHEDULES = "schedules"
+SCHEDULES, OUTDATED = "schedules", "outdated"
 
 _BLANK = dict.fromkeys(("jobs", "late_weight", "lower_bound", "reason"))
 
@@ -34,7 +35,7 @@ def solve_files(
         found: dict[str, Any] = {"outcome": "waiting", "reason": STILL_WRITTEN}
         if file not in unfinished:
             target = folder / SCHEDULES / f"{name}.schedule{suffix}"
-            found = _solved(file, reading, planning, target)
+            found = _retired(file, target, _solved(file, reading, planning, target))
         rows.append(_BLANK | {"name": str(name)} | found)
         report("solve", len(rows), len(files))
     return rows
@@ -45,7 +46,34 @@ def _solved(file: Path, reading: Reading, planning: Planning, target: Path) -> d
         plan = plan_table(file, reading, planning)
         target.parent.mkdir(parents=True, exist_ok=True)
         write_whole(target, encode(plan, target.suffix))
-    except TardyError as error:
-        return {"outcome": "failed", "reason": str(error)}
+    except Exception as error:  # No file, however odd, may stop the others.
+        return _failed(str(error) if isinstance(error, TardyError) else f"{file}: {error!r}")
     values = {"late_weight": plan.objective, "lower_bound": plan.lower_bound}
     return {"outcome": plan.status, "jobs": len(plan.jobs), **values}
+
+
+def _retired(file: Path, target: Path, found: dict[str, Any]) -> dict[str, Any]:
+    """What was `found`, once the table's schedules that no longer hold are moved aside.
+
+    Those are all if it failed, and otherwise any in another format that are older than it.
+    """
+    failed = found["outcome"] == "failed"
+    for old in filter(Path.is_file, map(target.with_suffix, FORMATS)):
+        try:
+            if failed or (old != target and old.stat().st_mtime < file.stat().st_mtime):
+                _move_aside(old, file.name)
+        except OSError as error:
+            stuck = f"{old} is out of date, and cannot be moved: {error.strerror}"
+            found = _failed("; ".join(filter(None, (found.get("reason"), stuck))))
+    return found
+
+
+def _move_aside(schedule: Path, table: str) -> None:
+    """The schedule may hold its user's notes, so it replaces no earlier one."""
+    (folder := schedule.parent / OUTDATED).mkdir(exist_ok=True)
+    names = (folder / f"{table}.{number}{schedule.suffix}" for number in count(1))
+    schedule.rename(next(name for name in names if not name.exists()))
+
+
+def _failed(reason: str) -> dict[str, Any]:
+    return {"outcome": "failed", "reason": reason}

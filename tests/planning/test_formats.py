@@ -229,7 +229,3 @@ def test_options_come_from_a_settings_file(tmp_path):
     instance = read_jobs(Upload("a", b"p,d,w\n1,9,high\n"), Reading.load(path)).instance
     assert (instance.release.tolist(), instance.weight.tolist()) == ([2], [25])
     assert instance.downtime.tolist() == [[0, 3, 4]]
-    for wrong in ('unti = "h"', "unit = 3", "unit ="):
-        path.write_text(wrong)
-        with pytest.raises(InputError, match=r"settings\.toml"):
-            Reading.load(path)

@@ -42,8 +42,9 @@ class Roles:
 
     def assign(self, table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
         """The header of each role that has one: the one `chosen`, or else the likeliest."""
+        self.check(chosen)
         headers = table.cells.columns
-        found = {role: self._named(table, role, name) for role, name in chosen.items() if name}
+        found = {role: header_named(table, name) for role, name in chosen.items() if name}
         earlier_plan = {"start", "end"} if "tardy" in headers else set()
         free = [header for header in headers if header not in {*found.values(), *earlier_plan}]
         for role in (role for role in self.headers if role not in chosen):
@@ -66,10 +67,14 @@ class Roles:
         roles = (role + suffix for role in self.headers for suffix in ("", _TIME))
         return {role: found[role] for role in roles if role in found}
 
-    def _named(self, table: Table, role: str, name: str) -> str:
-        if role not in self.headers:
-            raise InputError(f'there is no role "{role}"; choose from {", ".join(self.headers)}')
-        return header_named(table, name)
+    def check(self, chosen: Mapping[str, str]) -> None:
+        """Refuse a choice of headers that no table could meet."""
+        for role, name in chosen.items():
+            if name and role not in self.headers:
+                roles = ", ".join(self.headers)
+                raise InputError(f'there is no role "{role}"; choose from {roles}')
+            if not name and role in self.needed:
+                raise InputError(f"the role {role} cannot be left unused; name its column")
 
 
 def columns_of(table: Table, headers: Mapping[str, str]) -> dict[str, Column]:

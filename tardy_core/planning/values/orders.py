@@ -78,7 +78,7 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
         own_release=times.ticks.get("release", pl.lit(None, pl.Int64)),
     )
     notes = (*table.notes, *times.notes, *release_notes, *weight_notes)
-    downtime = _downtime(time_columns.moments, times)
+    downtime = downtime_periods(time_columns.moments, times)
     return Orders(table, headers, rows, downtime, times.clock, weight_scale, notes)
 
 
@@ -101,20 +101,27 @@ def _time_columns(
 ) -> TimeColumns:
     moments = {"due": columns["due"]}
     moments |= {role: columns[role].optional() for role in ("release", "pinned") if role in columns}
+    given_moments, given_lengths = option_columns(reading)
     lengths = {"duration": columns["duration"]}
+    kinds = (
+        table.cells.schema[columns[role].name] for role in ("due", "release") if role in columns
+    )
+    zone = next(filter(None, (getattr(kind, "time_zone", None) for kind in kinds)), None)
+    return TimeColumns(moments | given_moments, lengths | given_lengths, mark, zone)
+
+
+def option_columns(reading: Reading) -> tuple[dict[str, Column], dict[str, Column]]:
+    """The columns of moments, and of lengths, that the start, the pins and the downtime add."""
+    moments = {}
     if reading.start is not None:  # An empty cell is filled with the present.
         start = "" if reading.start == "now" else reading.start
         moments["start"] = Column.of_option("--start", [start])
     if reading.pins:
         moments["pins"] = Column.of_option("--pin", list(reading.pins.values()))
-    if reading.downtime is not None:
-        down_moments, down_lengths = _downtime_columns(reading.downtime)
-        moments, lengths = moments | down_moments, lengths | down_lengths
-    kinds = (
-        table.cells.schema[columns[role].name] for role in ("due", "release") if role in columns
-    )
-    zone = next(filter(None, (getattr(kind, "time_zone", None) for kind in kinds)), None)
-    return TimeColumns(moments, lengths, mark, zone)
+    if reading.downtime is None:
+        return moments, {}
+    down_moments, lengths = _downtime_columns(reading.downtime)
+    return moments | down_moments, lengths
 
 
 def _downtime_columns(source: Source) -> tuple[dict[str, Column], dict[str, Column]]:
@@ -171,7 +178,8 @@ def _pins(times: Times, names: pl.Series, reading: Reading) -> pl.Series:
     return pin
 
 
-def _downtime(moments: Mapping[str, Column], times: Times) -> tuple[Ints, Ints]:
+def downtime_periods(moments: Mapping[str, Column], times: Times) -> tuple[Ints, Ints]:
+    """The starts and ends of the downtime in ticks, in order and apart."""
     start = end = times.ticks.get("down_start", pl.Series(dtype=pl.Int64))
     if "down_duration" in times.ticks:
         end = start + times.ticks["down_duration"]
