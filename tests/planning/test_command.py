@@ -145,6 +145,23 @@ def test_text_stays_text_everywhere(tardy, tmp_path):
     assert [cell.value for cell in sheet["A"][1:6]] == names[:5]
 
 
+def test_a_workbook_takes_any_header_and_text(tardy, tmp_path):
+    texts = {"a\x01b": "c\x02", "Note": "<r>&</r>", "note": "x" * 32_767, "h" * 300: "e"}
+    pl.DataFrame([{"p": 1, "d": 2} | texts]).write_parquet(table := io.BytesIO())
+    assert tardy(table.getvalue(), "--output", "plan.xlsx").status == 0
+    assert openpyxl.load_workbook(tmp_path / "plan.xlsx").active.max_row == 2
+    rows = pl.read_excel(tmp_path / "plan.xlsx", has_header=False).rows()
+    assert dict(list(zip(*rows, strict=True))[2:6]) == texts
+
+
+@pytest.mark.parametrize("text", ["x" * 32_768, "🙂" * 16_384], ids=["letters", "emoji"])
+def test_text_that_a_workbook_would_cut_is_refused(tardy, tmp_path, text):
+    for row, table in enumerate((f"p,d,{text}\n1,2,a\n", f"p,d,note\n1,2,{text}\n"), start=1):
+        run = tardy(table, "--output", "plan.xlsx")
+        assert (run.status, (tmp_path / "plan.xlsx").exists()) == (2, False)
+        assert re.search(f"row {row}: .* at most 32,767 characters", run.err)
+
+
 def test_late_jobs_can_be_turned_down(tardy):
     late = tardy(DECIMALS, "--json", "--drop-late", "--gantt", "plan.html").json["jobs"][2]
     assert (late["start"], late["end"], late["tardy"]) == (None, None, True)

@@ -2,17 +2,24 @@
 
 import io
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from tardy_core.planning.limits import MAX_ROWS, check_limit
 from tardy_core.planning.tables.frames import as_text
+from tardy_core.planning.tables.table import MOST_QUOTED, Column
 from tardy_core.planning.values.numbers import number_text
+
+if TYPE_CHECKING:
+    from xlsxwriter.worksheet import Worksheet
 
 _COLUMN_PIXELS = 140
 """The width of a worksheet's columns."""
 _SHEET_DIGITS = 15
 """A worksheet keeps so many digits; a column with longer numbers is written as text."""
+_SHEET_CHARACTERS = 32_767
+_SHOWN_AS: dict[object, str] = {pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Date: "yyyy-mm-dd"}
 
 
 def _csv(table: pl.DataFrame, separator: str = ",") -> bytes:
@@ -37,22 +44,46 @@ def _defused(text: pl.Expr) -> pl.Expr:
 
 
 def _xlsx(table: pl.DataFrame) -> bytes:
+    """Plain cells under a filter. An Excel table would not take every header."""
     from xlsxwriter import Workbook
 
     check_limit("a worksheet", table.height, MAX_ROWS - 1, "rows")
+    columns = [_for_a_sheet(column) for column in table]
+    for column in columns:
+        _check_lengths(column)
     file = io.BytesIO()
-    options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    with Workbook(file, options | {"in_memory": True}) as workbook:
+    with Workbook(file, {"nan_inf_to_errors": True, "in_memory": True}) as workbook:
         sheet = workbook.add_worksheet("Schedule")
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))  # Even {=A1}.
-        pl.DataFrame(_for_a_sheet(column) for column in table).write_excel(
-            workbook,
-            sheet,
-            dtype_formats={pl.Datetime: "yyyy-mm-dd hh:mm:ss", (pl.Int64, pl.Float64): "General"},
-            column_widths=_COLUMN_PIXELS,
-            freeze_panes=(1, 0),
-        )
+        sheet.add_write_handler(str, _write_text)
+        sheet.write_row(0, 0, table.columns)
+        for position, column in enumerate(columns):
+            shown = _SHOWN_AS.get(column.dtype.base_type())
+            style = shown and workbook.add_format({"num_format": shown})
+            sheet.write_column(1, position, column.to_list(), style)
+        sheet.set_column_pixels(0, table.width - 1, _COLUMN_PIXELS)
+        sheet.autofilter(0, 0, table.height, table.width - 1)
+        sheet.freeze_panes(1, 0)
     return file.getvalue()
+
+
+def _write_text(sheet: "Worksheet", row: int, column: int, text: str, *style: object) -> object:
+    """Never as a formula or a link, nor as the markup that XlsxWriter takes <r>…</r> for."""
+    if text.startswith("<r>"):
+        return sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    return sheet.write_string(row, column, text, *style)
+
+
+def _check_lengths(column: pl.Series) -> None:
+    """Refuse a header or a text that a sheet would cut short. It counts an emoji as two."""
+    text = pl.Series([column.name])
+    text = text.append(column) if column.dtype == pl.String else text
+    lengths = text.str.len_chars() + text.str.count_matches(r"[^\x00-\uffff]")
+    rows = pl.int_range(1, len(text) + 1, eager=True)
+    Column(column.name[:MOST_QUOTED], text, "the schedule's workbook", rows).refuse(
+        lengths > _SHEET_CHARACTERS,
+        f"a cell holds at most {_SHEET_CHARACTERS:,} characters; shorten it, or write .csv, "
+        ".parquet or .json",
+    )
 
 
 def _for_a_sheet(column: pl.Series) -> pl.Series:

@@ -17,7 +17,7 @@ from tardy_core.planning.tables.sources import Source, read_content, split_text
 
 _NOTHING = r"(?i)^(?:[-–—]+|n/?a|nan|nat|none|null)$"
 _CONTROL = r"[\x00-\x1f\x7f-\x9f]+"
-_MOST_QUOTED, _MOST_LISTED = 60, 2_000
+MOST_QUOTED, _MOST_LISTED = 60, 2_000
 """A message shows at most so many characters of a cell, and of the columns' names."""
 
 
@@ -59,7 +59,7 @@ class Column:
         where = row if isinstance(row, str) else f"row {row}"
         place = "" if row is None else f"{self.source}, {where}: "
         value = self.text[first]
-        shown = "empty" if value is None else f'"{value[:_MOST_QUOTED]}"'
+        shown = "empty" if value is None else f'"{value[:MOST_QUOTED]}"'
         if value and value.startswith("="):
             advice += "; a formula has no result until a spreadsheet has saved the file"
         more = f" ({others:,} more like it)" if others else ""
