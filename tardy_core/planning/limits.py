@@ -9,6 +9,11 @@ MAX_CELLS = 50_000_000
 MAX_COLUMNS = 2_000
 MAX_MEGABYTES = 256
 MAX_UNPACKED_MEGABYTES = 1_024
+"""A text that cells share counts once for each of them."""
+MAX_ROW_CHARACTERS = 10_000_000
+"""In delimited text, where a row must be split before its columns can be counted."""
+MAX_VALUES = 25_000_000
+"""In JSON or a benchmark file, which must be parsed before its shape is known."""
 MAX_CHARTED = 50_000
 """Jobs on one machine, or a flow shop's operations."""
 
@@ -25,6 +30,11 @@ def check_shape(name: str, rows: int, columns: int) -> None:
         check_limit(name, rows, MAX_JOBS, "rows")
     check_limit(name, columns, MAX_COLUMNS, "columns")
     check_limit(name, rows * columns, MAX_CELLS, "cells")
+
+
+def check_unpacked(name: str, size: int) -> None:
+    """Refuse the file `name` if it unpacks to a `size`, in bytes, that is past the limit."""
+    check_limit(name, size / 2**20, MAX_UNPACKED_MEGABYTES, "MB unpacked")
 
 
 def check_chart(count: int, what: str = "jobs") -> None:

@@ -3,12 +3,13 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 import polars as pl
 
 from tardy_core.errors import InputError
-from tardy_core.planning.limits import check_shape
+from tardy_core.planning.limits import MAX_COLUMNS, MAX_ROW_CHARACTERS, check_limit, check_shape
 from tardy_core.planning.reading import Mark
 from tardy_core.planning.tables.grid import TOP_ROWS, Grid, Score, cells_of, find_header
 
@@ -32,20 +33,39 @@ def read_delimited(name: str, text: str, score: Score) -> Grid:
         return find_header(islice(rows, TOP_ROWS), score)[0]
 
     separator = max(_SEPARATORS, key=header_rank)
-    lines = io.StringIO(_unpadded(text, separator), newline="")
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    rows = _rows(name, _unpadded(text, separator), separator)
     chunks, height, width = [], 0, 0
+    while chunk := list(islice(rows, _CHUNK_ROWS)):
+        height, width = height + len(chunk), max(width, *map(len, chunk))
+        check_shape(name, height, width)
+        chunks.append(cells_of([[""], *chunk])[1:])  # Keeps a chunk of empty lines in step.
+    cells = pl.concat(chunks, how="diagonal", rechunk=True)
+    return Grid(cells, separator=separator, usual_mark=_USUAL_MARKS.get(separator))
+
+
+def _rows(name: str, text: str, separator: str) -> Iterator[list[str]]:
+    """Each row's cells. One that is too long is refused before it is split."""
+    length = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal length
+        for line in io.StringIO(text, newline=""):
+            if (length := length + len(line)) > MAX_ROW_CHARACTERS:
+                place = f"{name}, line {rows.line_num + 1}"
+                check_limit(place, length, MAX_ROW_CHARACTERS, "characters a row")
+            yield line
+
+    rows = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        while chunk := list(islice(rows, _CHUNK_ROWS)):
-            height, width = height + len(chunk), max(width, *map(len, chunk))
-            check_shape(name, height, width)
-            chunks.append(cells_of([[""], *chunk])[1:])  # Keeps a chunk of empty lines in step.
+        for row in rows:
+            if len(row) > MAX_COLUMNS:
+                check_shape(name, 1, len(row))
+            length = 0
+            yield row
     except csv.Error as error:
         raise InputError(
             f"{name}, line {rows.line_num}: {error}; look for a stray or unclosed quote up to there"
         ) from None
-    cells = pl.concat(chunks, how="diagonal", rechunk=True)
-    return Grid(cells, separator=separator, usual_mark=_USUAL_MARKS.get(separator))
 
 
 def _unpadded(text: str, separator: str) -> str:

@@ -10,33 +10,47 @@ from typing import Any
 import polars as pl
 
 from tardy_core.errors import InputError
-from tardy_core.planning.limits import check_shape
+from tardy_core.planning.limits import MAX_ROWS, MAX_VALUES, check_limit, check_shape
 from tardy_core.planning.tables.grid import TYPED_NUMBER, Grid, Score, rank
 
 LIKE_JSON = re.compile(r"\s*(?:```\w*|//.*)?\s*(?:\[\s*[\[{\]]|\{)")
 """Matches the start of JSON, even under a comment or a code fence."""
 
 _TYPED_NUMBER = re.compile(f"{TYPED_NUMBER}$")
+_STRING = r'"(?:[^"\\]|\\.)*"'
 _Columns = Sequence[Sequence[Any]]
 
 
 def read_records(name: str, text: str, score: Score) -> Grid:
     """The reading of the document that gives the best header. Rows count from the first record."""
+    _check_size(name, text)
     try:
-        grids = [_cells(columns) for columns in _tables(name, _parse(text))]
+        grids = map(_cells, _tables(name, _parse(name, text)))
+        best = max(grids, key=lambda cells: rank(cells, score), default=None)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}); "
             "JSON has no comments, code fences or commas after a last item"
         ) from None
     except (RecursionError, UnicodeError):
-        grids = []
-    if not grids:
+        best = None
+    if best is None:
         raise InputError(f'{name} holds no table; give a list like [{{"duration": 2, "due": 5}}]')
-    return Grid(max(grids, key=lambda cells: rank(cells, score)), first_row=0)
+    return Grid(best, first_row=0)
 
 
-def _parse(text: str) -> Any:
+def _check_size(name: str, text: str) -> None:
+    """Each value follows a comma or an opening bracket. Those in strings are slow to leave out."""
+
+    def values(json_text: str) -> int:
+        return sum(map(json_text.count, ",[{"))
+
+    if values(text) > MAX_VALUES:
+        bare = pl.Series([text]).str.replace_all(_STRING, "").item()
+        check_limit(name, values(bare), MAX_VALUES, "values")
+
+
+def _parse(name: str, text: str) -> Any:
     """The document, or the list of documents, with numbers kept as the text that they were."""
     decoder = json.JSONDecoder(
         parse_int=str,
@@ -47,6 +61,8 @@ def _parse(text: str) -> Any:
     while found := content.search(text, position):
         document, position = decoder.raw_decode(text, found.start())
         documents.append(document)
+        if len(documents) > MAX_ROWS:
+            check_shape(name, len(documents), 1)
     return documents[0] if len(documents) == 1 else documents
 
 
@@ -74,6 +90,7 @@ def _tables_in_object(name: str, value: dict[str, Any]) -> Iterator[_Columns]:
         if len(set(map(len, lists.values()))) > 1:
             lengths = ", ".join(f"{key} has {len(cells)}" for key, cells in lists.items())
             raise InputError(f"{name}: each list needs one value a job, but {lengths}")
+        check_shape(name, max(map(len, lists.values())), len(lists))
         yield [[key, *cells] for key, cells in lists.items()]
     elif inner and _is_list_of(inner, dict):
         keys = dict.fromkeys(chain.from_iterable(inner))

@@ -8,14 +8,15 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import polars as pl
 
 from tardy_core.errors import InputError
-from tardy_core.planning.limits import MAX_UNPACKED_MEGABYTES, check_limit, check_shape
+from tardy_core.planning.tables import xlsx
 from tardy_core.planning.tables.grid import TYPED_NUMBER, Grid, Score, cells_of, mark_typed, rank
 
 if TYPE_CHECKING:
@@ -23,43 +24,27 @@ if TYPE_CHECKING:
 
 _MOMENT = "%Y-%m-%d %H:%M:%S"
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
-_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
-_EXTENT_BYTES = 4_096
-"""A sheet's extent is looked for in so many of its first bytes."""
 
 
 def read_workbook(name: str, data: bytes, wanted: str | None, score: Score) -> Grid:
     """The sheet that is `wanted`, or else the first visible one with the best header."""
     try:
-        if _is_zip(data):
-            _check_size(name, data)
+        prepared = xlsx.prepare(name, data, wanted) if _is_zip(data) else xlsx.Prepared(data)
+        data, unread, last_row = prepared
         book = fastexcel.read_excel(data)
-        title, cells, notes = _choose_sheet(name, book, wanted, score)
+        sheet, cells, notes = _choose_sheet(name, book, wanted, unread, score)
         if cells.is_empty():
             return Grid(cells)
-        sheet = _load(book, title, "string")
-        cells = _with_errors(sheet, _with_stored_numbers(book, title, cells))
+        cells = _with_errors(sheet, _with_stored_numbers(book, sheet.name, cells))
         cells = cells.select(_tidy_times(pl.col(column)) for column in cells.columns)
         cells = _with_bare_dates(name, data, sheet, cells)
-        for restored in (_with_leading_zeros, _with_formulas):
-            cells = restored(data, sheet, cells)
+        cells = _with_formulas(data, sheet, _with_leading_zeros(data, sheet, cells), last_row)
         return Grid(cells, usual_mark=None, notes=notes)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(
             f"{name} cannot be read as a workbook ({cause}); save it again, with no password"
         ) from None
-
-
-def _check_size(name: str, data: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        check_limit(name, unpacked / 2**20, MAX_UNPACKED_MEGABYTES, "MB unpacked")
-        for member in archive.infolist():
-            with archive.open(member) as file:
-                if extent := _EXTENT.search(file.read(_EXTENT_BYTES)):
-                    width = sum(26**i * (letter - 64) for i, letter in enumerate(extent[1][::-1]))
-                    check_shape(name, int(extent[2]), width)
 
 
 def _load(book: fastexcel.ExcelReader, title: str, kind: fastexcel.DType) -> fastexcel.ExcelSheet:
@@ -67,18 +52,22 @@ def _load(book: fastexcel.ExcelReader, title: str, kind: fastexcel.DType) -> fas
 
 
 def _choose_sheet(
-    name: str, book: fastexcel.ExcelReader, wanted: str | None, score: Score
-) -> tuple[str, pl.DataFrame, tuple[str, ...]]:
+    name: str,
+    book: fastexcel.ExcelReader,
+    wanted: str | None,
+    unread: Collection[str],
+    score: Score,
+) -> tuple[fastexcel.ExcelSheet, pl.DataFrame, tuple[str, ...]]:
     titles = [title for title in book.sheet_names if wanted in (None, title)]
     if not titles:
         raise InputError(f'{name} has no sheet "{wanted}"; it has {", ".join(book.sheet_names)}')
-    sheets = (_load(book, title, "string") for title in titles)
-    shown = {s.name: s.to_polars() for s in sheets if wanted or s.visible == "visible"}
-    if not shown:
+    sheets = (_load(book, title, "string") for title in titles if title not in unread)
+    shown = ((each, each.to_polars()) for each in sheets if wanted or each.visible == "visible")
+    best = max(shown, key=lambda each: rank(each[1], score)[0], default=None)
+    if best is None:
         raise InputError(f"{name} has only hidden sheets; name one with --sheet")
-    title = max(shown, key=lambda title: rank(shown[title], score)[0])
-    note = f'Of {len(titles)} sheets, "{title}" was read; --sheet picks another.'
-    return title, shown[title], (note,) if len(titles) > 1 else ()
+    note = f'Of {len(titles)} sheets, "{best[0].name}" was read; --sheet picks another.'
+    return *best, (note,) if len(titles) > 1 else ()
 
 
 def _with_stored_numbers(
@@ -134,7 +123,7 @@ def _with_bare_dates(
             f"{name} has midnights among other times, and this format does not tell them from "
             "whole days; save it as xlsx"
         )
-    formats = _described(data, sheet, _format).head(cells.height) if any(mixed) else ()
+    formats = _described(data, sheet, _format, cells.height) if any(mixed) else ()
     shown = [column.str.contains("(?i)h+:m") for column in formats]
     return cells.with_columns(
         pl.when(shown[position] if shown and mixed[position] else False)
@@ -151,16 +140,18 @@ def _with_leading_zeros(
     """The order that is shown as 007 may be stored as 7, with the format 000."""
     if not _has(data, "styles", rb'formatCode="00+"'):
         return cells
-    formats = _described(data, sheet, _format)
+    formats = _described(data, sheet, _format, cells.height)
     return cells.with_columns(
         pl.when(shown.str.contains("^00+$") & column.str.contains(r"^\d+$"))
         .then(pl.col(column.name).str.zfill(shown.str.len_chars()))
         .otherwise(column)
-        for column, shown in zip(cells, formats.head(cells.height), strict=True)
+        for column, shown in zip(cells, formats, strict=True)
     )
 
 
-def _with_formulas(data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame) -> pl.DataFrame:
+def _with_formulas(
+    data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame, last_row: int | None
+) -> pl.DataFrame:
     """Programs save formulas with 0 or nothing for a result. Those are given as their text."""
     if not (
         _has(data, "workbook", b'fullCalcOnLoad="(?:1|true)"')
@@ -168,7 +159,7 @@ def _with_formulas(data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame
         and not _has(data, "worksheets/", rb"</f><v>(?!0?<)")
     ):
         return cells
-    formulas = _described(data, sheet, _formula)
+    formulas = _described(data, sheet, _formula, last_row)
     formulas.columns = cells.columns
     taller = pl.concat([cells, cells.clear(formulas.height - cells.height)])
     return pl.DataFrame(formula.fill_null(taller[formula.name]) for formula in formulas)
@@ -195,14 +186,17 @@ def _has(data: bytes, prefix: str, pattern: bytes) -> bool:
 
 
 def _described(
-    data: bytes, sheet: fastexcel.ExcelSheet, describe: Callable[["ReadOnlyCell"], str | None]
+    data: bytes,
+    sheet: fastexcel.ExcelSheet,
+    describe: Callable[["ReadOnlyCell"], str | None],
+    last_row: int | None,
 ) -> pl.DataFrame:
-    """A text for each cell of the sheet's columns, down to its last row."""
+    """A text for each cell of the sheet's columns, down to `last_row`."""
     from openpyxl import load_workbook
 
     left = sheet.available_columns()[0].absolute_index + 1
     with warnings.catch_warnings(action="ignore"):  # Of styles and extensions that it skips.
         page = load_workbook(io.BytesIO(data), read_only=True)[sheet.name]
         page.reset_dimensions()
-        rows = page.iter_rows(min_row=1, min_col=left, max_col=left + sheet.width - 1)
+        rows = page.iter_rows(1, last_row, left, left + sheet.width - 1)
         return cells_of([describe(cell) for cell in row] for row in rows)

@@ -11,7 +11,7 @@ from tardy_core.arrays import Ints
 from tardy_core.errors import InputError
 from tardy_core.flowshop.model import MAX_OPERATIONS
 from tardy_core.planning.flowshop.shop import Rows, Shop, ShopReading, how_read, numbered_machines
-from tardy_core.planning.limits import check_limit
+from tardy_core.planning.limits import MAX_VALUES, check_limit
 from tardy_core.planning.tables.table import Column
 from tardy_core.planning.values.clocks import NumberClock
 from tardy_core.planning.values.durations import read_durations
@@ -48,6 +48,7 @@ def read_matrices(name: str, text: str, reading: ShopReading) -> list[Shop]:
         return []
     if reading.machines or any(reading.columns.values()):
         raise InputError(f"{name} has no header, so --machine and --column have nothing to name")
+    check_limit(name, pl.Series([text]).str.count_matches(r"\S+").item(), MAX_VALUES, "values")
     lines = deque(
         Line(number, line.split())
         for number, line in enumerate(text.splitlines()[first:], start=first + 1)
