@@ -1,13 +1,13 @@
 """Opens a workspace, and keeps the views in its `tardy.duckdb`, for a user's shell or notebook.
 
 They glob the parts, so new rows show at once and a run never needs the file. Tardy opens it only
-to create or repair them, in place.
+to create or repair them.
 """
 
 import hashlib
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,6 +27,14 @@ from tardy_core.warehouse.definitions import (
 from tardy_core.warehouse.schema import Table, all_tables
 from tardy_core.warehouse.workspace import Workspace
 
+STORAGE_VERSION = "v1.0.0"
+"""The file's format. Most shells and BI tools have DuckDB 1.x, which cannot open that of 2.x."""
+
+_SETTINGS = {**OFFLINE, "storage_compatibility_version": STORAGE_VERSION}
+_OPENS_IN_1X = """
+SELECT tags['storage_version'] LIKE 'v1.%' FROM duckdb_databases()
+WHERE database_name = current_database()
+"""
 _USERS_TABLES = "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main'"
 
 
@@ -55,17 +63,33 @@ def repair_views(workspace: Workspace) -> bool:
             if not (seen.exists() and seen.read_text() == _fingerprint(workspace, views)):
                 _write(workspace.database, views)
                 write_text(_fingerprint(workspace, views), seen)
-    except (duckdb.OperationalError, OSError):
+    except (duckdb.Error, OSError):
         return False
     return True
 
 
 def _write(database: Path, views: list[View]) -> None:
-    with _writable(database) as path, duckdb.connect(path, config=OFFLINE) as connection:
+    with _writable(database) as path, duckdb.connect(path, config=_SETTINGS) as connection:
         taken = {name.lower() for (name,) in connection.execute(_USERS_TABLES).fetchall()}
         connection.begin()
         create(connection, (view for view in views if view.name not in taken))
         connection.commit()
+        if connection.execute(_OPENS_IN_1X).fetchall() != [(True,)]:
+            with suppress(duckdb.Error):  # The user's tables may need DuckDB 2.
+                _convert(connection, path, database.with_name(f"{database.stem}-v2.duckdb"))
+
+
+def _convert(connection: duckdb.DuckDBPyConnection, path: Path, original: Path) -> None:
+    """Replace the connection's file by a copy in `STORAGE_VERSION`, and keep it as `original`.
+
+    DuckDB cannot lower a file's version in place. The connection keeps others out meanwhile.
+    """
+    with replacing(path) as draft:
+        draft.unlink(missing_ok=True)  # DuckDB attaches no empty file.
+        connection.execute(f"ATTACH {literal(draft)} AS copy (STORAGE_VERSION '{STORAGE_VERSION}')")
+        shutil.copymode(path, draft)
+        connection.execute(f"CHECKPOINT; COPY FROM DATABASE {path.stem} TO copy; DETACH copy")
+        shutil.move(path, original)
 
 
 @contextmanager
@@ -86,7 +110,7 @@ def _fingerprint(workspace: Workspace, views: list[View]) -> str:
     """Changes when the views should, or when anyone has written to the file."""
     stat = workspace.database.stat() if workspace.database.exists() else None
     state = stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns)
-    return hashlib.sha256(repr((state, views)).encode()).hexdigest()
+    return hashlib.sha256(repr((state, views, STORAGE_VERSION)).encode()).hexdigest()
 
 
 def _guarded(workspace: Workspace, table: Table) -> View:

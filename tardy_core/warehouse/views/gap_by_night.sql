@@ -9,7 +9,7 @@ SELECT
     trial.champion_gap,
     trial.challenger_gap,
     trial.greedy_gap,
-    if(promoted, trial.challenger_gap, trial.champion_gap) AS gap,  -- The mean gap of the champion that the night ended with.
+    CASE WHEN promoted THEN trial.challenger_gap ELSE trial.champion_gap END AS gap,  -- The mean gap of the champion that the night ended with.
     promoted,
     outcome
 FROM stored.comparisons AS trial

@@ -4,7 +4,7 @@ SELECT
     any_value(flow) AS flow,
     replace(arg_max(event, happened_at), 'started', 'unfinished') AS status,  -- finished, failed, or unfinished for a run that is under way or was killed.
     min(happened_at) AS started_at,  -- When the first attempt began.
-    if(status = 'unfinished', NULL, max(happened_at)) AS ended_at,  -- When it finished or failed.
+    CASE WHEN status != 'unfinished' THEN max(happened_at) END AS ended_at,  -- When it finished or failed.
     count(*) FILTER (event = 'started') AS attempts,  -- 1, and one more each time that it was resumed.
     arg_max_null(message, happened_at) AS message,
     any_value(settings) AS settings,
