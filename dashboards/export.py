@@ -19,6 +19,7 @@ from dashboards.visit import Visit
 from tardy_core.errors import TardyError
 from tardy_core.planning.output.files import write_whole
 from tardy_core.warehouse import Workspace
+from tardy_core.warehouse.damage import DamagedError
 
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>Tardy</title>
@@ -49,7 +50,7 @@ def export_page(workspace: Workspace, path: Path) -> None:
 def _new_blocks(page: Page, workspace: Workspace, seen: set[object]) -> Iterator[Block]:
     try:
         blocks = page.blocks(Visit(workspace, page_rows=_ROWS))
-    except duckdb.Error as error:
+    except (duckdb.Error, DamagedError) as error:
         raise TardyError(f"the page {page.title} cannot be read: {error}") from None
     for block in blocks:
         if (identity := _identity(block)) and identity not in seen:

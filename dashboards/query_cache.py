@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tardy_core.pipeline.runs import key
 from tardy_core.warehouse import Workspace
-from tardy_core.warehouse.reading import connect, query
+from tardy_core.warehouse.reading import Snapshot, query
 
 _ANSWERS_KEPT = 128
 """How many of the latest queries' results are cached."""
@@ -33,10 +33,12 @@ def reader(workspace: Workspace, version: str) -> Callable[[str], pa.Table]:
 
     Parts never change, so neither does an answer: going back to a page asks nothing again.
     """
-    connection = connect(workspace, sql="")
+    snapshot = Snapshot(workspace)
+    connection = snapshot.connect(sql="")
 
     @lru_cache(maxsize=_ANSWERS_KEPT)
     def answer(sql: str) -> pa.Table:
+        snapshot.verify(sql)
         with connection.cursor() as cursor:
             return cursor.sql(sql).to_arrow_table()
 

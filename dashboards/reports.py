@@ -20,12 +20,16 @@ SELECT
     name,
     backend,
     family,
+    string_agg(DISTINCT weights, ', ' ORDER BY weights) AS model,
     sum(instances)::BIGINT AS instances,
     sum(mean_gap * proven) / nullif(sum(proven), 0) AS mean_gap,
     sum(share_optimal * proven) / nullif(sum(proven), 0) AS share_optimal,
     sum(mean_seconds * instances) / sum(instances) AS mean_seconds,
     sum(time_outs)::BIGINT AS time_outs
 FROM scores
+LEFT JOIN (
+    SELECT model_id, CASE name WHEN 'shipped' THEN name ELSE model_id END AS weights FROM models
+) USING (model_id)
 WHERE {_ASKED}
 GROUP BY ALL
 ORDER BY family, mean_gap, name
@@ -37,7 +41,7 @@ SELECT DISTINCT min_size, max_size FROM models JOIN scores USING (model_id) WHER
 
 
 def results(workspace: Workspace, evaluations: Sequence[str]) -> pa.Table:
-    """A row for each entrant, back end and family, over all sizes."""
+    """A row for each entrant, back end and family, over all sizes, with a learned one's models."""
     return query(workspace, _RESULTS, [evaluations])
 
 

@@ -1,6 +1,7 @@
 """Applies a user's changes to a profile, and refuses unknown names and bad values."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -12,8 +13,17 @@ Settings = TypeVar("Settings")
 
 
 def plan_for(profile: Profile, seed: int, changes: Mapping[str, Any] | None = None) -> Plan:
-    """The profile's plan, with this seed in every stage and then the `changes` made."""
-    return changed(PROFILES[profile].seeded(seed), changes or {})
+    """The profile's plan, with this seed in every stage and then the `changes` made.
+
+    The profile's learned entrant stands for the run's model, so it follows the trained method.
+    """
+    base = PROFILES[profile].seeded(seed)
+    plan = changed(base, changes or {})
+    if "entrants" in (changes or {}):
+        return plan
+    usual, method = (each.training.architecture.method for each in (base, plan))
+    entrants = (replace(e, method=method) if e.method == usual else e for e in plan.entrants)
+    return replace(plan, entrants=tuple(entrants))
 
 
 def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:

@@ -14,8 +14,8 @@ from tardy_core.pipeline.columns import batch_of, flat
 from tardy_core.pipeline.datasets import read_instances
 from tardy_core.pipeline.identity import as_ids, hashes_of, splits_of
 from tardy_core.warehouse import Workspace
-from tardy_core.warehouse.parquet import DamagedError, read_parquet
-from tardy_core.warehouse.reading import query
+from tardy_core.warehouse.parquet import read_parquet
+from tardy_core.warehouse.reading import Snapshot, query
 
 _REPEATED = """
 SET memory_limit = '400MB'; SET threads = 2;  -- Past this, DuckDB spills into the workspace.
@@ -27,11 +27,15 @@ GROUP BY ALL
 
 
 def repeated(workspace: Workspace) -> pa.Table:
-    """The instances that the whole workspace holds more than once; there should be none."""
+    """The instances that the whole workspace holds more than once; there should be none.
+
+    Checksums wait unless a file cannot be read, so that the suites can name a changed row.
+    """
     try:
+        with Snapshot(workspace).connect(_REPEATED) as connection:
+            return connection.sql(_REPEATED).to_arrow_table()
+    except duckdb.Error:
         return query(workspace, _REPEATED)
-    except duckdb.Error as error:
-        raise DamagedError(f"cannot look for duplicates: {error}") from error
 
 
 def instance_facts(file: Path, repeats: pa.Table) -> pa.Table:
@@ -71,7 +75,7 @@ def instance_facts(file: Path, repeats: pa.Table) -> pa.Table:
 
 
 def label_facts(paths: tuple[Path, Path]) -> pa.Table:
-    """A row for each label and cross-check in a pair of `labelled_files`.
+    """A row for each label and cross-check in a pair of `paired_files`.
 
     Two solvers agree if neither's bound exceeds the other's objective: so equal, if proven.
     """

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from tardy_core.model.features import COLUMNS
 from tardy_core.pipeline.families import FAMILIES
 from tardy_core.warehouse import Table
-from tardy_core.warehouse.parquet import DamagedError, read_parquet
+from tardy_core.warehouse.damage import DamagedError
+from tardy_core.warehouse.parquet import read_parquet
 from tardy_core.warehouse.tables.data import INSTANCES, LABELS
 
 _OPTIONAL = ("alpha", "beta", "name", "arrived_at")
@@ -36,7 +37,7 @@ def _read(path: Path, table: Table) -> tuple[pa.Table | None, dict[str, object]]
     facts |= dict.fromkeys(("readable", "schema", "complete", "aligned"), True)
     try:
         rows = read_parquet(path)
-    except (FileNotFoundError, DamagedError):
+    except DamagedError:
         return None, facts | {"readable": False}
     if not rows.schema.equals(table.schema):
         return None, facts | {"schema": False}

@@ -1,15 +1,17 @@
 """Stage 3: check a labelling and its instances, and record each check."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
-from tardy_core.pipeline.datasets import ValidationError, dataset_of, describe, labelled_files
+from tardy_core.pipeline.datasets import ValidationError, dataset_of, describe
 from tardy_core.pipeline.generate import GENERATED
+from tardy_core.pipeline.labelled import paired_files
 from tardy_core.pipeline.runs import Run, key, now
-from tardy_core.warehouse import Workspace
+from tardy_core.warehouse import Workspace, checksums
+from tardy_core.warehouse.damage import DamagedError, remedy
 from tardy_core.warehouse.tables.data import QUALITY_CHECKS
 from validation import facts, structure, suites
-from validation.checkpoint import Check, check, new_context
+from validation.checkpoint import NAMED_ROWS, Check, check, new_context
 
 SUITES = 4
 """How many suites `_suites` runs, for the progress report."""
@@ -38,12 +40,12 @@ def validate(run: Run, labelling: str) -> str:
     failures = [each for each in checks if each.failed]
     run.workspace.append(QUALITY_CHECKS, rows, name=None if failures else name)
     if failures:
-        raise ValidationError(_explained(labelling, failures))
+        raise ValidationError(_explained(run.workspace, labelling, failures))
     return name
 
 
 def _suites(workspace: Workspace, labelling: str) -> Iterator[list[Check]]:
-    pairs = labelled_files(workspace, labelling)
+    pairs = paired_files(workspace, labelling)
     files = [instances for instances, _ in pairs]
     dataset = describe(workspace, dataset_of(labelling))
     context = new_context()
@@ -55,19 +57,42 @@ def _suites(workspace: Workspace, labelling: str) -> Iterator[list[Check]]:
         yield check(context, suites.counts(), [structure.count_facts(files, dataset["settings"])])
     else:
         yield []
-    yield check(context, suites.labels(), map(facts.label_facts, pairs))
+    checks = check(context, suites.labels(), map(facts.label_facts, pairs))
+    yield [*checks, _checksums(workspace, [dataset["dataset"], labelling])]
 
 
-def _explained(labelling: str, failures: list[Check]) -> str:
+def _checksums(workspace: Workspace, parts: list[str]) -> Check:
+    """Reads each file afresh. This comes last, so that the suites can name a row that changed."""
+    tally = Check("files", "each file is as it was published")
+    for file in workspace.listing(parts):
+        tally.checked += 1
+        try:
+            checksums.check(file)
+        except DamagedError:
+            tally.failed += 1
+            tally.failing_rows.append(f"{file.path.parent.name}/{file.name}")
+    return replace(tally, failing_rows=tally.failing_rows[:NAMED_ROWS])
+
+
+def _explained(workspace: Workspace, labelling: str, failures: list[Check]) -> str:
     lines = (
         f'  {each.suite}: {each.failed:,} of {each.checked:,} rows fail "{each.name}": '
         + "; ".join(each.failing_rows[:SHOWN_ROWS])
         for each in failures
     )
-    advice = (
-        'More rows: tardy sql "FROM quality_checks WHERE NOT passed". '
-        f"To label afresh, delete parts/{labelling} and run again."
-    )
+    blamed = sorted({part for each in failures for part in _at_fault(labelling, each)})
     return "\n".join(
-        [f"{labelling} failed validation, so nothing is trained on it:", *lines, advice]
+        [
+            f"{labelling} failed validation, so nothing is trained on it:",
+            *lines,
+            'More rows: tardy sql "FROM quality_checks WHERE NOT passed".',
+            *(f"The part {part} is at fault. {remedy(workspace.part(part))}" for part in blamed),
+        ]
     )
+
+
+def _at_fault(labelling: str, failure: Check) -> set[str]:
+    """The parts that a failed check blames. Where its rows are files, they are `PART/FILE`."""
+    if failure.suite == "files":
+        return {row.partition("/")[0] for row in failure.failing_rows}
+    return {labelling if failure.suite == "labels" else dataset_of(labelling)}

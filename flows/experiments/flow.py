@@ -67,7 +67,9 @@ def run_experiment(run: Run, plan: Experiment, seeds: int) -> Outcome:
             net.name: stages.train(run, sample, replace(net.training, seed=seed), net.name)
             for net, sample in zip(plan.nets, samples, strict=True)
         }
-        entrants = [replace(each, model=models.get(each.model or "")) for each in plan.entrants]
+        entrants = [
+            replace(each, model=each.model and models[each.model]) for each in plan.entrants
+        ]
         evaluations.append(
             stages.evaluate(run, tests, entrants, Evaluation(None, plan.per_size, seed))
         )

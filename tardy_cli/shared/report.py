@@ -26,6 +26,7 @@ def print_outcome(
                 "optimal": _percent(row["share_optimal"]),
                 "mean ms": f"{1000 * row['mean_seconds']:,.3f}",
                 "time-outs": row["time_outs"],
+                "model": row["model"] or "",
             }
             for row in rows
         ]

@@ -38,16 +38,18 @@ class Champion:
 
     def after(self, action: Action, model_id: str) -> "Champion":
         """The state after a row of `promotions`."""
-        histories = {"promoted": (*self.history, model_id), "rolled back": self.history[:-1]}
-        return Champion(histories.get(action, self.history), action == "pinned")
+        replaced = {"promoted": 0, "rolled back": 2}.get(action, 1)
+        earlier = self.history[: max(len(self.history) - replaced, 0)]
+        return Champion((*earlier, model_id), action == "pinned")
 
 
 def champions(workspace: Workspace) -> dict[str, Champion]:
-    """The champion of each method that has one."""
+    """The champion of each method that has one. A deleted model counts as never promoted."""
     found: dict[str, Champion] = {}
     for row in _changes(workspace):
-        before = found.get(row["method"], Champion())
-        found[row["method"]] = before.after(row["action"], row["model_id"])
+        if workspace.has(row["model_id"]):
+            before = found.get(row["method"], Champion())
+            found[row["method"]] = before.after(row["action"], row["model_id"])
     return found
 
 
@@ -68,7 +70,7 @@ def change(
 ) -> dict[str, Any]:
     """The next row of `promotions`; publish it before letting go of `CHAMPION_LOCK`."""
     return {
-        "number": len(_changes(workspace)) + 1,
+        "number": max((row["number"] for row in _changes(workspace)), default=0) + 1,
         "method": method_of(workspace, model_id),
         "model_id": model_id,
         "action": action,

@@ -56,7 +56,7 @@ def balance(run: Run, night: Night) -> str:
     splits, cap = current_splits(run.workspace), night.resampling.cap
     if "train" in splits.values():
         cap = min(cap, max(len(splits) // len(night.generation.counts), LEAST_GENERATED))
-    return resample(run, labellings, night.resampling, splits, {GENERATED: cap})
+    return resample(run, labellings, night.resampling, caps={GENERATED: cap})
 
 
 def retain(run: Run, night: Night) -> list[str]:

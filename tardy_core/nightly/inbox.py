@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
-from hashlib import file_digest
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,6 +28,7 @@ from tardy_core.single.downtime import downtime_as_jobs
 from tardy_core.solving import solve
 from tardy_core.system.files import write_text
 from tardy_core.warehouse import Workspace, staging
+from tardy_core.warehouse.checksums import sha256_of
 from tardy_core.warehouse.tables.data import STORED_FEATURES
 from tardy_core.warehouse.tables.nights import INBOX_FILES
 
@@ -90,7 +90,7 @@ def _arrivals(run: Run, inbox: Path) -> list[_Arrival]:
 def _read(file: Path, reading: Reading) -> _Arrival:
     before = stamp(file)
     try:
-        written, digest = datetime.fromtimestamp(file.stat().st_mtime, UTC), _sha256(file)
+        written, digest = datetime.fromtimestamp(file.stat().st_mtime, UTC), sha256_of(file)
     except OSError as error:
         return _Arrival(file, reason=f"it cannot be read: {error.strerror}")
     try:
@@ -145,16 +145,11 @@ def _row(run: Run, inbox: Path, arrival: _Arrival) -> dict[str, Any]:
 
 def _move(file: Path, target: Path, row: dict[str, Any]) -> None:
     """Move a file aside, unless it was moved already or has been written anew."""
-    if not target.exists() and _sha256(file) == row["sha256"]:
+    if not target.exists() and sha256_of(file) == row["sha256"]:
         target.parent.mkdir(parents=True, exist_ok=True)
         if row["reason"]:
             write_text(row["reason"] + "\n", target.with_name(f"{target.name}.reason.txt"))
         file.rename(target)
-
-
-def _sha256(file: Path) -> str:
-    with file.open("rb") as content:
-        return file_digest(content, "sha256").hexdigest()
 
 
 def _text(value: object) -> str:

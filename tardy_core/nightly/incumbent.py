@@ -1,18 +1,15 @@
 """Finds the champion that a night starts from; the first is the model that Tardy ships."""
 
-import shutil
 from dataclasses import replace
 from typing import NamedTuple
 
-from tardy_core.learning.card import CARD, SHIPPED, read_card
+from tardy_core.learning.card import read_card
 from tardy_core.learning.settings import Training
 from tardy_core.nightly.champion import CHAMPION_LOCK, champion_of, change
 from tardy_core.nightly.settings import Night
-from tardy_core.pipeline.models import MODEL, model_path
-from tardy_core.pipeline.runs import Run, key
-from tardy_core.pipeline.train import card_facts
-from tardy_core.warehouse import staging
-from tardy_core.warehouse.tables.models import MODELS
+from tardy_core.pipeline.models import model_path
+from tardy_core.pipeline.runs import Run
+from tardy_core.pipeline.shipped import store_shipped
 from tardy_core.warehouse.tables.nights import PROMOTIONS
 
 
@@ -33,23 +30,13 @@ def starting_point(run: Run, night: Night) -> StartingPoint:
     with run.workspace.lock(CHAMPION_LOCK):
         champion = champion_of(run.workspace, night.method).model_id
         champion = champion or _promote_shipped(run, night.method)
-    if not champion:
-        return StartingPoint(None, None, night.training)
     architecture = read_card(model_path(run.workspace, champion)).training.architecture
     return StartingPoint(champion, champion, replace(night.training, architecture=architecture))
 
 
-def _promote_shipped(run: Run, method: str) -> str | None:
+def _promote_shipped(run: Run, method: str) -> str:
     """The weights that come with Tardy are the first champion, so a workspace never does worse."""
-    if not (SHIPPED / method / CARD).exists():
-        return None
-    card = read_card(SHIPPED / method)
-    model_id = f"train-{key(card)}"
-    with staging(run.workspace, model_id) as part:
-        if part:
-            shutil.copytree(SHIPPED / method, part.folder / MODEL)
-            names = {"model_id": model_id, "name": "shipped", "run_id": run.run_id}
-            part.write(MODELS, [dict.fromkeys(MODELS.schema.names) | card_facts(card) | names])
+    model_id = store_shipped(run, method)
     row = change(run.workspace, model_id, "promoted", "it comes with Tardy", run.run_id)
     run.workspace.append(PROMOTIONS, [row])
     return model_id

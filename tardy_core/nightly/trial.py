@@ -9,10 +9,9 @@ import pyarrow.compute as pc
 
 from tardy_core.nightly.data import inbox_labellings
 from tardy_core.nightly.settings import Night
-from tardy_core.nightly.splits import current_splits
 from tardy_core.pipeline.columns import rank_by_size
-from tardy_core.pipeline.datasets import labelled
 from tardy_core.pipeline.evaluate import evaluate_rows
+from tardy_core.pipeline.labelled import labelled
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import MAX_SIZE, Entrant
 from tardy_core.warehouse import Workspace
@@ -27,7 +26,8 @@ def trial(run: Run, night: Night, fresh: str, champion: str | None, challenger: 
         if model
     ]
     small = pc.field("size") <= (night.resampling.max_size or MAX_SIZE)
-    unseen = [*_first(run.workspace, fresh, night.trial.per_size), *_latest(run.workspace)]
+    latest = labelled(run.workspace, inbox_labellings(run.workspace), "test")
+    unseen = [*_first(run.workspace, fresh, night.trial.per_size), *latest]
     name = f"evaluate-{key(entrants)}.{run.run_id}"
     rows = pa.concat_tables(unseen).filter(small)
     return evaluate_rows(run, name, rows, [*entrants, Entrant("greedy"), Entrant("noisy-greedy")])
@@ -37,9 +37,3 @@ def _first(workspace: Workspace, labelling: str, per_size: int) -> Iterator[pa.T
     seen: Counter[int] = Counter()
     for rows in labelled(workspace, [labelling], "test"):
         yield rows.filter(rank_by_size(np.asarray(rows["size"]), seen) < per_size)
-
-
-def _latest(workspace: Workspace) -> Iterator[pa.Table]:
-    held_out = [id_ for id_, split in current_splits(workspace).items() if split == "test"]
-    for rows in labelled(workspace, inbox_labellings(workspace)):
-        yield rows.filter(pc.is_in(rows["instance_id"], pa.array(held_out, pa.string())))

@@ -1,6 +1,6 @@
-"""Stores data sets, reads them with their labels, and refuses those that failed validation."""
+"""Stores data sets, reads their instances, and refuses those that failed validation."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +13,13 @@ from tardy_core.errors import InputError, TardyError
 from tardy_core.pipeline.columns import with_constants
 from tardy_core.pipeline.identity import Hashes, as_hashes
 from tardy_core.pipeline.runs import Run, as_json, now
-from tardy_core.pipeline.settings import Split
 from tardy_core.pipeline.shards import load
 from tardy_core.warehouse import Part, Workspace
 from tardy_core.warehouse.parquet import read_parquet
-from tardy_core.warehouse.tables.data import DATASETS, INSTANCES, LABELS, QUALITY_CHECKS
+from tardy_core.warehouse.tables.data import DATASETS, INSTANCES, QUALITY_CHECKS
 
 INSTANCES_LOCK = "instances"
 """Held from the look for duplicates until the part is published."""
-
-_FROM_LABEL = ["objective", "proven", "start", "tardy"]
-"""The columns that `read_labelled` takes from the file of labels."""
 
 
 class ValidationError(TardyError):
@@ -87,37 +83,6 @@ def read_instances(file: Path, columns: list[str] | None = None) -> pa.Table:
     """A file's instances, but for the duplicates."""
     rows = read_parquet(file, columns and [*columns, "duplicate"])
     return rows.filter(pc.invert(rows["duplicate"])).drop_columns("duplicate")
-
-
-def labelled_files(workspace: Workspace, labelling: str) -> list[tuple[Path, Path]]:
-    """Each file of instances, with the file that holds their labels in the same order."""
-    require(workspace, dataset_of(labelling))
-    require(workspace, labelling)
-    files = workspace.files(INSTANCES, [dataset_of(labelling)])
-    folder = workspace.part(labelling)
-    return [(file, folder / LABELS.file_name(number)) for number, file in enumerate(files)]
-
-
-def read_labelled(files: tuple[Path, Path], columns: list[str] | None = None) -> pa.Table:
-    """Instances, with the `objective`, `proven`, `start` and `tardy` of their labels.
-
-    `files` is a pair from `labelled_files`; by default all the `columns` are read.
-    """
-    from_label = [name for name in _FROM_LABEL if columns is None or name in columns]
-    rows = read_instances(files[0], columns and [n for n in columns if n not in from_label])
-    labels = read_parquet(files[1], from_label).slice(0, len(rows))  # Cross-checks come last.
-    for name in from_label:
-        rows = rows.append_column(name, labels[name])
-    return rows
-
-
-def labelled(
-    workspace: Workspace, labellings: Iterable[str], split: Split | None = None
-) -> Iterator[pa.Table]:
-    """The rows of `read_labelled` in these labellings, a file at a time."""
-    for labelling in labellings:
-        for rows in map(read_labelled, labelled_files(workspace, labelling)):
-            yield rows if split is None else rows.filter(pc.field("split") == split)
 
 
 def _duplicates(workspace: Workspace, hashes: Hashes) -> Flags:

@@ -1,9 +1,9 @@
 """Stage 6: have each entrant solve the same labelled instances, and sum up how it did."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,14 +12,16 @@ import pyarrow.compute as pc
 
 from tardy_core.arrays import Flags, Ints
 from tardy_core.errors import InputError
+from tardy_core.methods import METHODS
 from tardy_core.model.features import COLUMNS
 from tardy_core.pipeline.columns import rank_by_size, with_constants
-from tardy_core.pipeline.datasets import labelled_files, read_labelled
+from tardy_core.pipeline.labelled import LabelledFile, labelled_files, moves_in
 from tardy_core.pipeline.models import model_files
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.scoring import scored, summary
 from tardy_core.pipeline.settings import Entrant, Evaluation
 from tardy_core.pipeline.shards import Shard, coalesced, cut_rows, load, run_shards
+from tardy_core.pipeline.shipped import store_shipped
 from tardy_core.warehouse import Workspace, staging
 from tardy_core.warehouse.tables.evaluations import EVALUATIONS, SCORES
 
@@ -50,16 +52,19 @@ def evaluate(
     Args:
         run: The run to work in, from `start_run`.
         labellings: Names that `label` returned; the gaps are measured against their labels.
-        entrants: The methods to compare.
+        entrants: The methods to compare. A learned one with no `model` gets the shipped weights,
+            which are then stored as a model.
         settings: Which of the instances they solve.
 
     Raises:
         InputError: A labelling or a model is missing, or two entrants share a name and back end.
         ScheduleError: A schedule fails the checker, or contradicts a label.
     """
+    files = labelled_files(run.workspace, labellings)
     name = _prefix(labellings, entrants, settings) + run.run_id
-    chosen = (each for one in labellings for each in _chosen(run.workspace, one, settings))
-    return _evaluate(run, name, chosen, entrants, settings.seed)
+    if moves := moves_in(files):
+        name += f".{key(moves)}"
+    return _evaluate(run, name, _chosen(files, settings), entrants, settings.seed)
 
 
 def evaluate_rows(run: Run, name: str, rows: pa.Table, entrants: Sequence[Entrant]) -> str:
@@ -77,7 +82,7 @@ def _evaluate(
         if part:
             chosen = list(choice)
             total = sum(int(each.given_to(one).sum()) for each in chosen for one in entrants)
-            shards = _shards(run.workspace, chosen, entrants, seed)
+            shards = _shards(run.workspace, chosen, [_with_model(run, e) for e in entrants], seed)
             names: dict[str, object] = {"run_id": run.run_id, "evaluation": name}
             for rows in coalesced(map(load, run_shards(run, part, shards, total))):
                 part.write(EVALUATIONS, with_constants(rows, names))
@@ -110,21 +115,28 @@ def _check_names(entrants: Sequence[Entrant]) -> None:
             raise InputError(f"{count} entrants are called {name!r}; give each a name of its own")
 
 
-def _chosen(workspace: Workspace, labelling: str, settings: Evaluation) -> Iterator[_Chosen]:
-    seen: Counter[int] = Counter()
-    for paths in labelled_files(workspace, labelling):
-        rows = read_labelled(paths, ["size", "split"])
+def _with_model(run: Run, entrant: Entrant) -> Entrant:
+    """So that each result of a learned method names its weights."""
+    if entrant.model or not METHODS[entrant.method].learned:
+        return entrant
+    return replace(entrant, model=store_shipped(run, entrant.method))
+
+
+def _chosen(files: list[LabelledFile], settings: Evaluation) -> Iterator[_Chosen]:
+    seen: dict[str, Counter[int]] = defaultdict(Counter)
+    for file in files:
+        rows = file.read(["size", "split"])
         positions = np.arange(len(rows))
         if settings.split:
             positions = positions[np.asarray(pc.equal(rows["split"], settings.split))]
         sizes = np.asarray(rows["size"])[positions]
-        rank = rank_by_size(sizes, seen)
+        rank = rank_by_size(sizes, seen[file.labelling])
         if (wanted := rank < (settings.per_size or np.inf)).any():
-            yield _Chosen(partial(_read, paths, positions[wanted]), sizes[wanted], rank[wanted])
+            yield _Chosen(partial(_read, file, positions[wanted]), sizes[wanted], rank[wanted])
 
 
-def _read(paths: tuple[Path, Path], positions: Ints) -> pa.Table:
-    return read_labelled(paths, _READ).take(positions)
+def _read(file: LabelledFile, positions: Ints) -> pa.Table:
+    return file.read(_READ).take(positions)
 
 
 def _shards(

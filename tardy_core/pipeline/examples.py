@@ -13,8 +13,9 @@ from tardy_core.errors import InputError
 from tardy_core.learning.examples import Examples, Shards
 from tardy_core.model.features import COLUMNS
 from tardy_core.pipeline.columns import batch_of, flat
-from tardy_core.pipeline.datasets import labelled_files, read_labelled, require_valid
+from tardy_core.pipeline.datasets import require_valid
 from tardy_core.pipeline.identity import as_hashes
+from tardy_core.pipeline.labelled import LabelledFile, labelled_files
 from tardy_core.pipeline.shards import load, save
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.parquet import read_parquet
@@ -64,14 +65,16 @@ def training_data(workspace: Workspace, sample: str, scratch: Path) -> TrainingD
 
 def sampled(workspace: Workspace, sample: str) -> Iterator[pa.Table]:
     """A sample's instances with their splits and tardy flags, a stored file at a time."""
+    files: dict[tuple[str, int], LabelledFile] = {}
     for file in workspace.files(SAMPLES, [sample]):
         listed = read_parquet(file, ["labelling", "file", "instance_id", "split"])
-        require_valid(workspace, listed["labelling"].unique().to_pylist())
+        new = [each for each in listed["labelling"].unique().to_pylist() if (each, 0) not in files]
+        require_valid(workspace, new)
+        files |= {(each.labelling, each.number): each for each in labelled_files(workspace, new)}
         groups = listed.group_by(["labelling", "file"], use_threads=False)
         listings = groups.aggregate([("instance_id", "list"), ("split", "list")])
         for labelling, number, ids, splits in zip(*listings.columns, strict=True):
-            paths = labelled_files(workspace, labelling.as_py())[number.as_py()]
-            rows = read_labelled(paths, ["instance_id", "tardy", *COLUMNS])
+            rows = files[labelling.as_py(), number.as_py()].read(["instance_id", "tardy", *COLUMNS])
             kept = rows.take(pc.index_in(ids.values, rows["instance_id"].combine_chunks()))
             yield kept.append_column("split", splits.values)
 

@@ -14,8 +14,9 @@ MODEL = "model"
 
 
 def model_path(workspace: Workspace, model_id: str) -> Path:
-    """The folder of weights and settings that `solve` takes as its `model`."""
+    """The folder of weights and settings that `solve` takes as its `model`, verified."""
     require(workspace, model_id)
+    workspace.verify(file for file in workspace.listing([model_id]) if not file.table)
     return workspace.part(model_id) / MODEL
 
 
@@ -28,8 +29,8 @@ class ModelFiles:
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
-        """The model's own folder if this machine has it, and else a temporary copy."""
-        if self.folder.is_dir():
+        """The model's own folder if this machine has the same there, and else a temporary copy."""
+        if self.folder.is_dir() and _contents(self.folder) == self.contents:
             yield self.folder
             return
         with TemporaryDirectory() as folder:
@@ -41,4 +42,8 @@ class ModelFiles:
 def model_files(workspace: Workspace, model_id: str) -> ModelFiles:
     """A stored model, read into memory."""
     folder = model_path(workspace, model_id)
-    return ModelFiles(folder, {file.name: file.read_bytes() for file in folder.iterdir()})
+    return ModelFiles(folder, _contents(folder))
+
+
+def _contents(folder: Path) -> dict[str, bytes]:
+    return {file.name: file.read_bytes() for file in folder.iterdir()}

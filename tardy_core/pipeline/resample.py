@@ -1,8 +1,6 @@
 """Stage 4: choose a sample of labelled instances, with a cap on each size and source."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -11,73 +9,55 @@ import pyarrow.compute as pc
 from tardy_core.arrays import Flags, Ints, offsets_of
 from tardy_core.errors import InputError
 from tardy_core.pipeline.columns import with_constants
-from tardy_core.pipeline.datasets import (
-    dataset_of,
-    describe,
-    labelled_files,
-    read_labelled,
-    require_valid,
-)
+from tardy_core.pipeline.datasets import dataset_of, describe, require_valid
+from tardy_core.pipeline.labelled import LabelledFile, labelled_files, moves_in
 from tardy_core.pipeline.runs import Run, key
-from tardy_core.pipeline.settings import Resampling, Split
+from tardy_core.pipeline.settings import Resampling
 from tardy_core.pipeline.shards import coalesced
+from tardy_core.pipeline.splits import Moves
 from tardy_core.warehouse import Workspace, staging
 from tardy_core.warehouse.tables.data import COUNTS_BY_SIZE, SAMPLES
-
-
-class _File(NamedTuple):
-    """A labelling's file number `number`, and the `splits` that override its stored ones."""
-
-    labelling: str
-    number: int
-    source: str
-    paths: tuple[Path, Path]
-    splits: Mapping[str, Split]
-
-    def read(self) -> pa.Table:
-        rows = read_labelled(self.paths, ["instance_id", "size", "source", "split", "proven"])
-        place = pc.index_in(rows["instance_id"], pa.array(self.splits.keys(), pa.string()))
-        moved = pa.array(self.splits.values(), pa.string()).take(place)
-        return rows.drop_columns("split").append_column("split", pc.coalesce(moved, rows["split"]))
 
 
 def sample_name(
     labellings: Sequence[str],
     settings: Resampling,
-    splits: Mapping[str, Split] | None = None,
+    moves: Moves | None = None,
     caps: Mapping[str, int] | None = None,
 ) -> str:
-    """The name under which `resample` publishes, given the same arguments."""
-    return f"resample-{key(sorted(set(labellings)), settings, splits or {}, caps or {})}"
+    """The name under which `resample` publishes; `moves` are those of the labelled instances."""
+    return f"resample-{key(sorted(set(labellings)), settings, moves or {}, caps or {})}"
 
 
 def resample(
     run: Run,
     labellings: Sequence[str],
     settings: Resampling,
-    splits: Mapping[str, Split] | None = None,
+    *,
     caps: Mapping[str, int] | None = None,
 ) -> str:
     """Store which instances are kept, from those with a proven label; return the sample's name.
+
+    Each keeps the split that it has now; once any has moved on, the same call makes a new sample.
 
     Args:
         run: The run to work in, from `start_run`.
         labellings: Names that `label` returned, each of which has passed validation.
         settings: The cap, the largest size and the seed.
-        splits: By instance id, another split than the one that it was stored with.
         caps: By source, a cap that replaces that of `settings`.
 
     Raises:
         InputError: A labelling is missing, or has not been validated.
         ValidationError: One failed its latest validation.
     """
-    files = list(_files(run.workspace, sorted(set(labellings)), splits or {}))
+    files = labelled_files(run.workspace, sorted(set(labellings)))
     require_valid(run.workspace, labellings)
-    name = sample_name(labellings, settings, splits, caps)
+    name = sample_name(labellings, settings, moves_in(files), caps)
     with staging(run.workspace, name) as part:
         if part:
             run.report("resample", 0, 1)
-            chosen = list(zip(files, _chosen(files, settings, caps or {}), strict=True))
+            flags = _chosen(run.workspace, files, settings, caps or {})
+            chosen = list(zip(files, flags, strict=True))
             for rows in coalesced(_kept(file, kept) for file, kept in chosen):
                 part.write(SAMPLES, with_constants(rows, {"sample": name}))
             counts = _summed(pa.concat_tables(_counts(file, kept) for file, kept in chosen))
@@ -100,43 +80,37 @@ def cap_groups(group: Ints, cap: int, seed: int = 0) -> Ints:
     return np.sort(order[place_in_group < cap])
 
 
-def _files(
-    workspace: Workspace, labellings: list[str], splits: Mapping[str, Split]
-) -> Iterator[_File]:
-    for labelling in labellings:
-        source = describe(workspace, dataset_of(labelling))["source"]
-        for number, paths in enumerate(labelled_files(workspace, labelling)):
-            yield _File(labelling, number, source, paths, splits)
-
-
-def _chosen(files: list[_File], settings: Resampling, caps: Mapping[str, int]) -> list[Flags]:
+def _chosen(
+    workspace: Workspace, files: list[LabelledFile], settings: Resampling, caps: Mapping[str, int]
+) -> list[Flags]:
     """For each file, which instances are kept. This holds a few numbers an instance in memory."""
     by_file = [_eligible_sizes(file, settings) for file in files]
     sizes, lengths = np.concatenate(by_file), list(map(len, by_file))
     kept = np.zeros(len(sizes), np.bool_)
-    for source in {file.source for file in files}:
-        own = np.repeat([file.source == source for file in files], lengths)
+    sources = [describe(workspace, dataset_of(file.labelling))["source"] for file in files]
+    for source in set(sources):
+        own = np.repeat([each == source for each in sources], lengths)
         eligible = np.flatnonzero(own & (sizes > 0))
         cap = caps.get(source, settings.cap)
         kept[eligible[cap_groups(sizes[eligible], cap, settings.seed)]] = True
     return np.split(kept, offsets_of(lengths)[1:-1])
 
 
-def _eligible_sizes(file: _File, settings: Resampling) -> Ints:
+def _eligible_sizes(file: LabelledFile, settings: Resampling) -> Ints:
     """Each instance's size, or 0 if nothing is to be learnt from it."""
-    rows = read_labelled(file.paths, ["size", "proven"])
+    rows = file.read(["size", "proven"])
     sizes = np.asarray(rows["size"])
     return np.where(np.asarray(rows["proven"]) & (sizes <= (settings.max_size or np.inf)), sizes, 0)
 
 
-def _kept(file: _File, kept: Flags) -> pa.Table:
-    rows = file.read().drop_columns("proven").filter(kept)
+def _kept(file: LabelledFile, kept: Flags) -> pa.Table:
+    rows = file.read(["instance_id", "size", "source", "split"]).filter(kept)
     return with_constants(rows, {"labelling": file.labelling, "file": file.number})
 
 
-def _counts(file: _File, kept: Flags) -> pa.Table:
+def _counts(file: LabelledFile, kept: Flags) -> pa.Table:
     """The file's share of `counts_by_size`."""
-    rows = file.read()
+    rows = file.read(["size", "source", "split", "proven"])
     flags = {"labelled": np.ones_like(kept), "proven": rows["proven"], "kept": kept}
     for split in ("train", "validation", "test"):
         flags[split] = pc.and_(pc.equal(rows["split"], split), kept)

@@ -11,8 +11,8 @@ from tardy_core.arrays import Floats
 from tardy_core.learning.examples import Examples
 from tardy_core.learning.thesis.calibration import Scaling, fit_scaling, reliability
 from tardy_core.pipeline.columns import with_constants
-from tardy_core.pipeline.datasets import labelled
 from tardy_core.pipeline.examples import examples_of
+from tardy_core.pipeline.labelled import labelled
 from tardy_core.pipeline.models import model_path
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.solving import solve_many

@@ -5,12 +5,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tardy_core.errors import TardyError
 from tardy_core.system.files import replacing
-
-
-class DamagedError(TardyError):
-    """A file is not what was written."""
+from tardy_core.warehouse.damage import damaged, expecting
 
 
 def write_parquet(rows: pa.Table, path: Path) -> None:
@@ -20,13 +16,14 @@ def write_parquet(rows: pa.Table, path: Path) -> None:
 
 
 def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
-    """One file's rows, once its pages have passed their checksums."""
+    """The rows of one of a part's files, once its pages have passed their checksums."""
     try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+        with (
+            expecting(path.parent, path.name),
+            pq.ParquetFile(path, page_checksum_verification=True) as file,
+        ):
             return file.read(columns)
-    except (pa.ArrowInvalid, OSError) as error:
+    except (ValueError, NotImplementedError, OSError) as error:
         if getattr(error, "errno", None):  # The system's own errors say nothing of the contents.
             raise
-        raise DamagedError(
-            f"{path} is damaged ({error}); delete its folder and run again"
-        ) from error
+        raise damaged(path.parent, path.name, f"cannot be read ({str(error).strip()})") from error

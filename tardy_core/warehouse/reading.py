@@ -1,25 +1,25 @@
 """Queries the views on an in-memory connection, so that Tardy never holds `tardy.duckdb`."""
 
-import os
+import glob
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
+from tardy_core.warehouse.checksums import Listed
 from tardy_core.warehouse.definitions import (
+    EMPTY,
     OFFLINE,
     View,
     create,
-    pattern_for,
     public_views,
     stored_view,
     write_empty_files,
 )
-from tardy_core.warehouse.schema import all_tables
+from tardy_core.warehouse.schema import Table, all_tables
 from tardy_core.warehouse.workspace import Workspace
 
 Parameters = Sequence[Any] | Mapping[str, Any]
@@ -27,27 +27,47 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 ATTEMPTS = 3
 """How many times a query starts, if parts are deleted under it."""
 
-_FILE = re.compile(r"(\w+)\.[0-9]{6}\.parquet")
 _CATALOGUE = re.compile(r"\b(duckdb_|information_schema|pg_|sqlite_|pragma|show\b)", re.IGNORECASE)
 
 
+class Snapshot:
+    """Each table's files, from one listing of the parts, whatever is published later."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        write_empty_files(workspace)
+        self._workspace = workspace
+        self._files: dict[str | None, list[Listed]] = defaultdict(list)
+        # The empty files come first, as making a view opens its first file.
+        for file in workspace.listing(sorted(workspace.names(), key=EMPTY.__ne__)):
+            self._files[file.table].append(file)
+
+    def verify(self, sql: str | None = None) -> None:
+        """Raise `DamagedError` unless the files that `sql` may read, or all, are sound."""
+        for table in _tables(public_views() if sql is None else _needed(sql)):
+            self._workspace.verify(self._files[table.name])
+
+    def connect(self, sql: str | None = None) -> duckdb.DuckDBPyConnection:
+        """As the function `connect`, but nothing is verified."""
+        commented = sql is None or bool(_CATALOGUE.search(sql))
+        views = public_views() if commented else _needed(sql or "") or public_views()
+        stored = [
+            stored_view(each, map(_pattern, self._files[each.name])) for each in _tables(views)
+        ]
+        spill = self._workspace.scrap()
+        connection = duckdb.connect(config={**OFFLINE, "temp_directory": str(spill)})
+        connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        create(connection, [*stored, *views], commented)
+        return connection
+
+
 def connect(workspace: Workspace, sql: str | None = None) -> duckdb.DuckDBPyConnection:
-    """A connection on which every view shows the same moment, whatever is published later.
+    """A connection on which every view shows the same moment, from files that are verified.
 
     Given the `sql` that it is for, it has only the views which that needs, and opens sooner.
     """
-    write_empty_files(workspace)
-    patterns = _snapshot(workspace)
-    stored = [stored_view(table, patterns[table.name]) for table in all_tables()]
-    views = [*stored, *public_views()]
-    spill = workspace.scrap()
-    connection = duckdb.connect(config={**OFFLINE, "temp_directory": str(spill)})
-    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    if sql is None or _CATALOGUE.search(sql):
-        create(connection, views)
-    else:
-        create(connection, _needed(views, sql), commented=False)
-    return connection
+    snapshot = Snapshot(workspace)
+    snapshot.verify(sql)
+    return snapshot.connect(sql)
 
 
 def query(workspace: Workspace, sql: str, parameters: Parameters = ()) -> pa.Table:
@@ -65,22 +85,17 @@ def _query(workspace: Workspace, sql: str, parameters: Parameters) -> pa.Table:
         return connection.sql(sql, params=parameters).to_arrow_table()
 
 
-def _snapshot(workspace: Workspace) -> dict[str, list[str]]:
-    """Each table's files, from one listing of the parts."""
-    patterns = defaultdict(list)
-    for folder in filter(Path.is_dir, map(workspace.part, workspace.names())):
-        prefix = pattern_for(folder)
-        for name in sorted(os.listdir(folder)):  # noqa: PTH208 (a Path for each file is slow)
-            if match := _FILE.fullmatch(name):
-                patterns[match[1]].append(f"{prefix}/{name}")
-    return patterns
+def _pattern(file: Listed) -> str:
+    return f"{glob.escape(file.part)}/{file.name}"
 
 
-def _needed(views: list[View], sql: str) -> list[View]:
-    """The views that `sql` names, and those that they stand on; all, if it names none."""
-    needed: list[View] = []
-    for view in reversed(views):
-        if re.search(rf"\b{view.name.removeprefix('stored.')}\b", sql, re.IGNORECASE):
-            needed.insert(0, view)
-            sql += "" if view.name.startswith("stored.") else f"\n{view.select}"
-    return needed or views
+def _needed(sql: str) -> list[View]:
+    """The views that `sql` names; `stored.NAME` counts as the view of that name."""
+    words = set(re.findall(r"\w+", sql.lower()))
+    return [view for view in public_views() if view.name in words]
+
+
+def _tables(views: list[View]) -> list[Table]:
+    """The stored tables that these views read."""
+    read = {name for view in views for name in re.findall(r"\bstored\.(\w+)", view.select)}
+    return [table for table in all_tables() if table.name in read]

@@ -1,7 +1,7 @@
 """The folder that holds all state.
 
 workspace.json   the format version
-parts/NAME/      what one stage published, by one rename; never changed afterwards
+parts/NAME/      what one stage published, with its checksums, by one rename; never changed
 staging/NAME/    a stage's unfinished work, which no view reads
 scraps/          files that last for moments
 locks/NAME       held by whoever works on NAME; the system frees it when a process dies
@@ -25,6 +25,8 @@ from filelock import FileLock
 
 from tardy_core.errors import InputError, TardyError
 from tardy_core.system.files import sync, write_text
+from tardy_core.warehouse import checksums
+from tardy_core.warehouse.checksums import Listed
 from tardy_core.warehouse.parquet import write_parquet
 from tardy_core.warehouse.schema import Rows, Table
 
@@ -103,10 +105,20 @@ class Workspace:
         """The published parts whose names begin so."""
         return sorted(part.name for part in self.parts.iterdir() if part.name.startswith(prefix))
 
+    def listing(self, names: Iterable[str] | None = None) -> list[Listed]:
+        """The files that the named parts, or all, should have; none of them is verified yet."""
+        parts, chosen = str(self.parts), self.names() if names is None else names
+        return [file for name in chosen for file in checksums.listing(f"{parts}/{name}")]
+
+    def verify(self, files: Iterable[Listed]) -> None:
+        """Raise `DamagedError` unless these files are as they were published."""
+        checksums.verify(files, self.root / "locks" / "files.verified")
+
     def files(self, table: Table, names: Iterable[str] | None = None) -> list[Path]:
-        """A table's files in the named parts, or in all."""
-        folders = map(self.part, self.names() if names is None else names)
-        return [file for folder in folders for file in sorted(folder.glob(table.pattern))]
+        """A table's files in the named parts, or in all, once they are verified."""
+        files = [file for file in self.listing(names) if file.table == table.name]
+        self.verify(files)
+        return [file.path for file in files]
 
     def read(self, table: Table, names: Iterable[str] | None = None) -> pa.Table:
         """All the rows of a small table. Read a large one file by file, or with SQL."""
@@ -119,6 +131,7 @@ class Workspace:
 
     def publish(self, folder: Path, name: str) -> None:
         """Make a finished folder a part, all at once."""
+        checksums.write_checksums(folder)
         for path in (*folder.rglob("*"), folder):
             sync(path)
         folder.rename(self.part(name))

@@ -6,10 +6,15 @@ import pytest
 
 from tardy_core.errors import InputError
 from tardy_core.nightly.inbox import inbox_of, take_in
+from tardy_core.pipeline.evaluate import evaluate
+from tardy_core.pipeline.label import label
+from tardy_core.pipeline.resample import resample
 from tardy_core.pipeline.runs import start_run
+from tardy_core.pipeline.settings import Entrant, Evaluation, Labelling, Resampling
 from tardy_core.planning.tables import folders
 from tests.operations.support import drop_books
 from tests.pipeline.support import rows
+from validation.validate import validate
 
 TABLE = "job,release,duration,due\nA,0,4,5\nB,0,3,6\n"
 
@@ -104,6 +109,26 @@ def test_the_split_follows_the_files_times_and_a_known_table_is_not_stored_again
     expected = ["train"] * 6 + ["validation"] * 2 + ["test"] * 2
     assert [split for (split,) in rows(workspace, by_time)] == expected
     assert len(contents(inbox_of(workspace) / "taken")) == 15
+
+
+def test_every_stage_follows_the_splits_as_they_move(workspace):
+    drop_books(inbox_of(workspace), 5)
+    outcomes(workspace)
+    with start_run(workspace, "test", {}) as run:
+        validate(run, labelling := label(run, *workspace.names("ingest-"), Labelling()))
+        for expected in (["test", "train", "validation"], ["train"]):
+            present = dict(rows(workspace, "SELECT instance_id, split FROM instances"))
+            sample = resample(run, [labelling], Resampling(99))
+            kept = rows(
+                workspace, "SELECT instance_id, split FROM samples WHERE sample = ?", sample
+            )
+            assert sorted({split for _, split in kept}) == expected
+            assert dict(kept).items() <= present.items()
+            name = evaluate(run, [labelling], [Entrant("edd")], Evaluation("test"))
+            tested = "SELECT instance_id, split FROM evaluations WHERE evaluation = ?"
+            assert rows(workspace, tested, name) == [each for each in kept if each[1] == "test"]
+            drop_books(inbox_of(workspace), 5, seed=1)
+            outcomes(workspace)
 
 
 def test_a_night_stopped_while_moving_files_moves_the_rest_but_not_a_newer_one(

@@ -6,17 +6,22 @@ from statistics import mean, median
 import numpy as np
 import pytest
 
-from tardy_core import InputError, ScheduleError
+from dashboards.reports import results
+from flows.overrides import plan_for
+from tardy_core import InputError, Instance, ScheduleError
+from tardy_core.methods import METHODS
 from tardy_core.pipeline import examples, scoring
 from tardy_core.pipeline.columns import batch_of
-from tardy_core.pipeline.datasets import labelled
 from tardy_core.pipeline.evaluate import evaluate
-from tardy_core.pipeline.generate import generate
+from tardy_core.pipeline.generate import generate, ingest
 from tardy_core.pipeline.label import label
-from tardy_core.pipeline.models import model_files, model_path
+from tardy_core.pipeline.labelled import labelled
+from tardy_core.pipeline.models import ModelFiles, model_files, model_path
 from tardy_core.pipeline.resample import resample
+from tardy_core.pipeline.runs import now
 from tardy_core.pipeline.settings import Entrant, Evaluation, Generation, Labelling, Resampling
 from tardy_core.pipeline.train import train
+from tardy_core.warehouse.damage import DamagedError
 from tests.brute import optimum
 from tests.pipeline.support import CPU, RESAMPLING, TRAINING, column, rows, validated
 
@@ -66,15 +71,9 @@ def test_resampling_caps_each_size_over_all_its_labellings(run):
     assert rows(run.workspace, counts) == [(5, 180, 40, 40), (6, 18, 18, 18), (9, 18, 0, 0)]
 
 
-def test_a_sample_can_move_an_instance_to_another_split_and_cap_a_source(run):
-    labelling = validated(run, Generation({5: 90}))
-    tests = column(run.workspace, "SELECT instance_id FROM instances WHERE split = 'test'")
-    sample = resample(
-        run, [labelling], Resampling(1), dict.fromkeys(tests, "train"), {"generated": 80}
-    )
-    assert rows(run.workspace, "SELECT kept, test FROM counts_by_size") == [(80, 0)]
-    (given,) = examples.sampled(run.workspace, sample)
-    assert set(given["split"].to_pylist()) == {"train", "validation"}
+def test_a_source_can_have_a_cap_of_its_own(run):
+    resample(run, [validated(run, Generation({5: 90}))], Resampling(1), caps={"generated": 80})
+    assert rows(run.workspace, "SELECT kept FROM counts_by_size") == [(80,)]
 
 
 def test_a_stage_names_the_one_that_must_come_first(run):
@@ -116,6 +115,43 @@ def test_a_model_traces_back_to_its_parent_and_travels_without_its_folder(run):
             "model.json",
             "weights.safetensors",
         ]
+
+
+def test_a_worker_with_other_weights_at_the_same_path_uses_those_that_it_was_sent(tmp_path):
+    (tmp_path / "weights").write_bytes(b"older")
+    with ModelFiles(tmp_path, {"weights": b"sent"}).on_disk() as folder:
+        assert (folder / "weights").read_bytes() == b"sent"
+
+
+def test_a_learned_entrant_with_no_model_names_the_shipped_weights(run):
+    labelling = label(run, generate(run, Generation({5: 9})), Labelling())
+    name = evaluate(run, [labelling], [Entrant("lstm", "tardy"), Entrant("edd")], Evaluation(None))
+    named = "SELECT DISTINCT e.method, m.name FROM {} e LEFT JOIN models m USING (model_id)"
+    for view in ("evaluations", "scores"):
+        assert set(rows(run.workspace, named.format(view))) == {("lstm", "shipped"), ("edd", None)}
+    assert set(results(run.workspace, [name])["model"].to_pylist()) == {"shipped", None}
+
+
+@pytest.mark.parametrize("kind", ["transformer", "lstm", "guided"])
+def test_a_profile_evaluates_the_model_that_it_trains(kind):
+    plan = plan_for("smoke", 0, {"training": {"architecture": {"kind": kind, "width": 24}}})
+    learned = [each for each in plan.entrants_with("train-new") if METHODS[each.method].learned]
+    assert [(each.method, each.model) for each in learned] == [(kind, "train-new")]
+
+
+def test_labels_are_not_paired_with_a_set_that_was_made_anew_with_other_rows(run):
+    first, second = (Instance([0], [1], [due]) for due in (1, 2))
+
+    def take_in(*instances):
+        count = len(instances)
+        return ingest(run, instances, ["x"] * count, ["test"] * count, [now()] * count)
+
+    labelling = label(run, dataset := take_in(first, second), Labelling())
+    run.workspace.remove([dataset])
+    take_in(first)
+    take_in(first, second)  # The first is a duplicate this time.
+    with pytest.raises(DamagedError, match=f"part {labelling} .* labels other instances"):
+        evaluate(run, [labelling], [Entrant("edd")], Evaluation())
 
 
 def test_the_three_gaps():

@@ -1,12 +1,15 @@
+import re
 import shutil
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tardy_core.pipeline.datasets import ValidationError, labelled_files
+from tardy_core.pipeline.datasets import ValidationError
 from tardy_core.pipeline.generate import generate
 from tardy_core.pipeline.label import label
+from tardy_core.pipeline.labelled import paired_files
 from tardy_core.pipeline.resample import resample
 from tardy_core.pipeline.runs import start_run
 from tardy_core.pipeline.train import train
@@ -29,13 +32,15 @@ def corrupt(file, change):
     return first["instance_id"]
 
 
-def failures(run, labelling):
+def failures(run, labelling, at_fault=None):
     with pytest.raises(ValidationError) as raised:
         validate(run, labelling)
     found = dict(
         rows(run.workspace, "SELECT name, failing_rows FROM quality_checks WHERE NOT passed")
     )
     assert all(failing[0] in str(raised.value) for failing in found.values())
+    if at_fault:
+        assert re.findall(r"delete \S+/(\S+)", str(raised.value)) == [at_fault]
     return found
 
 
@@ -80,8 +85,9 @@ def test_sound_data_passes_every_suite(run, labelling):
     ],
 )
 def test_a_corrupt_row_is_named(run, labelling, which, change, check):
-    instance_id = corrupt(labelled_files(run.workspace, labelling)[0][which], change)
-    (named,) = (ids for name, ids in failures(run, labelling).items() if name.startswith(check))
+    instance_id = corrupt(file := paired_files(run.workspace, labelling)[0][which], change)
+    found = failures(run, labelling, at_fault=file.parent.name)
+    (named,) = (ids for name, ids in found.items() if name.startswith(check))
     assert set(named) == {instance_id}
 
 
@@ -97,14 +103,29 @@ def test_a_corrupt_row_is_named(run, labelling, which, change, check):
     ],
 )
 def test_a_damaged_file_is_named(run, labelling, damage, check):
-    damage(labelled_files(run.workspace, labelling)[0][LABELS])
+    damage(paired_files(run.workspace, labelling)[0][LABELS])
     [(name, named)] = failures(run, labelling).items()
     assert check in name
     assert named == [f"{labelling}/labels.000000.parquet"]
 
 
+def test_a_change_that_no_suite_sees_fails_by_its_checksum(run, labelling):
+    corrupt(paired_files(run.workspace, labelling)[0][LABELS], lambda row: {"seconds": 7.0})
+    assert failures(run, labelling, at_fault=labelling) == {
+        "each file is as it was published": [f"{labelling}/labels.000000.parquet"]
+    }
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda file: file.write_bytes(b"PAR1")])
+def test_damaged_instances_are_blamed_and_the_remedy_works(run, labelling, damage):
+    damage(file := paired_files(run.workspace, labelling)[0][INSTANCES])
+    failures(run, labelling, at_fault=file.parent.name)
+    shutil.rmtree(file.parent)
+    assert run.workspace.has(resample(run, [validated(run)], RESAMPLING))
+
+
 def test_a_wrong_count_names_its_cells(run, labelling):
-    corrupt(labelled_files(run.workspace, labelling)[0][INSTANCES], lambda row: {"beta": 0.5})
+    corrupt(paired_files(run.workspace, labelling)[0][INSTANCES], lambda row: {"beta": 0.5})
     assert failures(run, labelling) == {
         "each size and cell has its planned count": [
             "size 5, alpha 0.25, beta 0.1",
@@ -114,7 +135,7 @@ def test_a_wrong_count_names_its_cells(run, labelling):
 
 
 def test_an_instance_in_two_parts_and_two_splits_is_found(run, labelling):
-    file = labelled_files(run.workspace, labelling)[0][INSTANCES]
+    file = paired_files(run.workspace, labelling)[0][INSTANCES]
     copy = shutil.copytree(file.parent, run.workspace.part("generate-copy")) / file.name
     moved = corrupt(copy, lambda row: {"split": "test" if row["split"] != "test" else "train"})
     found = failures(run, labelling)
@@ -125,7 +146,7 @@ def test_an_instance_in_two_parts_and_two_splits_is_found(run, labelling):
 def test_nothing_is_trained_on_a_labelling_that_has_since_failed(run):
     labelling = validated(run)
     sample = resample(run, [labelling], RESAMPLING)
-    corrupt(labelled_files(run.workspace, labelling)[0][LABELS], all_late)
+    corrupt(paired_files(run.workspace, labelling)[0][LABELS], all_late)
     with start_run(run.workspace, "later", {}) as later:
         failures(later, labelling)
         with pytest.raises(ValidationError, match="failed its latest validation"):

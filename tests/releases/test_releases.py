@@ -14,9 +14,12 @@ from tardy_core import InputError, check, flowshop, solve
 from tardy_core.flowshop.bayesian.model import load
 from tardy_core.flowshop.generators import uniform
 from tardy_core.learning.card import CARD
-from tardy_core.nightly.champion import champion_of, method_of
+from tardy_core.nightly.champion import champion_of, method_of, pin
 from tardy_core.pipeline.models import model_path
 from tardy_core.pipeline.runs import start_run
+from tardy_core.pipeline.shipped import store_shipped
+from tardy_core.warehouse import Workspace
+from tardy_core.warehouse.damage import DamagedError
 from tardy_core.warehouse.database import open_workspace
 from tardy_core.warehouse.workspace import MARKER
 from tests.dashboard.filling import run_night
@@ -109,6 +112,34 @@ def test_its_labels_pass_validation_again(copy):
     )
     with start_run(workspace, "validate", labelling) as run:
         assert workspace.has(validate(run, labelling))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage"),
+    [
+        ("run_events-*/*.parquet", lambda file: file.write_bytes(file.read_bytes()[:-20])),
+        ("label-*/*.parquet", Path.unlink),
+        ("train-*/models.*", lambda f: f.write_bytes(f.read_bytes().replace(b"steps", b"stepr"))),
+    ],
+)
+def test_damage_to_one_of_its_parts_is_named(copy, pattern, damage):
+    damage(file := min((copy / "parts").glob(pattern)))
+    with pytest.raises(DamagedError, match=f"the part {file.parent.name} is damaged"):
+        rows(Workspace.open(copy), f"FROM {file.name.partition('.')[0]}")
+
+
+def test_a_deleted_champion_gives_way_to_the_one_before(copy):
+    workspace = Workspace.open(copy)
+    earlier = champion_of(workspace, "guided").model_id
+    with start_run(workspace, "test", {}) as run:
+        pin(workspace, shipped := store_shipped(run, "guided"))
+    assert shipped != earlier
+    (model_path(workspace, shipped) / "weights.safetensors").write_bytes(b"other")
+    with pytest.raises(DamagedError, match=f"{shipped} is damaged.*the one before it"):
+        model_path(workspace, shipped)
+    shutil.rmtree(workspace.part(shipped))
+    assert champion_of(workspace, "guided").model_id == earlier
+    assert (earlier, False) in rows(workspace, "SELECT model_id, pinned FROM champions")
 
 
 def test_each_file_states_its_format_and_a_newer_one_is_refused(copy, recorded):

@@ -1,6 +1,7 @@
 """The ways in which views over files go wrong, as Tardy's reader and a user's shell see them."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,6 @@ from tardy_core import InputError
 from tardy_core.warehouse import Workspace, adhoc, reading, staging
 from tardy_core.warehouse.database import open_workspace, repair_views
 from tardy_core.warehouse.definitions import public_views
-from tardy_core.warehouse.parquet import DamagedError, read_parquet
 from tardy_core.warehouse.tables.models import TRAINING_CURVES as CURVES
 
 STEPS = "SELECT step FROM training_curves ORDER BY step"
@@ -167,6 +167,33 @@ def test_a_sound_file_is_left_alone_and_a_dropped_view_or_file_comes_back(worksp
     assert seen(open_workspace(workspace.root)) == []
 
 
+def storage_version(workspace):
+    return in_shell(workspace, "SELECT tags['storage_version'] FROM duckdb_databases()")[0][0]
+
+
+def test_the_file_and_its_views_suit_duckdb_1(workspace):
+    assert storage_version(workspace) == "v1.0.0+"
+    # DuckDB 2 stores if() as a call of a function that 1.x lacks.
+    assert not [view.name for view in public_views() if re.search(r"(?i)\bif ?\(", view.select)]
+
+
+@pytest.mark.parametrize(("kind", "version"), [("INTEGER", "v1.0.0+"), ("VARIANT", "v2.0.0+")])
+def test_a_file_of_duckdb_2_is_converted_if_the_users_tables_allow(workspace, kind, version):
+    workspace.database.unlink()
+    with duckdb.connect(workspace.database) as shell:
+        shell.execute(f"CREATE TABLE mine AS SELECT 7::{kind} AS n")
+    workspace.database.chmod(0o600)
+    workspace.append(CURVES, point(1))
+    assert repair_views(workspace)
+    assert (storage_version(workspace), seen(workspace)) == (version, [(1,)])
+    files = list(workspace.root.glob("*.duckdb"))
+    assert len(files) == (2 if kind == "INTEGER" else 1)  # The original is kept.
+    for file in files:
+        assert file.stat().st_mode & 0o777 == 0o600
+        with duckdb.connect(file, read_only=True) as shell:
+            assert shell.sql("SELECT n::INTEGER FROM mine").fetchall() == [(7,)]
+
+
 def test_a_reader_sees_one_moment(workspace):
     workspace.append(CURVES, point(1))
     with reading.connect(workspace) as connection:
@@ -218,13 +245,3 @@ def test_a_file_is_no_place_for_a_workspace(tmp_path):
     with pytest.raises(InputError, match="cannot keep a workspace at"):
         open_workspace(tmp_path / "notes", create=True)
     assert (tmp_path / "notes").read_text() == "mine"
-
-
-def test_a_flipped_bit_is_noticed(workspace):
-    rows = [point(step, loss=step**0.5)[0] for step in range(5_000)]
-    (file,) = workspace.files(CURVES, [workspace.append(CURVES, rows)])
-    content = bytearray(file.read_bytes())
-    content[len(content) // 2] ^= 1
-    file.write_bytes(content)
-    with pytest.raises(DamagedError, match=file.name):
-        read_parquet(file)

@@ -10,7 +10,7 @@ CURVE = [
     column("name", TEXT, "The entrant's name on a chart: by default, its method."),
     column("method", TEXT, "The method, as `solve` names it."),
     column("backend", TEXT, "What did the work: tardy, gurobi, highs, cpoptimizer or cpsat."),
-    column("model_id", TEXT, "The model of a learned method; NULL for the shipped weights."),
+    column("model_id", TEXT, "The model of a learned method, also if it is a shipped one."),
     column("time_limit", REAL, "The seconds allowed for each instance."),
     FAMILY,
     SOURCE,

@@ -4,6 +4,8 @@ SELECT * EXCLUDE (duplicate, release, duration, due, weight, moved) REPLACE (
 )
 FROM stored.instances
 LEFT JOIN (
-    SELECT instance_id, arg_max(split, moved_at) AS moved FROM stored.split_moves GROUP BY ALL
+    SELECT instance_id, min(split) AS moved /* train is beyond validation */
+    FROM stored.split_moves
+    GROUP BY ALL
 ) USING (instance_id)
 WHERE NOT duplicate
