@@ -67,7 +67,7 @@ def upload_of(file: Mapping[str, Any]) -> Upload:
     """The page sends an example's problem, or a `name` with `contents` unless it is too large."""
     if "example" in file:
         name = EXAMPLES[file["example"]]
-        return Upload(name, (files("tardy_core.planning") / "examples" / name).read_bytes())
+        return Upload(name, (files("dashboards.solve") / "examples" / name).read_bytes())
     data = b64decode(file.get("contents", "").partition(",")[2])
     if "contents" not in file or len(data) > MAX_MEGABYTES * 2**20:
         raise InputError(

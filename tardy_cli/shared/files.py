@@ -49,6 +49,8 @@ def write_chart(path: Path, figure: "Figure") -> None:
 def _is_same(path: Path, source: Path) -> bool:
     try:
         read = os.fstat(sys.stdin.fileno()) if source == STANDARD_INPUT else source.stat()
+        if not read.st_ino:  # Some of Windows's shares number no files.
+            return path.resolve() == source.resolve()
         return os.path.samestat(path.stat(), read)
     except OSError:
         return False
