@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from tardy_core.errors import InputError
+from tardy_core.learning.checksums import read_verified
 from tardy_core.learning.settings import Architecture, Training
 
 FORMAT = 1
@@ -78,8 +79,4 @@ def parse_card(text: str | bytes, source: Path) -> Card:
 
 def read_card(directory: Path) -> Card:
     """The card of a finished model."""
-    path = Path(directory, CARD)
-    try:
-        return parse_card(path.read_bytes(), path)
-    except OSError as error:
-        raise InputError(f"{directory} is not a model's folder: {CARD}: {error.strerror}") from None
+    return parse_card(read_verified(directory, CARD), Path(directory, CARD))

@@ -1,15 +1,18 @@
 """Saves and loads a model's folder, as safetensors and JSON, so nothing is ever unpickled."""
 
 from functools import lru_cache
+from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+import safetensors.torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
+from safetensors.torch import save
 from torch import Tensor
 
 from tardy_core.errors import InputError
 from tardy_core.learning.card import CARD, SHIPPED, Card, parse_card, read_card
+from tardy_core.learning.checksums import CHECKSUMS, checksums_of, read_verified
 from tardy_core.learning.networks import Network, build
 from tardy_core.system.files import replacing
 
@@ -33,8 +36,8 @@ def load(directory: Path) -> Network:
     network = build(read_card(directory).training.architecture)
     path = Path(directory, WEIGHTS)
     try:
-        network.load_state_dict(load_file(path))
-    except (OSError, SafetensorError, RuntimeError) as error:
+        network.load_state_dict(safetensors.torch.load(read_verified(directory, WEIGHTS)))
+    except (SafetensorError, RuntimeError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{path} is not the weights that {CARD} describes: {reason}") from error
     return network.eval()
@@ -52,14 +55,15 @@ def network_for(method: str, model: Path | None) -> Network:
 
 @lru_cache(maxsize=8)
 def _cached(directory: Path, written: int | None) -> Network:
-    """`written` is section of the key, so that a model trained anew in the same folder is read."""
+    """`written` is part of the key, so that a model trained anew in the same folder is read."""
     return load(directory)
 
 
 def finish(directory: Path, checkpoint: Checkpoint) -> None:
     """Turn a checkpoint into a finished model. The card comes last, and marks it as whole."""
-    _replace(directory / WEIGHTS, save(checkpoint.best))
-    _replace(directory / CARD, checkpoint.card.to_json().encode())
+    files = {WEIGHTS: save(checkpoint.best), CARD: checkpoint.card.to_json().encode()}
+    for name, content in {CHECKSUMS: checksums_of(files), **files}.items():
+        _replace(directory / name, content)
     (directory / CHECKPOINT).unlink()
 
 
@@ -70,21 +74,35 @@ def save_checkpoint(directory: Path, checkpoint: Checkpoint) -> None:
         for section in Checkpoint._fields[1:]
         for name, tensor in getattr(checkpoint, section).items()
     }
-    _replace(directory / CHECKPOINT, save(tensors, {"card": checkpoint.card.to_json()}))
+    card = checkpoint.card.to_json()
+    metadata = {"card": card, "sha256": _digest(card, tensors)}
+    _replace(directory / CHECKPOINT, save(tensors, metadata))
 
 
 def load_checkpoint(directory: Path) -> Checkpoint:
-    """The folder's checkpoint."""
+    """The folder's checkpoint, held to its checksum; one from Tardy 0.1.0 has none."""
     path = directory / CHECKPOINT
     sections: dict[str, Weights] = {section: {} for section in Checkpoint._fields[1:]}
     try:
         with safe_open(path, "pt") as file:
-            for key in file.keys():  # noqa: SIM118 (not a dict)
-                section, _, name = key.partition("/")
-                sections[section][name] = file.get_tensor(key).clone()
-            return Checkpoint(parse_card(file.metadata()["card"], path), **sections)
+            metadata = file.metadata()
+            tensors = {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
+        if "sha256" in metadata and metadata["sha256"] != _digest(metadata["card"], tensors):
+            raise SafetensorError("it does not match its checksum")
+        for key, tensor in tensors.items():
+            section, _, name = key.partition("/")
+            sections[section][name] = tensor
+        return Checkpoint(parse_card(metadata["card"], path), **sections)
     except (SafetensorError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error}); delete it to train afresh") from error
+
+
+def _digest(card: str, tensors: Weights) -> str:
+    digest = sha256(card.encode())
+    for name, tensor in sorted(tensors.items()):
+        array = tensor.numpy()
+        digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
+    return digest.hexdigest()
 
 
 def _replace(path: Path, content: bytes) -> None:

@@ -1,40 +1,21 @@
-import json
 import weakref
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 
 import numpy as np
 import pytest
 import torch
 
-from tardy_core import Batch, InputError, TardyError, solve_many
-from tardy_core.generators import FAMILIES
+from tardy_core import InputError, TardyError
 from tardy_core.learning import store
-from tardy_core.learning.card import read_card
+from tardy_core.learning.card import CARD, read_card
+from tardy_core.learning.checksums import CHECKSUMS
 from tardy_core.learning.dataloader import batches
-from tardy_core.learning.examples import Examples
 from tardy_core.learning.settings import Architecture, Hardware, Training
 from tardy_core.learning.thesis.prediction import accuracy, predict, tardy_jobs
 from tardy_core.learning.training import train
-
-TINY = Training(Architecture(width=16, layers=1, heads=2), steps=12, batch_size=16, validations=4)
-CPU = Hardware("cpu")
-
-
-@cache
-def examples(seed, count=40):
-    batch = Batch.join(FAMILIES["thesis"].generate(size, count, seed).batch for size in (5, 6, 8))
-    return Examples(batch, solve_many(batch).tardy)
-
-
-def run(directory, training=TINY, **options):
-    shards = [partial(examples, 1), partial(examples, 2)]
-    return train(training, shards, examples(0), directory, hardware=CPU, **options)
-
-
-def weights(directory):
-    return (directory / store.WEIGHTS).read_bytes()
+from tests.learning.support import CPU, TINY, examples, power_cut, run, weights
 
 
 @pytest.mark.parametrize("kind", ["transformer", "lstm", "transformer-decoder"])
@@ -48,18 +29,14 @@ def test_a_network_learns_and_its_best_point_is_kept(kind, tmp_path, capfd):
     assert [point.step for point in card.curve] == [50, 100, 150, 200]
     assert (card.instances, card.largest) == (3000, 8)
     assert read_card(tmp_path) == card
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["model.json", store.WEIGHTS]
+    assert {path.name for path in tmp_path.iterdir()} == {CARD, CHECKSUMS, store.WEIGHTS}
     assert capfd.readouterr() == ("", "")
 
 
 def test_an_interrupted_training_resumes_to_the_same_weights(tmp_path):
-    def crash(point):
-        if point.step == 6:
-            raise OSError("power cut")
-
     whole = run(tmp_path / "whole")
     with pytest.raises(OSError, match="power cut"):
-        run(tmp_path / "cut", progress=crash)
+        run(tmp_path / "cut", progress=power_cut)
     with pytest.raises(InputError, match="not a model's folder"):
         store.load(tmp_path / "cut")
     seen = []
@@ -118,21 +95,3 @@ def test_no_data_and_unknown_hardware_are_refused(tmp_path):
         train(TINY, [], examples(0), tmp_path)
     with pytest.raises(InputError, match="abacus"):
         train(TINY, [partial(examples, 1)], examples(0), tmp_path, hardware=Hardware("abacus"))
-
-
-def test_newer_or_damaged_models_are_refused(tmp_path):
-    run(tmp_path)
-    (tmp_path / store.WEIGHTS).write_bytes(b"not tensors")
-    with pytest.raises(InputError, match="is not the weights"):
-        store.load(tmp_path)
-    for content, message in (({"format": 2}, "format is 2"), ([], "does not describe a model")):
-        (tmp_path / "model.json").write_text(json.dumps(content))
-        with pytest.raises(InputError, match=message):
-            store.load(tmp_path)
-
-
-@pytest.mark.slow
-def test_two_devices_train_one_model(tmp_path):
-    shards = [partial(Examples, examples(1).batch, examples(1).tardy)]
-    card = train(TINY, shards, examples(0), tmp_path, hardware=Hardware("cpu", devices=2))
-    assert [point.step for point in card.curve] == [3, 6, 9, 12]

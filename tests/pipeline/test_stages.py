@@ -112,6 +112,7 @@ def test_a_model_traces_back_to_its_parent_and_travels_without_its_folder(run):
     shutil.rmtree(model_path(run.workspace, child))
     with files.on_disk() as folder:
         assert sorted(file.name for file in folder.iterdir()) == [
+            "checksums.json",
             "model.json",
             "weights.safetensors",
         ]

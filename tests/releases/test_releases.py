@@ -14,6 +14,7 @@ from tardy_core import InputError, check, flowshop, solve
 from tardy_core.flowshop.bayesian.model import load
 from tardy_core.flowshop.generators import uniform
 from tardy_core.learning.card import CARD
+from tardy_core.learning.checksums import CHECKSUMS
 from tardy_core.nightly.champion import champion_of, method_of, pin
 from tardy_core.pipeline.models import model_path
 from tardy_core.pipeline.runs import start_run
@@ -144,6 +145,7 @@ def test_a_deleted_champion_gives_way_to_the_one_before(copy):
 
 def test_each_file_states_its_format_and_a_newer_one_is_refused(copy, recorded):
     network = copy / "parts" / recorded["models"]["guided"]["model_id"] / "model"
+    (network / CHECKSUMS).unlink(missing_ok=True)  # Or the edit below is damage.
     shop_model = copy / record.FLOW_SHOP_MODEL
     readers = {
         copy / MARKER: lambda: open_workspace(copy),
