@@ -22,6 +22,7 @@ from tardy_core.learning.dataloader import dataset_stats
 from tardy_core.learning.examples import Examples
 from tardy_core.learning.networks import build
 from tardy_core.learning.settings import Hardware, Training
+from tardy_core.learning.threads import network_threads
 from tardy_core.learning.training import train
 
 SIZES = (*range(5, 41), *range(45, 101, 5))
@@ -86,6 +87,7 @@ def labelled(per_size: int) -> Examples:
     return Examples(batch, solve_many(batch, "greedy").tardy)
 
 
+@network_threads()  # As `train` has, for the plain loop too.
 def main(device: str = "cpu", batch_size: int = 64, batches: int = 3, rounds: int = 3) -> None:
     """Time `batches` batches of each size, after a round that warms both up."""
     examples = labelled(batch_size * batches)

@@ -69,7 +69,7 @@ def run_stages(run: Run, plan: Plan, wanted: list[Stage]) -> Outcome:
     dataset = dataset_name(plan.generation)
     labelling = labelling_name(dataset, plan.labelling)
     sample = sample_name([labelling], plan.resampling)
-    entrants = plan.entrants_with(model_name(sample, plan.training))
+    entrants = plan.entrants_with(model_name(sample, plan.training, hardware=plan.hardware))
     evaluations, charts = [], []
     if "generate" in wanted:
         stages.generate(run, plan.generation)

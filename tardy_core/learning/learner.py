@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tardy_core.errors import TardyError
 from tardy_core.learning.card import Point
@@ -27,6 +28,8 @@ WARM_UP = 0.05
 """The share of the steps over which the learning rate rises."""
 BETAS = (0.9, 0.98)
 """AdamW's rates of decay for its two moments."""
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+"""Not cuDNN's, which torch prefers for bf16 on an H100: it plans anew for each shape of batch."""
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,16 @@ class Learner(LightningModule):
         self.network = build(self.settings.architecture)
         self.network.load_state_dict(checkpoint.latest)
         self.losses: list[Tensor] = []
-        self.since = monotonic()
+        self.since, self.threads = monotonic(), torch.get_num_threads()
 
     @property
     def step(self) -> int:
         """The steps done, counting those before a resume."""
         return self.first_step + self.global_step
+
+    def setup(self, stage: str) -> None:
+        """Each device's process has the first one's threads; Lightning gives it more."""
+        torch.set_num_threads(self.threads)
 
     def train_dataloader(self) -> Iterator[Tensors]:
         """This device's share of the batches, from where the checkpoint left off."""
@@ -69,7 +76,7 @@ class Learner(LightningModule):
         state: dict[int, Weights] = defaultdict(dict)
         for key, tensor in self.checkpoint.optimiser.items():
             parameter, name = key.split(".")
-            state[int(parameter)][name] = tensor
+            state[int(parameter)][name] = tensor.clone()  # Spawned processes share its memory.
         optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
         return optimiser
 
@@ -81,7 +88,8 @@ class Learner(LightningModule):
 
     def training_step(self, batch: Tensors, batch_idx: int) -> Tensor:
         """The loss. A short batch counts for less, so that every instance counts the same."""
-        total = self._total_loss(batch)
+        with sdpa_kernel(ATTENTION):
+            total = self._total_loss(batch)
         self.losses.append(total.detach() / len(batch.labels))
         return total / self.settings.batch_size
 

@@ -12,6 +12,8 @@ Normalisation = Literal["mrsp", "sp", "mspmd", "md"]
 Target = Literal["count", "fraction"]
 Loss = Literal["bce", "cosine"]
 
+FORKING = ("ddp_fork", "ddp_notebook")
+"""Lightning's strategies that fork their processes, as a notebook needs."""
 RELATIONS = 6
 """The kinds of neighbour in `guided`, among which its width is shared."""
 
@@ -120,14 +122,21 @@ class Hardware(Described):
     """Where to train, in Lightning's own words.
 
     Args:
-        accelerator: Such as `cpu` or `gpu`; `auto` takes a GPU if there is one.
+        accelerator: Such as `cpu` or `gpu`; `auto` takes a GPU if there is one that works.
         devices: How many of them train together.
-        strategy: By default `ddp_spawn` on several devices, which does not run the program again.
+        strategy: How several devices' processes start: `ddp_spawn`, which is also the default and
+            what `auto` and `ddp` mean here, or `ddp_fork`.
+
+    Raises:
+        InputError: The strategy is none of the choices.
     """
 
     accelerator: str = "auto"
     devices: int = 1
     strategy: str | None = None
+
+    def __post_init__(self) -> None:
+        _one_of("strategy", self.strategy, (None, "auto", "ddp", "ddp_spawn", *FORKING))
 
 
 def _one_of(name: str, value: object, choices: tuple[object, ...]) -> None:

@@ -10,7 +10,6 @@ from hashlib import sha256
 from pathlib import Path
 
 import torch
-from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch import Trainer
 
 from tardy_core.errors import InputError
@@ -18,13 +17,15 @@ from tardy_core.learning import store
 from tardy_core.learning.card import CARD, Card, Point, read_card
 from tardy_core.learning.dataloader import DatasetStats, dataset_stats
 from tardy_core.learning.examples import Examples, Shards
+from tardy_core.learning.hardware import trainer_arguments
 from tardy_core.learning.learner import Context, Learner
 from tardy_core.learning.networks import build
 from tardy_core.learning.settings import Hardware, Training
-from tardy_core.learning.sigterm import KeepSigterm
 from tardy_core.learning.thesis.optima import with_other_optima
+from tardy_core.learning.threads import network_threads
 
 
+@network_threads()
 def train(
     training: Training,
     shards: Shards,
@@ -46,17 +47,18 @@ def train(
         shards: Functions that each load a piece of the training set; one is held at a time.
         validation: The instances on which checkpoints are compared.
         directory: The model's folder, which is made if need be.
-        hardware: By default one GPU if there is one, and else the CPU.
+        hardware: By default one GPU if there is one that works, and else the CPU.
         start_from: The folder of a model of the same architecture, whose weights to start from.
         max_seconds: Ends the training early, counting the time before a resume.
         progress: Called after each validation.
 
     Raises:
-        InputError: A set is empty, a folder holds a model with other settings, or the hardware
-            cannot be used.
+        InputError: A set is empty, a folder holds a damaged model or one with other settings,
+            or the hardware cannot be used.
         TardyError: The loss is no longer finite.
     """
     if (directory / CARD).exists():
+        store.load(directory)  # Refuses a damaged one.
         return _same_settings(training, read_card(directory), directory)
     if not len(validation.batch):
         raise InputError("there are no instances to validate on")
@@ -109,24 +111,15 @@ def _initial(training: Training, stats: DatasetStats, start_from: Path | None) -
 
 
 def _trainer(hardware: Hardware, steps: int, seconds: float | None, directory: Path) -> Trainer:
-    on_gpu = hardware.accelerator in ("auto", "gpu", "cuda") and torch.cuda.is_available()
-    bf16 = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
-    try:
-        return Trainer(
-            accelerator=hardware.accelerator,
-            devices=hardware.devices,
-            strategy=hardware.strategy or ("auto" if hardware.devices == 1 else "ddp_spawn"),
-            precision="bf16-mixed" if bf16 else "32-true",
-            max_steps=steps,
-            max_time=None if seconds is None else timedelta(seconds=seconds),
-            min_steps=1,
-            min_epochs=0,  # Or Lightning waits for the end of an epoch, and ours never ends.
-            default_root_dir=directory,
-            barebones=True,
-            callbacks=[KeepSigterm()],
-        )
-    except (MisconfigurationException, ValueError) as error:
-        raise InputError(f"cannot train on {hardware}: {error}") from error
+    return Trainer(
+        **trainer_arguments(hardware),
+        max_steps=steps,
+        max_time=None if seconds is None else timedelta(seconds=seconds),
+        min_steps=1,
+        min_epochs=0,  # Or Lightning waits for the end of an epoch, and ours never ends.
+        default_root_dir=directory,
+        barebones=True,
+    )
 
 
 def _fit(trainer: Trainer, learner: Learner) -> None:

@@ -15,10 +15,24 @@ from tardy_core.warehouse.tables.models import MODELS, TRAINING_CURVES
 
 
 def model_name(
-    sample: str, training: Training, parent: str | None = None, max_seconds: float | None = None
+    sample: str,
+    training: Training,
+    parent: str | None = None,
+    max_seconds: float | None = None,
+    hardware: Hardware | None = None,
 ) -> str:
     """The `model_id` that `train` returns, given the same arguments."""
-    return f"train-{key(sample, training, parent, max_seconds)}"
+    return f"train-{key(sample, training, parent, max_seconds, *_hardware_key(hardware))}"
+
+
+def _hardware_key(hardware: Hardware | None) -> tuple[object, ...]:
+    """What changes the weights: several devices multiply the batch, and a GPU rounds to bf16.
+
+    `auto` counts as the CPU, since a name must be the same on every machine.
+    """
+    hardware = hardware or Hardware()
+    deciding = (hardware.devices, hardware.accelerator not in ("auto", "cpu"))
+    return () if deciding == (1, False) else deciding
 
 
 def train(
@@ -38,7 +52,7 @@ def train(
         training: The network's shape, and how it is trained.
         name: What the view `models` calls it; by default, its architecture's kind.
         parent: The `model_id` of the weights to start from; by default they are random.
-        hardware: Where to train; by default on a GPU if there is one.
+        hardware: Where to train; by default on a GPU if there is one that works.
         max_seconds: End by then, with the best weights so far.
 
     Raises:
@@ -46,7 +60,7 @@ def train(
         ValidationError: One of the sample's labellings failed its latest validation.
     """
     require(run.workspace, sample)
-    model_id = model_name(sample, training, parent, max_seconds)
+    model_id = model_name(sample, training, parent, max_seconds, hardware)
 
     def report(point: Point) -> None:
         run.report("train", point.step, training.steps)

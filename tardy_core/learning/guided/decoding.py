@@ -11,6 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 from tardy_core.learning.guided.noisy_greedy import PASSES, noisy_order
 from tardy_core.learning.guided.passes import Passes
 from tardy_core.learning.networks import Network
+from tardy_core.learning.threads import network_threads
 from tardy_core.runtime.budget import Deadline
 
 
@@ -26,6 +27,7 @@ def score(network: Network, group: Sequence[Passes]) -> Tensor:
     return scores
 
 
+@network_threads()
 @torch.inference_mode()
 def decode(network: Network, group: Sequence[Passes], rng: Generator, deadline: Deadline) -> None:
     """Make the passes that follow greedy's. A problem stops early once it meets its bound."""

@@ -9,6 +9,7 @@ from tardy_core.arrays import Flags, Floats, Ints, sums
 from tardy_core.learning.examples import Examples
 from tardy_core.learning.features import chunks
 from tardy_core.learning.networks import Accuracy, Network
+from tardy_core.learning.threads import network_threads
 from tardy_core.model.batch import Batch
 
 
@@ -21,6 +22,7 @@ class Prediction(NamedTuple):
     """For each instance, the regressor's number of tardy jobs, rounded."""
 
 
+@network_threads()
 @torch.inference_mode()
 def predict(network: Network, batch: Batch) -> Prediction:
     """Run the network on its own device, a size at a time."""
