@@ -41,3 +41,10 @@ def offsets_of(sizes: ArrayLike) -> Ints:
 def sums(values: Ints, offsets: Ints) -> Ints:
     """The sum of each run `values[offsets[i]:offsets[i + 1]]`; an empty run gives 0."""
     return np.diff(offsets_of(values)[offsets])
+
+
+def merged(start: Ints, end: Ints) -> tuple[Ints, Ints]:
+    """The same time as these periods cover, as periods in order that neither touch nor overlap."""
+    start, end = np.sort(start[end > start]), np.sort(end[end > start])
+    apart = np.flatnonzero(start[1:] > end[:-1])
+    return np.r_[start[:1], start[apart + 1]], np.r_[end[apart], end[-1:]]

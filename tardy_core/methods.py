@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from tardy_core.errors import InputError
-from tardy_core.model.features import Feature, refuse_unsupported
+from tardy_core.model.features import SHOP_FEATURES, Feature, refuse_unsupported
 from tardy_core.model.instance import Instance
 from tardy_core.model.options import Options
 
@@ -26,22 +26,32 @@ class Method:
     supports: Collection[Feature] = ()
     """An instance with any other feature is refused."""
 
-    def load(self) -> Callable[[Any, Options], Any]:
-        """Import the method's function."""
-        function: Callable[[Any, Options], Any] = _resolved(self.code)
+    shop_code: str | None = None
+    """The same as `code`, for instances with several machines or set-ups."""
+
+    def load(self, shop: bool = False) -> Callable[[Any, Options], Any]:
+        """Import the method's function; that for a `shop`, if the instance is one."""
+        function: Callable[[Any, Options], Any] = _resolved((shop and self.shop_code) or self.code)
         return function
 
 
 _ONE_WINDOW = (Feature.REQUIRED, Feature.DOWNTIME)
 _ANY_WINDOWS = (*_ONE_WINDOW, Feature.ALTERNATIVES)
+_ANY_SHOP = (*_ANY_WINDOWS, *SHOP_FEATURES)
 _CP_SOLVERS = ("cpoptimizer", "cpsat")
 
 METHODS = {
-    "auto": Method("the exact solver", "tardy_core.single.auto:auto", supports=_ANY_WINDOWS),
+    "auto": Method(
+        "the exact solver",
+        "tardy_core.single.auto:auto",
+        supports=_ANY_SHOP,
+        shop_code="tardy_core.shop.auto:auto",
+    ),
     "greedy": Method(
         "insert jobs by weight per unit of duration",
         "tardy_core.single.heuristics.priority_rules:greedy",
-        supports=_ANY_WINDOWS,
+        supports=_ANY_SHOP,
+        shop_code="tardy_core.shop.auto:greedy",
     ),
     "noisy-greedy": Method(
         "the best of greedy's pass and seven with noise",

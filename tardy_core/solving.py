@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from tardy_core.arrays import integers
 from tardy_core.methods import choose
 from tardy_core.model.batch import Batch, features_of
+from tardy_core.model.features import SHOP_FEATURES
 from tardy_core.model.instance import Instance
 from tardy_core.model.options import DEFAULT_TIME_LIMIT, Options, Progress
 from tardy_core.model.result import Answer, Result, Results
@@ -66,11 +67,12 @@ def solve(
         ClashError: The required jobs cannot all be on time.
         UndecidedError: The time ended before that was known.
     """
+    machine = None
     if isinstance(initial, Result):
-        initial = initial.start
+        machine, initial = integers(initial.machine, "initial"), initial.start
     starts = None if initial is None else integers(initial, "initial")
     folder = None if model is None else Path(model)
-    options = Options(time_limit, seed, threads, backend, folder, starts, progress)
+    options = Options(time_limit, seed, threads, backend, folder, starts, progress, machine)
     return _solve(instance, method, options)
 
 
@@ -121,10 +123,23 @@ def complete(instance: Instance, answer: Answer, began: float) -> Result:
         problem = problem_of(instance, windows)
         bound = tardy_weight(problem, preemptive_bound(problem, Deadline(inf).budget()))
     seconds = perf_counter() - began
-    return Result(objective, bound, seconds, answer.backend, answer.timed_out, start, tardy, used)
+    return Result(
+        objective,
+        bound,
+        seconds,
+        answer.backend,
+        answer.timed_out,
+        start,
+        tardy,
+        used,
+        np.zeros(len(used), np.int64),
+        start + windows.duration[used],
+    )
 
 
 def _solve(instance: Instance, method: str, options: Options) -> Result:
+    if any(feature in SHOP_FEATURES for feature in instance.features):
+        return _solve_shop(instance, method, options)
     run = choose(method, instance, options).load()
     warm_up()
     began = perf_counter()
@@ -133,6 +148,15 @@ def _solve(instance: Instance, method: str, options: Options) -> Result:
         return complete(instance, run(instance, options), began)
 
     return around_downtime(solved, instance, options)
+
+
+def _solve_shop(instance: Instance, method: str, options: Options) -> Result:
+    from tardy_core.shop import schedules, warmup  # One machine need not wait for this import.
+
+    run = choose(method, instance, options).load(shop=True)
+    warmup.warm_up()
+    began = perf_counter()
+    return schedules.complete(instance, run(instance, options), began)
 
 
 def _solve_batch(batch: Batch, method: str, options: Options, pool: ThreadPoolExecutor) -> Results:
@@ -156,6 +180,7 @@ def _solve_batch(batch: Batch, method: str, options: Options, pool: ThreadPoolEx
     cuts = np.searchsorted(batch.offsets[:-1], np.arange(0, jobs + 1, step)).tolist()
     unproven = dict(chain.from_iterable(pool.map(run, pairwise([*cuts, count]))))
     list(pool.map(finish, np.flatnonzero(~columns.settled).tolist()))
+    np.add(results.start, batch.duration, results.end)
     return results
 
 

@@ -1,8 +1,8 @@
 """The optimum by enumeration, and small awkward instances to hold methods against it."""
 
-from functools import cache
 from math import inf
 
+import numpy as np
 from hypothesis import strategies as st
 
 from tardy_core import Instance
@@ -10,40 +10,55 @@ from tardy_core import Instance
 
 def optimum(instance):
     """The least tardy weight, or None if the required jobs cannot all be on time."""
-    windows = list(zip(*(column.tolist() for column in instance.windows), strict=True))
-    jobs = range(len(instance))
-
-    def clear_of_downtime(start, duration):
-        for _, opens, closes in sorted(instance.downtime.tolist()):
-            if max(start, opens) < min(start + duration, closes):
-                start = closes
-        return start
-
-    @cache
-    def finish(chosen):
-        """The earliest that the machine can be done with exactly these jobs, all on time."""
-        ends = [inf if chosen else -inf]
-        for job, release, duration, due in windows:
-            if chosen >> job & 1:
-                free = finish(chosen ^ 1 << job)
-                end = (
-                    clear_of_downtime(max(free, release), duration) + duration
-                    if duration
-                    else release
-                )
-                if end <= due:
-                    ends.append(end if duration else free)
-        return min(ends)
-
-    required = sum(1 << job for job in jobs if instance.required[job])
+    free = sum({1 << j for j, r, p, d in zip(*instance.windows, strict=True) if not p and r <= d})
+    outcomes = {(0, 0)}
+    for machine in range(instance.machines):
+        own = one_machine(instance, machine)
+        outcomes = {(a | b, x | y) for a, x in outcomes for b, y in own if not a & b}
+    required = sum(1 << job for job in np.flatnonzero(instance.required))
     return min(
         (
-            sum(int(instance.weight[job]) for job in jobs if not chosen >> job & 1)
-            for chosen in range(1 << len(instance))
-            if chosen & required == required and finish(chosen) < inf
+            sum(int(weight) for job, weight in enumerate(instance.weight) if not on_time >> job & 1)
+            for on_time in {on_time | free for _, on_time in outcomes}
+            if on_time & required == required
         ),
         default=None,
     )
+
+
+def one_machine(instance, machine):
+    """Each pair of the jobs that the machine could run first, and those of them that are on time.
+
+    With set-ups a late job may help the next, so late ones are tried too. Any others run last.
+    """
+    setups = instance.setups[machine] if instance.setups.ndim == 3 else instance.setups
+    stops = sorted(row[1:] for row in instance.downtime.tolist() if row[0] == machine)
+    rows = np.column_stack([*instance.windows, instance.window_machine]).tolist()
+    windows = [row[:4] for row in rows if row[4] in (-1, machine) and row[2]]
+    states = [row[1:] for row in instance.initial_state.tolist() if row[0] == machine]
+    family, free = states[0] if states else (-1, -inf)
+
+    def end_of(start, length):
+        for opens, closes in stops:
+            if max(start, opens) < min(start + length, closes):
+                start = closes
+        return start + length
+
+    level, outcomes = {(0, 0, family): free}, set()
+    while level:
+        following = {}
+        for (used, on_time, before), free in level.items():
+            outcomes.add((used, on_time))
+            for job, release, duration, due in (
+                each for each in windows if not used >> each[0] & 1
+            ):
+                family = int(instance.family[job]) if setups.size else -1
+                ready = end_of(free, setups[before][family]) if min(before, family) >= 0 else free
+                if (end := end_of(max(ready, release), duration)) <= due or setups.size:
+                    state = used | 1 << job, on_time | (end <= due) << job, family
+                    following[state] = min(following.get(state, inf), end)
+        level = following
+    return outcomes
 
 
 @st.composite
@@ -64,4 +79,37 @@ def instances(draw, max_jobs=7, required=False, alternatives=False, downtime=Fal
         required=[draw(st.integers(0, 3)) == 3 for _ in jobs] if required else None,
         alternatives=[(job, *window()) for job in extra],
         downtime=[(0, start, start + draw(st.integers(0, 4))) for start in stops],
+    )
+
+
+def shop(seed, most_jobs=6, setups=True):
+    """A small crowded shop with any mix of the features; set-ups ignore the triangle inequality."""
+    rng = np.random.default_rng(seed)
+    jobs, machines, scale = rng.integers(most_jobs + 1), rng.integers(1, 4), rng.choice([4, 8, 900])
+    count = jobs + rng.integers(4) * (jobs > 0) * (rng.random() < 0.4)
+    release = rng.integers(-scale, scale * rng.integers(1, 3), count)
+    duration = rng.integers(rng.random() < 0.8, scale + 1, count)
+    due = release + duration + rng.integers(-1, scale * rng.integers(1, 3), count)
+    machine = rng.integers(-1, machines, count) if rng.random() < 0.5 else np.full(count, -1)
+    families = rng.integers(1, 5)
+    shape = (machines,) * (rng.random() < 0.3) + (families, families)
+    table = rng.integers(0, rng.choice([scale, 6 * scale]), shape) * (rng.random(shape) < 0.6)
+    stops = [(rng.integers(machines), rng.integers(-scale, 3 * scale)) for _ in range(3)]
+    states = [
+        (each, rng.integers(-1, families), rng.integers(-scale, 2)) for each in range(machines)
+    ]
+    owner = rng.integers(max(jobs, 1), size=count)
+    return Instance(
+        *(column[:jobs] for column in (release, duration, due)),
+        weight=rng.integers(rng.random() < 0.8, rng.choice([2, 10, 10**12]), jobs),
+        required=rng.random(jobs) < rng.choice([0, 0.3]),
+        alternatives=np.column_stack([owner, release, duration, due, machine])[jobs:],
+        machines=machines,
+        machine=machine[:jobs],
+        family=rng.integers(families, size=jobs),
+        setups=table if setups else None,
+        downtime=[(m, t, t + rng.integers(scale)) for m, t in stops]
+        if rng.random() < 0.4
+        else None,
+        initial_state=states[: rng.integers(4)] if rng.random() < 0.4 else None,
     )

@@ -52,7 +52,14 @@ def least_waiting(
         tardy = start + instance.duration > instance.due
         if instance.weight[tardy].sum() == first.objective:  # Huge weights strain the tolerances.
             timed_out = not solution.finished
-            second = replace(first, start=start, tardy=tardy, backend=ran, timed_out=timed_out)
+            second = replace(
+                first,
+                start=start,
+                end=start + instance.duration,
+                tardy=tardy,
+                backend=ran,
+                timed_out=timed_out,
+            )
     return replace(second, seconds=perf_counter() - began)
 
 

@@ -19,6 +19,21 @@ class Feature(Enum):
     REQUIRED = "required or pinned jobs"
     ALTERNATIVES = "several windows for a job"
     DOWNTIME = "downtime"
+    MACHINES = "several machines"
+    MACHINE = "jobs that are tied to a machine"
+    FAMILY = "product families"
+    SETUPS = "set-up times"
+    INITIAL_STATE = "a machine's initial state"
+
+
+SHOP_FEATURES = (
+    Feature.MACHINES,
+    Feature.MACHINE,
+    Feature.FAMILY,
+    Feature.SETUPS,
+    Feature.INITIAL_STATE,
+)
+"""An instance with any of these is a *shop*: the one-machine solver cannot take it."""
 
 
 def refuse_unsupported(

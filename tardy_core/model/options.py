@@ -32,6 +32,7 @@ class Options:
     model: Path | None = None
     initial: Ints | None = None
     progress: Callable[[Progress], None] | None = None
+    initial_machine: Ints | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.time_limit, Real) and self.time_limit > 0):

@@ -21,6 +21,8 @@ class Answer(NamedTuple):
     lower_bound: int | None = None
     """A proven bound. With None, `solve` reports the preemptive bound."""
     timed_out: bool = False
+    machine: Ints | None = None
+    """For each job; a method for one machine gives none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,8 @@ class Result(Outcome):
     tardy: Flags
     window: Ints
     """The row of `instance.windows` that each job runs in: its own, unless it has alternatives."""
+    machine: Ints
+    end: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,8 @@ class Results(Sequence[Result]):
     start: Ints
     tardy: Flags
     window: Ints
+    machine: Ints
+    end: Ints
     seconds: Floats
     backend: list[str]
     timed_out: Flags
@@ -77,6 +83,8 @@ class Results(Sequence[Result]):
             start=np.zeros(jobs, np.int64),
             tardy=np.zeros(jobs, np.bool_),
             window=np.zeros(jobs, np.int64),
+            machine=np.zeros(jobs, np.int64),
+            end=np.zeros(jobs, np.int64),
             seconds=np.zeros(count),
             backend=["tardy"] * count,
             timed_out=np.zeros(count, np.bool_),
@@ -94,7 +102,7 @@ class Results(Sequence[Result]):
         """Store one instance's result."""
         for name in ("objective", "lower_bound", "seconds", "backend", "timed_out"):
             getattr(self, name)[index] = getattr(result, name)
-        for name in ("start", "tardy", "window"):
+        for name in ("start", "tardy", "window", "machine", "end"):
             getattr(self, name)[self.offsets[index] : self.offsets[index + 1]] = getattr(
                 result, name
             )
@@ -122,6 +130,8 @@ class Results(Sequence[Result]):
             start=self.start[jobs],
             tardy=self.tardy[jobs],
             window=self.window[jobs],
+            machine=self.machine[jobs],
+            end=self.end[jobs],
             seconds=float(self.seconds[position]),
             backend=self.backend[position],
             timed_out=bool(self.timed_out[position]),

@@ -13,13 +13,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tardy_core.arrays import Flags, Ints
+from tardy_core.arrays import Flags, Ints, merged
 from tardy_core.errors import InputError
 from tardy_core.model.instance import Instance
 from tardy_core.planning.reading import Reading
 from tardy_core.planning.tables.sources import Source
 from tardy_core.planning.tables.table import Column
-from tardy_core.planning.values.calendar import Calendar, WorkingTime, merged
+from tardy_core.planning.values.calendar import Calendar, WorkingTime
 from tardy_core.planning.values.clocks import DateClock
 from tardy_core.planning.values.orders import Orders, read_orders
 

@@ -25,6 +25,9 @@ def downtime_as_jobs(instance: Instance) -> Instance:
         due=np.r_[instance.due, due],
         weight=np.r_[instance.weight, np.zeros_like(due)],
         required=np.r_[instance.required, np.ones_like(due)],
+        machine=None,
+        family=None,
+        setups=None,
         downtime=None,
     )
 
@@ -45,7 +48,8 @@ def around_downtime(
         raise ClashError(found[found < jobs], downtime=found[found >= jobs] - jobs) from None
     window = result.window[:jobs]
     window = window - len(instance.downtime) * (window >= jobs)
-    return replace(result, start=result.start[:jobs], tardy=result.tardy[:jobs], window=window)
+    own = {name: getattr(result, name)[:jobs] for name in ("start", "tardy", "machine", "end")}
+    return replace(result, window=window, **own)
 
 
 def occupancy(instance: Instance, result: Result) -> tuple[Windows, Ints]:

@@ -48,7 +48,7 @@ def initial_solution(problem: Problem, kept: Ints, budget: Budget) -> InitialSol
             node, (_, cost) = tighten(problem, node, value, budget)
         bound = max(node.bound, value)
         if value < bound:
-            relaxation = relax(problem, node, value, cost, RESOLUTION, budget)
+            relaxation = relax(problem, node, value, cost, RESOLUTION, 1, budget)
             found, cut = search_states(problem, node, value, relaxation, WIDTH, budget)
             best = found if len(found) else best
             bound = max(min(bound, cut), value_of(problem, best))

@@ -1,19 +1,19 @@
 """Runs several searches side by side in growing rounds, on each independent component.
 
 From the top down: `Solver` runs the rounds, `ComponentSearch` divides a problem that decomposes,
-`Portfolio` shares a round among the searches, and `run_searches` puts those on threads.
+and `Portfolio` shares a round among the searches.
 """
 
-from collections.abc import Generator, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from tardy_core.arrays import Ints
-from tardy_core.runtime.budget import ENDLESS, Budget, Deadline, cancel, out_of_time
+from tardy_core.runtime.budget import ENDLESS, Budget, Deadline, out_of_time
+from tardy_core.runtime.threads import Threads, run_searches
 from tardy_core.single.exact.branch_and_bound import BranchAndBound
 from tardy_core.single.exact.nodes import root_node
 from tardy_core.single.exact.root import RootSearch
@@ -26,19 +26,10 @@ FIRST_WORK, MOST_WORK, GROWTH_PERCENT = 1_000_000, 100_000_000_000, 150
 """The work of the first round, the most in any, and each round's as a percentage of the last."""
 _LEAST_WORK_A_WINDOW = 5000
 """A round has at least this much work for each window, so that large problems advance."""
-_LEAST_WORK_FOR_THREADS = 4_000_000
-"""Smaller rounds run in the calling thread."""
 _WORK_BEFORE_EXTRAS = 10_000_000
 """Large neighbourhood search and the overload bounds join in rounds of this much work."""
 _LOOSE_FACTOR, _LOOSE_QUANTILE = 4, 0.9
 """A window is loose if it is wider than this many times this quantile of the widths."""
-
-
-class Threads(NamedTuple):
-    """A pool of threads, and the deadline that their budgets come from."""
-
-    pool: Executor
-    deadline: Deadline
 
 
 class Solver:
@@ -171,29 +162,3 @@ class OverloadBound(Search):
         """Search the core for a round."""
         self._core.run(work, budget)
         self.offer_bound(self._free + self._core.bound * self._core.problem.unit)
-
-
-def run_searches(
-    tasks: list[tuple[Search, int]], budget: Budget, threads: Threads | None
-) -> Generator[Search, None, None]:
-    """Yield each search of `tasks`, in order, once it has done the work given beside it.
-
-    On `threads` each gets a budget of its own. Closing the generator stops those still running.
-    """
-    if threads is None or len(tasks) == 1 or tasks[0][1] < _LEAST_WORK_FOR_THREADS:
-        for search, work in tasks:
-            search.run(work, budget)
-            yield search
-        return
-    budgets = [threads.deadline.budget() for _ in tasks]
-    runs = [
-        threads.pool.submit(search.run, work, own)
-        for (search, work), own in zip(tasks, budgets, strict=True)
-    ]
-    try:
-        for (search, _), run in zip(tasks, runs, strict=True):
-            run.result()
-            yield search
-    finally:
-        for own in budgets:
-            cancel(own)

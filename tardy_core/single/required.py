@@ -1,6 +1,8 @@
 """Puts the required jobs in sequence, or names a minimal set of them that clashes."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -26,7 +28,8 @@ def required_sequence(problem: Problem, deadline: Deadline) -> Ints:
     try:
         return _sequence(problem, jobs, deadline)
     except ClashError as clash:
-        raise ClashError(_minimal(problem, np.array(clash.jobs), deadline)) from None
+        test = partial(_sequence, problem, deadline=deadline)
+        raise ClashError(minimal_clash(np.array(clash.jobs), test, deadline)) from None
 
 
 def _sequence(problem: Problem, jobs: Ints, deadline: Deadline) -> Ints:
@@ -48,8 +51,8 @@ def _sequence(problem: Problem, jobs: Ints, deadline: Deadline) -> Ints:
     raise ClashError(jobs) if solver.bound < len(jobs) else UndecidedError()
 
 
-def _minimal(problem: Problem, jobs: Ints, deadline: Deadline) -> Ints:
-    """Drop jobs, in ever smaller blocks, while the rest still clash and there is time."""
+def minimal_clash(jobs: Ints, test: Callable[[Ints], object], deadline: Deadline) -> Ints:
+    """Drop jobs in ever smaller blocks, while `test` says that the rest clash and there is time."""
     block = len(jobs)
     with suppress(UndecidedError):
         while block > 1:
@@ -57,7 +60,7 @@ def _minimal(problem: Problem, jobs: Ints, deadline: Deadline) -> Ints:
             while position < len(jobs) and not deadline.passed():
                 rest = np.delete(jobs, slice(position, position + block))
                 try:
-                    _sequence(problem, rest, deadline)
+                    test(rest)
                     position += block
                 except ClashError:
                     jobs = rest

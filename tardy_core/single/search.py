@@ -115,5 +115,5 @@ def _first_relaxation(
     """The better relaxation, with its multipliers: the preemptive costs, corrected or not."""
     starts = [cost + branch.correction, cost.copy()] if branch.correction.any() else [cost.copy()]
     problem, node, value = search.problem, branch.node, search.value
-    relaxed = [relax(problem, node, value, start, effort.resolution, budget) for start in starts]
+    relaxed = [relax(problem, node, value, start, effort.resolution, 1, budget) for start in starts]
     return min(zip(relaxed, starts, strict=True), key=lambda pair: pair[0].bound)

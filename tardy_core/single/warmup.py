@@ -51,7 +51,7 @@ def _call_other_kernels() -> None:
     budget, halves = Deadline(inf).budget(), np.full(2, 0.5)
     preemptive_bound(problem, budget)
     node = root_node(problem, preemptive_prices(problem, budget), 0, budget)
-    relaxation = relax(problem, node, 0, halves, RESOLUTION, budget)
+    relaxation = relax(problem, node, 0, halves, RESOLUTION, 1, budget)
     reduced(node, 0, descend(problem, node, 0, relaxation, halves, 1, budget), budget)
     search_states(problem, node, 0, relaxation, 1, budget)
     tighten(problem, node, 0, budget)

@@ -36,6 +36,11 @@ EXAMPLES = {
     Feature.REQUIRED: PLAIN.replace(required=[False, True, False]),
     Feature.ALTERNATIVES: PLAIN.replace(alternatives=[(1, 8, 2, 10)]),
     Feature.DOWNTIME: PLAIN.replace(downtime=[(0, 2, 3)]),
+    Feature.MACHINES: PLAIN.replace(machines=2),
+    Feature.MACHINE: PLAIN.replace(machines=2, machine=[1, 1, 0], downtime=[(1, 0, 1)]),
+    Feature.FAMILY: PLAIN.replace(family=[0, 0, 1], setups=[[0, 1], [1, 0]]),
+    Feature.SETUPS: PLAIN.replace(family=[0, 0, 0], setups=[[1]]),
+    Feature.INITIAL_STATE: PLAIN.replace(initial_state=[(0, -1, 1)]),
 }
 """In each, the feature changes the optimum."""
 

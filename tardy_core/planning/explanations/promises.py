@@ -40,7 +40,9 @@ def bring_forward(instance: Instance, result: Result, time_limit: float) -> tupl
     start, tardy = schedule.start[:jobs], (schedule.start + duration > due)[:jobs]
     objective = int(instance.weight[tardy].sum())
     earliest = (start <= schedule.soonest[:jobs]) | ~tardy
-    return replace(result, start=start, tardy=tardy, objective=objective), earliest
+    return replace(
+        result, start=start, end=start + duration[:jobs], tardy=tardy, objective=objective
+    ), earliest
 
 
 class _Schedule:

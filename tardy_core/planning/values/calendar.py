@@ -138,13 +138,6 @@ def _days_off(first: str, last: str) -> tuple[date, date]:
     return date.fromisoformat(first), date.fromisoformat(last)
 
 
-def merged(start: Ints, end: Ints) -> tuple[Ints, Ints]:
-    """The same time as these periods cover, as periods in order that neither touch nor overlap."""
-    start, end = np.sort(start[end > start]), np.sort(end[end > start])
-    apart = np.flatnonzero(start[1:] > end[:-1])
-    return np.r_[start[:1], start[apart + 1]], np.r_[end[apart], end[-1:]]
-
-
 @dataclass(frozen=True)
 class WorkingTime:
     """Time that runs only within periods, which are in order and apart.

@@ -7,14 +7,13 @@ from fractions import Fraction
 
 import polars as pl
 
-from tardy_core.arrays import Ints
+from tardy_core.arrays import Ints, merged
 from tardy_core.errors import InputError
 from tardy_core.planning.limits import MAX_JOBS, check_limit
 from tardy_core.planning.reading import Mark, Reading
 from tardy_core.planning.tables.columns import DOWNTIME, JOBS, columns_of
 from tardy_core.planning.tables.sources import Source
 from tardy_core.planning.tables.table import Column, Table, read_table, tidy_names
-from tardy_core.planning.values.calendar import merged
 from tardy_core.planning.values.clocks import Clock, DateClock
 from tardy_core.planning.values.numbers import Scale, decimal_mark
 from tardy_core.planning.values.times import TimeColumns, Times, read_times

@@ -25,6 +25,13 @@ from tardy_core.single.bounds.paths import (
     size_of,
     swept,
 )
+from tardy_core.single.bounds.subgradient import (
+    DURATION_EXPONENT,
+    first_step,
+    move,
+    new_direction,
+    shrunk,
+)
 from tardy_core.single.exact.nodes import Node
 from tardy_core.single.exact.occurrences import Occurrences, count_by_job, remaining
 from tardy_core.single.problem import Problem
@@ -37,14 +44,6 @@ NO_BOUND = 2**62
 """The bound of a relaxation whose sweep overflowed or ran out of time."""
 FORCED_BONUS = 2.0
 """A forced job with one occurrence earns this many times the node's gap, on top of its weight."""
-FIRST_STEP, STEP_DECAY = 1.5, 0.05
-"""The first step's size, as a multiple of the gap, and the share of it that is left at the end."""
-DURATION_EXPONENT, EPSILON = 0.5, 1e-9
-"""A job's step is scaled by this power of its duration; `EPSILON` keeps the scales' sum above 0."""
-MEAN_RATE, VARIANCE_RATE, VARIANCE_FLOOR = 0.06, 0.1, 0.05
-"""How fast the subgradient's running mean and variance follow it, and the least variance."""
-MEAN_SHARE, LATEST_SHARE = 0.7, 0.3
-"""A step's direction mixes the running mean and the latest subgradient in these shares."""
 
 
 class Relaxation(NamedTuple):
@@ -56,6 +55,8 @@ class Relaxation(NamedTuple):
     sweep: Sweep
     profit: Ints
     residual: Ints
+    copies: int
+    """Identical machines, which each take the best path."""
     bound: int
 
 
@@ -79,24 +80,32 @@ def _grid(occurrences: Occurrences, resolution: int) -> int:
 
 @kernel
 def relax(
-    problem: Problem, node: Node, value: int, multipliers: Floats, resolution: int, budget: Budget
+    problem: Problem,
+    node: Node,
+    value: int,
+    multipliers: Floats,
+    resolution: int,
+    copies: int,
+    budget: Budget,
 ) -> Relaxation:
     """The relaxation whose profits are the multipliers, once those are brought into range.
 
     A job with one occurrence cannot be taken twice, so all of its weight is profit; if it is
     forced, so much more that no path which beats `value`, the best known, passes it over.
-    The grid has about `resolution` cells to a job.
+    The grid has about `resolution` cells to a job, and there are `copies` of the machine.
     """
     jobs, grid = len(multipliers), _grid(node.occurrences, resolution)
     counts, cells = count_by_job(node.occurrences, jobs), cells_of(node.occurrences, grid)
     for job, weight in enumerate(problem.weight):
-        if counts[job] == 1:
+        if counts[job] * copies == 1:
             multipliers[job] = weight + FORCED_BONUS * (node.bound - value) * node.forced[job]
         capped = multipliers[job] if node.forced[job] else min(multipliers[job], weight)
         multipliers[job] = max(capped, 0)
     scale = 2.0 ** floor(log2(SCALED_TOTAL / (sum(problem.weight) + 1)))
     profit, residual = np.zeros(jobs, np.int64), np.zeros(jobs, np.int64)
-    empty = Relaxation(scale, grid, cells, new_sweep(cells, size_of(cells)), profit, residual, 0)
+    empty = Relaxation(
+        scale, grid, cells, new_sweep(cells, size_of(cells)), profit, residual, copies, 0
+    )
     budget[WORK] += 1000 + 20 * len(cells.job)
     return _resweep(problem, empty, counts, multipliers, budget)
 
@@ -113,8 +122,8 @@ def _resweep(
             residual[job] = ceil(problem.weight[job] * old.scale) - profit[job]
     sweep = swept(old.cells, profit, old.sweep, budget)
     best = np.int64(sweep.best[old.cells.floor[0]])
-    bound = int(best + sum(residual)) if best < TOO_LARGE else NO_BOUND
-    return Relaxation(old.scale, old.grid, old.cells, sweep, profit, residual, bound)
+    bound = int(old.copies * best + sum(residual)) if best < TOO_LARGE else NO_BOUND
+    return Relaxation(old.scale, old.grid, old.cells, sweep, profit, residual, old.copies, bound)
 
 
 @kernel
@@ -130,31 +139,30 @@ def descend(
     """Improve the multipliers by subgradient steps, hoping to bring the bound down to `value`.
 
     Each step lowers the multipliers of jobs that recent paths took more than once, and raises those
-    of jobs that they left out. Long jobs move faster, and jobs whose uses vary move slower.
+    of jobs that they left out.
     `multipliers`, those of `relaxation` on entry, are left at the best found in `steps` steps.
     """
     jobs, scale = len(multipliers), relaxation.scale
-    counts, ceiling, rate = count_by_job(node.occurrences, jobs), np.zeros(jobs), np.zeros(jobs)
+    counts, ceiling, direction = (
+        count_by_job(node.occurrences, jobs),
+        np.zeros(jobs),
+        new_direction(jobs),
+    )
     for each in node.occurrences:
         job = each["job"]
         ceiling[job] = np.inf if node.forced[job] else problem.weight[job]
-        movable = counts[job] > 1 or node.forced[job]
-        rate[job] = each["duration"] ** DURATION_EXPONENT if movable else 0
-    uses, mean, variance = np.zeros(jobs), np.zeros(jobs), np.ones(jobs)
-    trial, best = multipliers.copy(), relaxation.bound
-    step_size = FIRST_STEP * (min(best / scale, node.bound + 1) - value) / (sum(rate) + EPSILON)
+        movable = counts[job] * relaxation.copies > 1 or node.forced[job]
+        direction.rate[job] = each["duration"] ** DURATION_EXPONENT if movable else 0
+    uses, trial, best = np.zeros(jobs), multipliers.copy(), relaxation.bound
+    step_size = first_step(direction, min(best / scale, node.bound + 1) - value)
     for step in range(steps):
         if best < (value + 1) * scale or relaxation.bound == NO_BOUND:
             break
         count_uses(relaxation.cells, relaxation.profit, relaxation.sweep, uses)
         for job in range(jobs):
-            subgradient = uses[job] - 1
-            mean[job] += max(MEAN_RATE, 1 / (step + 1)) * (subgradient - mean[job])
-            variance[job] += VARIANCE_RATE * (subgradient**2 + VARIANCE_FLOOR - variance[job])
-            direction = MEAN_SHARE * mean[job] + LATEST_SHARE * subgradient
-            move = step_size * rate[job] * direction / variance[job]
-            trial[job] = min(max(trial[job] - move, 0), ceiling[job])
-        step_size *= STEP_DECAY ** (1 / steps)
+            rise = move(direction, job, relaxation.copies * uses[job] - 1, step, step_size)
+            trial[job] = min(max(trial[job] - rise, 0), ceiling[job])
+        step_size = shrunk(step_size, steps)
         relaxation = _resweep(problem, relaxation, counts, trial, budget)
         if relaxation.bound < best:
             best = relaxation.bound
@@ -176,9 +184,10 @@ def reduced(node: Node, value: int, relaxation: Relaxation, budget: Budget) -> N
     if bound <= value or relaxation.bound == NO_BOUND:
         return Node(node.occurrences, node.forced, bound)
     occurrences, forced = node.occurrences.copy(), node.forced.copy()
-    scale, grid, cells, sweep, profit, residual, _ = relaxation
+    scale, grid, cells, sweep, profit, residual, copies, _ = relaxation
     needed = ceil((value + 1) * scale)
     for job in range(len(forced)):
         forced[job] |= residual[job] > relaxation.bound - needed
-    drop_hopeless(occurrences, grid, cells, profit, sweep, needed - sum(residual), budget)
+    others = sum(residual) + (copies - 1) * int(np.int64(sweep.best[cells.floor[0]]))
+    drop_hopeless(occurrences, grid, cells, profit, sweep, needed - others, budget)
     return Node(remaining(occurrences), forced, bound)

@@ -35,7 +35,7 @@ from tardy_core.single.exact.states import (
 )
 from tardy_core.single.problem import Problem
 
-_BITS = 62
+BITS = 62
 """The jobs that one word of a state records."""
 _KEPT_SHARE = 0.75
 """A list that outgrows its width is cut to this share of it."""
@@ -76,10 +76,10 @@ def search_states(
     """
     if relaxation.bound == NO_BOUND:
         return np.empty(0, np.int64), node.bound
-    scale, grid, cells, sweep, profit, residual, _ = relaxation
+    scale, grid, cells, sweep, profit, residual, _, _ = relaxation
     needed, highest_cut = ceil((value + 1) * scale), 0
     left = count_by_job(node.occurrences, len(profit))
-    slot, words = _slots(node.occurrences, left.copy())
+    slot, words = bit_slots(node.occurrences, left.copy())
     states, spare = new_states(2 * width, words), new_states(2 * width, words)
     taken, had = new_states(width, words), new_states(width, words)
     states[0] = 0
@@ -92,7 +92,7 @@ def search_states(
         times = each["earliest"], each["latest"], each["duration"]
         forfeit = NO_BOUND if node.forced[job] else residual[job]
         gains = problem.weight[job], profit[job], not left[job], forfeit
-        word, bit = USED + slot[job] // _BITS, 1 << slot[job] % _BITS
+        word, bit = USED + slot[job] // BITS, 1 << slot[job] % BITS
         choice = _Choice(each["window"], *times, *gains, word, bit)
         undo(cells, sweep, index)
         to_go = _ToGo(sweep.best, grid, cells.floor[index + 1] * grid, needed)
@@ -168,7 +168,7 @@ def _skip(states: Ints, count: int, choice: _Choice, to_go: _ToGo, had: Ints) ->
 
 
 @kernel
-def _slots(occurrences: Occurrences, left: Ints) -> tuple[Ints, int]:
+def bit_slots(occurrences: Occurrences, left: Ints) -> tuple[Ints, int]:
     """A bit for each job, shared among jobs whose occurrences do not interleave; and the words."""
     slot, vacant = np.full(len(left), -1), np.empty(len(left), np.int64)
     slots = vacancies = 0
@@ -183,4 +183,4 @@ def _slots(occurrences: Occurrences, left: Ints) -> tuple[Ints, int]:
         if not left[job]:
             vacant[vacancies] = slot[job]
             vacancies += 1
-    return slot, slots // _BITS + 1
+    return slot, slots // BITS + 1

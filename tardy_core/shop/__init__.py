@@ -1,0 +1,1 @@
+"""Tardy's solver for parallel machines and set-ups. `auto.py` is where a solve starts."""

@@ -1,0 +1,103 @@
+"""The methods `auto` and `greedy`, for several machines or set-ups."""
+
+from functools import partial
+from time import perf_counter
+
+import numpy as np
+
+from tardy_core.arrays import Ints
+from tardy_core.errors import ClashError, UndecidedError
+from tardy_core.model.instance import ANY, Instance
+from tardy_core.model.options import Options, Progress
+from tardy_core.model.result import Answer
+from tardy_core.runtime.budget import Deadline, deadline_for
+from tardy_core.runtime.interrupts import search_until_interrupted
+from tardy_core.shop.bounds.pooled import pooled_bound
+from tardy_core.shop.heuristics.construction import dispatched, followed, greedy_schedule
+from tardy_core.shop.portfolio import Portfolio
+from tardy_core.shop.problem import Problem, Schedule, empty_schedule, problem_of
+from tardy_core.single.required import minimal_clash
+
+_SECONDS_TO_FINISH_A_JOB = 2e-6
+
+_MOST_INSERTED = 5000
+"""Up to this many jobs, `auto` starts from greedy's schedule if that beats dispatching."""
+
+
+def auto(instance: Instance, options: Options) -> Answer:
+    """The exact solver."""
+    began, deadline = perf_counter(), _deadline(instance, options)
+    problem = problem_of(instance)
+    portfolio = _portfolio(problem, _required(instance, problem, deadline), deadline)
+    if options.initial is not None:
+        machine = (
+            np.full(len(instance), ANY)
+            if options.initial_machine is None
+            else options.initial_machine
+        )
+        given = followed(problem, options.initial - problem.origin, machine)
+        portfolio.offer(given, ties=True)
+
+    def standing() -> Progress:
+        found = map(problem.tardy_weight, (portfolio.value, portfolio.bound))
+        return Progress(perf_counter() - began, *found)
+
+    if not portfolio.done:
+        search = partial(portfolio.finish, options.seed, options.workers)
+        search_until_interrupted(search, deadline, standing, options.progress)
+    answer = _answer(problem, portfolio.best)
+    return answer._replace(
+        lower_bound=problem.tardy_weight(portfolio.bound), timed_out=not portfolio.done
+    )
+
+
+def greedy(instance: Instance, options: Options) -> Answer:
+    """Insert jobs by weight per unit of duration, each where it adds the least time."""
+    deadline, problem = _deadline(instance, options), problem_of(instance)
+    schedule = greedy_schedule(problem, _required(instance, problem, deadline), deadline.budget())
+    return _answer(problem, schedule)._replace(timed_out=deadline.passed())
+
+
+def _deadline(instance: Instance, options: Options) -> Deadline:
+    return deadline_for(options.time_limit, _SECONDS_TO_FINISH_A_JOB * len(instance))
+
+
+def _portfolio(problem: Problem, kept: Schedule, deadline: Deadline) -> Portfolio:
+    """The search from the best first schedule; `kept` runs all the required jobs."""
+    pooled = pooled_bound(problem, deadline.budget())
+    portfolio = Portfolio(problem, kept, pooled, deadline)
+    portfolio.offer(dispatched(problem, (pooled.share > 0.5) | problem.required))
+    if len(problem.weight) <= _MOST_INSERTED or portfolio.best is kept:
+        portfolio.offer(greedy_schedule(problem, kept, deadline.budget()))
+    return portfolio
+
+
+def _answer(problem: Problem, schedule: Schedule) -> Answer:
+    window = np.append(problem.windows["source"], -1)[schedule.window]
+    return Answer(schedule.start + problem.origin, window, machine=schedule.machine)
+
+
+def _required(instance: Instance, problem: Problem, deadline: Deadline) -> Schedule:
+    """A schedule of the required jobs, or a `ClashError` that names a minimal set of them."""
+    jobs = np.flatnonzero(problem.required)
+    if not len(jobs):
+        return empty_schedule(len(instance))
+    if len(impossible := jobs[problem.first[jobs] == problem.first[jobs + 1]]):
+        raise ClashError(impossible[:1])
+    try:
+        found = _all_on_time(instance, jobs, deadline)
+    except ClashError:
+        test = partial(_all_on_time, instance, deadline=deadline)
+        raise ClashError(minimal_clash(jobs, test, deadline)) from None
+    return followed(problem, np.where(found.window < 0, -1, found.start), found.machine)
+
+
+def _all_on_time(instance: Instance, jobs: Ints, deadline: Deadline) -> Schedule:
+    """Solve with a weight of 1 for these jobs, and none for the others."""
+    weight = np.isin(np.arange(len(instance)), jobs)
+    problem = problem_of(instance.replace(weight=weight, required=None))
+    portfolio = _portfolio(problem, empty_schedule(len(instance)), deadline)
+    portfolio.finish(least=len(jobs))
+    if portfolio.value == len(jobs):
+        return portfolio.best
+    raise ClashError(jobs) if portfolio.bound < len(jobs) else UndecidedError()

@@ -1,0 +1,1 @@
+"""Relaxations that bound the weight which can be on time."""

@@ -1,0 +1,1 @@
+"""The search that proves a schedule optimal."""

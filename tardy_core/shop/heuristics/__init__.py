@@ -1,0 +1,1 @@
+"""Ways to build a good schedule, and to improve one."""

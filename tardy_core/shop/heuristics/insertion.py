@@ -1,0 +1,80 @@
+"""Puts a job into the routes where it costs the least time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tardy_core.runtime.budget import WORK, Budget
+from tardy_core.runtime.jit import inlined
+from tardy_core.runtime.random import Random, uniform
+from tardy_core.shop.heuristics.routes import Routes, first_place
+from tardy_core.shop.machines import earliest_end, latest_start, setup
+from tardy_core.shop.problem import Problem, eligible
+
+MOST_PLACES = 64
+"""Places that are tried on one machine for one window."""
+
+
+class Costs(NamedTuple):
+    """What a place costs beside the set-ups and the duration that it adds."""
+
+    waiting: float
+    """For each unit of time that the machine waits for the job's release."""
+    slack: float
+    """For each unit by which the job's end falls short of its due date."""
+    noise: float
+    """At most this much, at random."""
+
+
+class Place(NamedTuple):
+    """Where a job could go; `window` is -1 if nowhere."""
+
+    window: int
+    machine: int
+    position: int
+    added: int
+    """The machine time that it adds."""
+
+
+@inlined
+def best_place(
+    problem: Problem, routes: Routes, job: int, costs: Costs, random: Random, budget: Budget
+) -> Place:
+    """The cheapest place in any of the job's windows. It is late only where that saves time."""
+    machines, best, least, tried = problem.machines, Place(-1, 0, 0, 0), np.inf, 0
+    for index in range(problem.first[job], problem.first[job + 1]):
+        window = problem.windows[np.uint64(index)]
+        release, duration, due = window["release"], window["duration"], window["due"]
+        family, late = window["family"], window["weight"] < problem.weight[job]
+        for machine in eligible(window["machine"], len(routes.size)):
+            route, size = routes.slots[np.uint64(machine)], routes.size[np.uint64(machine)]
+            if size + 2 == len(route):
+                continue
+            first = first_place(route, size, release + duration)
+            tried += 4
+            for position in range(first, min(size + 2, first + MOST_PLACES)):
+                before, after = route[np.uint64(position - 1)], route[np.uint64(position)]
+                if before["end"] + duration > due:
+                    break
+                tried += 1
+                into = setup(machines, machine, before["family"], family)
+                out = setup(machines, machine, family, after["family"])
+                end = max(before["end"] + into, release) + duration
+                if end > min(due, after["latest"] - out):
+                    continue
+                if len(machines.stop_start):
+                    end = earliest_end(machines, machine, before["end"], into, release, duration)
+                    if end > min(due, latest_start(machines, machine, after["latest"], out)):
+                        continue
+                added = into + duration + out
+                added -= setup(machines, machine, before["family"], after["family"])
+                cost = added + costs.waiting * (end - duration - into - before["end"])
+                cost += costs.slack * (min(due, after["latest"]) - end) + costs.noise * uniform(
+                    random
+                )
+                if late or not window["weight"] + problem.required[job]:
+                    cost = np.inf if added >= 0 else cost + 2.0**62 * late
+                if cost < least:
+                    best, least = Place(index, machine, position, added), cost
+    budget[WORK] += 10 + 3 * tried
+    return best

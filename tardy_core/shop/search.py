@@ -1,0 +1,54 @@
+"""The base class of the searches that share a round."""
+
+from abc import ABC, abstractmethod
+
+from tardy_core.runtime.budget import WORK, Budget, out_of_time
+from tardy_core.shop.problem import Problem, Schedule
+
+
+class Search(ABC):
+    """A search that can be resumed, with its `best` schedule, that one's `value` and a `bound`."""
+
+    def __init__(self, problem: Problem, best: Schedule) -> None:
+        self.problem, self.best, self.value = problem, best, best.value(problem)
+        self.bound = int(problem.weight.sum())
+
+    @property
+    def done(self) -> bool:
+        """Whether the best schedule is proven best."""
+        return self.value >= self.bound
+
+    def offer(self, schedule: Schedule, ties: bool = False) -> None:
+        """Keep a schedule that runs every required job, if it beats the best or `ties` with it."""
+        value = schedule.value(self.problem)
+        if value + ties > self.value and schedule.has_required(self.problem):
+            self.best, self.value = schedule, value
+
+    def offer_bound(self, bound: int) -> None:
+        """Note that no schedule is worth more than both `bound` and the best."""
+        self.bound = min(self.bound, max(bound, self.value))
+
+    @abstractmethod
+    def run(self, work: int, budget: Budget) -> None:
+        """Continue for about this much `work`, in the budget's units."""
+
+
+class Prover(Search):
+    """A search for the bound, in steps of any length, until it is `exhausted`."""
+
+    spent = _granted = 0
+    exhausted = False
+
+    def run(self, work: int, budget: Budget) -> None:
+        """Take steps until the work is spent; one that overruns it is owed by the next rounds."""
+        self._granted += work
+        while not (
+            self.done or self.exhausted or self.spent >= self._granted or out_of_time(budget)
+        ):
+            began = budget[WORK]
+            self.step(work, budget)
+            self.spent += int(budget[WORK] - began)
+
+    @abstractmethod
+    def step(self, work: int, budget: Budget) -> None:
+        """Take the next step, of no more than several times `work` if it can be cut short."""
