@@ -21,6 +21,7 @@ from tardy_core.learning.hardware import trainer_arguments
 from tardy_core.learning.learner import Context, Learner
 from tardy_core.learning.networks import build
 from tardy_core.learning.settings import Hardware, Training
+from tardy_core.learning.sigterm import KeepSigterm
 from tardy_core.learning.thesis.optima import with_other_optima
 from tardy_core.learning.threads import network_threads
 
@@ -119,6 +120,7 @@ def _trainer(hardware: Hardware, steps: int, seconds: float | None, directory: P
         min_epochs=0,  # Or Lightning waits for the end of an epoch, and ours never ends.
         default_root_dir=directory,
         barebones=True,
+        callbacks=[KeepSigterm()],
     )
 
 
