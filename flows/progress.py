@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 from typing import cast
 from uuid import UUID
 
@@ -13,26 +14,41 @@ SECONDS_BETWEEN = 5.0
 
 
 class Reporter:
-    """Tells of a stage's start and end, and of its progress every few seconds."""
+    """Tells of a stage's start and end, and of its progress every few seconds.
+
+    A report that fails is dropped: the work matters more.
+    """
 
     def __init__(self) -> None:
+        self._stage: str | None = None
         self._bar: UUID | None = None
         self._began = self._last_report = time.monotonic()
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         """Report that `done` of `total` is done; 0 starts a new bar."""
         now = time.monotonic()
-        if not done or self._bar is None:
-            self._bar = cast(UUID, create_progress_artifact(0, description=stage))
-            self._began = now
+        if starts := not done or stage != self._stage:
+            self._stage, self._began = stage, now
         elif done < total and now - self._last_report < SECONDS_BETWEEN:
             return
         self._last_report = now
         share = done / total if total else 1.0
         line = f"{stage:<9}{share:>5.0%}  {done:,} of {total:,}, {now - self._began:.0f} s"
-        update_progress_artifact(self._bar, 100 * share, description=stage)
+        self._draw(stage, share, starts)
         get_run_logger().info(line)
-        _show(line, last=done >= total)
+        with suppress(OSError):
+            _show(line, last=done >= total)
+
+    def _draw(self, stage: str, share: float, starts: bool) -> None:
+        """A bar that fails once is given up, as Prefect's client tries for a minute each time."""
+        try:
+            if starts:
+                self._bar = cast(UUID, create_progress_artifact(100 * share, description=stage))
+            elif self._bar:
+                update_progress_artifact(self._bar, 100 * share, description=stage)
+        except Exception as error:
+            self._bar = None
+            get_run_logger().warning(f"The progress of {stage} cannot be shown: {error!r}")
 
 
 def _show(line: str, last: bool) -> None:

@@ -1,10 +1,13 @@
 """The stages as Prefect tasks. They are few and coarse; the warehouse, not Prefect, caches them."""
 
 import errno
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+import duckdb
+import httpx
 from prefect import Task
 from prefect.artifacts import create_table_artifact
 from prefect.cache_policies import NO_CACHE
@@ -23,6 +26,9 @@ from tardy_core.warehouse.workspace import NO_ROOM
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
+_LASTING = (*NO_ROOM, errno.ENOENT, errno.EACCES, errno.EROFS)
+_BUSY = (httpx.codes.REQUEST_TIMEOUT, httpx.codes.TOO_MANY_REQUESTS)
+
 _CHECKS = """
 SELECT suite, name, passed, checked, failed, array_to_string(failing_rows[:5], ' ') AS failing_rows
 FROM quality_checks WHERE run_id = ? AND labelling = ?
@@ -32,9 +38,14 @@ QUALIFY checked_at = max(checked_at) OVER ()
 
 def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
     """A lost connection or a flaky disk may pass; a failed check or a full disk will not."""
-    error = state.data
-    lasting = (*NO_ROOM, errno.ENOENT, errno.EACCES, errno.EROFS)
-    return isinstance(error, OSError) and error.errno not in lasting
+    match error := state.data:
+        case OSError():
+            return error.errno not in _LASTING
+        case duckdb.IOException():  # It gives the system's error in words alone.
+            return not any(os.strerror(number) in str(error) for number in _LASTING)
+        case httpx.HTTPStatusError():
+            return error.response.is_server_error or error.response.status_code in _BUSY
+    return isinstance(error, httpx.TransportError)
 
 
 def stage(function: Callable[Arguments, Returned]) -> Task[Arguments, Returned]:

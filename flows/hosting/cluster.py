@@ -1,7 +1,8 @@
 """Runs shards on a Dask cluster. Work and rows go by the network; only this process writes."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, closing, contextmanager
 from contextvars import copy_context
 from functools import partial
 from itertools import islice
@@ -9,6 +10,7 @@ from operator import call
 
 import pyarrow as pa
 from distributed import Client, Future, KilledWorker, as_completed
+from distributed.client import ClosedClientError
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect_dask.client import PrefectDaskClient
@@ -34,17 +36,28 @@ def on_cluster(scheduler: str, as_tasks: bool) -> Iterator[Executor]:
     """An executor on the Dask scheduler at this address; it reassigns a dead worker's shards.
 
     With `as_tasks`, workers report each shard to the Prefect server, which they must reach.
+    Losing the scheduler is a `ConnectionError`, and each use connects anew, so a retry can work.
     """
+    connect = partial(PrefectDaskClient, scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     try:
-        client = PrefectDaskClient(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+        connect().close()
     except ValueError as error:
         raise InputError(f"the scheduler is {scheduler!r}; give tcp://HOST:PORT") from error
     except OSError as error:
         raise TardyError(f"no Dask scheduler answers at {scheduler}") from error
     flow = copy_context()  # In a stage's context, Prefect would send its arguments with each shard.
-    with client:
+
+    def execute(shards: Iterable[tuple[int, Work]]) -> Iterator[tuple[int, pa.Table]]:
+        connection.close()
+        client = connection.enter_context(closing(connect()))
         submit = partial(flow.run, client.submit, shard if as_tasks else call, pure=False)
-        yield partial(_execute, client, submit)
+        try:
+            yield from _execute(client, submit, shards)
+        except (CancelledError, ClosedClientError) as error:
+            raise ConnectionError(f"lost the Dask scheduler at {scheduler}: {error}") from error
+
+    with ExitStack() as connection:
+        yield execute
 
 
 def _execute(

@@ -3,10 +3,12 @@
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 from distributed import Client, LocalCluster
 
+from flows.hosting.cluster import on_cluster
 from tardy_core.warehouse import Workspace
 from tests.pipeline.support import background, environment, steady_rows, tiny_run, until
 
@@ -76,6 +78,20 @@ def test_a_cluster_that_loses_a_busy_worker_gives_the_same_rows(tmp_path, cluste
     assert run.returncode == 0, errors
     assert len(scheduler.workers) == 1
     assert steady_rows(Workspace.open(tmp_path / "workspace")) == steady_rows(resumed[0])
+
+
+def test_a_lost_connection_is_an_error_that_a_retry_mends(cluster):
+    scheduler = cluster[0]
+
+    def shards():
+        yield 0, partial(time.sleep, 1)
+        for comm in list(scheduler.client_comms.values()):
+            scheduler.loop.add_callback(comm.abort)
+
+    with on_cluster(scheduler.address, as_tasks=False) as executor:
+        with pytest.raises(ConnectionError, match="lost the Dask scheduler"):
+            list(executor(shards()))
+        assert list(executor([(0, partial(abs, -7))])) == [(0, 7)]
 
 
 def test_a_server_that_the_workers_reach_sees_shards_as_task_runs(tmp_path, cluster):
