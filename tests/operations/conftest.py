@@ -1,4 +1,7 @@
+import os
 import shutil
+import socket
+from unittest.mock import patch
 
 import pytest
 
@@ -30,7 +33,16 @@ def workspace(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def first_night(tmp_path_factory):
+def dead_proxy():
+    """Settings that send every request to a port where nothing listens."""
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        proxy = f"http://127.0.0.1:{unheard.getsockname()[1]}"
+        yield {"HTTP_PROXY": proxy, "http_proxy": proxy, "NO_PROXY": "", "no_proxy": ""}
+
+
+@pytest.fixture(scope="session")
+def first_night(tmp_path_factory, dead_proxy):
     """A night that was killed as it began to train, and run again after more files had come."""
     folder = tmp_path_factory.mktemp("first-night")
     workspace = open_workspace(folder / "workspace", create=True)
@@ -42,7 +54,8 @@ def first_night(tmp_path_factory):
         killed.kill()
     between = last_night(workspace)
     drop_books(workspace.root / "inbox", 10, seed=1)
-    done = tardy(*arguments)
+    with patch.dict(os.environ, dead_proxy):
+        done = tardy(*arguments)
     assert done.returncode == 0, done.stderr
     return workspace, between, done
 
