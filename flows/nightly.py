@@ -12,6 +12,7 @@ from pydantic import Field
 from flows import stages
 from flows.artifacts import show_drift, show_files, show_verdict
 from flows.challenger import train_on_gpu_pool
+from flows.licence import for_production
 from flows.night_profiles import night_for
 from flows.pipeline import ChangesParameter, SchedulerParameter, SeedParameter, WorkspaceParameter
 from flows.profiles import Profile
@@ -69,10 +70,11 @@ def nightly(
 
 def retrain(run: Run, night: Night, on_gpu_pool: bool) -> None:
     """The stages of a night, from the inbox to the verdict."""
+    labelling = for_production(night.labelling)
     show_files("inbox", take_in(run), ["jobs"])
     for dataset in data.unchecked_inbox(run.workspace):
         stages.validate(run, stages.label(run, dataset, data.inbox_labelling(night)))
-    fresh = stages.label(run, stages.generate(run, night.generation), night.labelling)
+    fresh = stages.label(run, stages.generate(run, night.generation), labelling)
     stages.validate(run, fresh)
     sample = balance(run, night)
     show_drift(measure_drift(run, sample))

@@ -1,10 +1,12 @@
+import signal
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
+from flows import licence
 from flows.night_profiles import night_for
-from tardy_core.errors import TardyError
+from tardy_core.errors import InputError, TardyError
 from tardy_core.learning.settings import GUIDE
 from tardy_core.nightly import champion, data, health, incumbent
 from tardy_core.nightly.limits import night_lock, with_deadline
@@ -53,6 +55,26 @@ def test_the_trial_is_on_the_latest_and_unseen_instances(first_night):
     learnt = "SELECT instance_id FROM samples WHERE split != 'test'"
     assert rows(workspace, f"{tried} INTERSECT {learnt}") == []
     assert rows(workspace, "SELECT train FROM counts_by_size WHERE source = 'inbox'") == [(12,)]
+
+
+def test_nights_use_gurobi_only_with_the_users_own_licence(first_night, monkeypatch):
+    checkers = "SELECT DISTINCT solver FROM labels WHERE role = 'cross-check'"
+    assert column(first_night[0], checkers) == ["highs"]
+    with pytest.raises(InputError, match="a licence of your own"):
+        licence.for_production(replace(NIGHT.labelling, backend="gurobi"))
+    monkeypatch.setattr(licence, "WHEEL_VARIABLES", 1_999)  # As if this licence took more.
+    assert licence.for_production(NIGHT.labelling) == NIGHT.labelling
+
+
+def test_training_leaves_sigterm_to_prefect(trained):
+    handlers = set()
+
+    def report(*_):
+        handlers.add(signal.getsignal(signal.SIGTERM))
+
+    with start_run(trained, "test", {}, report=report) as run:
+        untrained(run)
+    assert handlers == {signal.getsignal(signal.SIGTERM)}
 
 
 def test_drift_is_reported(first_night):
