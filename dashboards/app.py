@@ -12,6 +12,7 @@ from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
 
+from dashboards.access import WithSecret
 from dashboards.pages.catalogue import DETAILS, PAGES, Page
 from dashboards.query_cache import version
 from dashboards.solve import callbacks, view
@@ -19,6 +20,7 @@ from dashboards.ui.blocks import Block, Card, Link
 from dashboards.ui.rendering import heading, link, render
 from dashboards.visit import Visit
 from tardy_core.system.loopback import address_of, serving
+from tardy_core.system.secret import kept_secret
 from tardy_core.warehouse import Workspace
 
 ASSETS = Path(__file__).with_name("assets")
@@ -35,13 +37,15 @@ _ON_NAVIGATE = f"() => {{ window.scrollTo(0, 0); return window.innerWidth < {NAR
 
 @contextmanager
 def dashboard_on(listener: socket.socket, workspace: Path) -> Iterator[str]:
-    """Serve the workspace's dashboard on the listener, and give its address."""
-    with serving(WSGIMiddleware(create_app(workspace).server), listener):  # type: ignore[arg-type]
-        yield address_of(listener)
+    """Serve the workspace's dashboard on the listener, and give the link that opens it."""
+    app = WSGIMiddleware(create_app(workspace).server)  # type: ignore[arg-type]
+    secret = kept_secret(workspace / "dashboard.secret")
+    with serving(WithSecret(app, secret), listener):  # type: ignore[arg-type]
+        yield f"{address_of(listener)}/?token={secret}"
 
 
 def create_app(path: Path) -> Dash:
-    """The app; `tardy_core.system.loopback.serving` keeps other sites' pages away from it."""
+    """The app; `dashboard_on` keeps other accounts, and other sites' pages, away from it."""
     workspace = Workspace.open(path)
     app = Dash(
         __name__,

@@ -21,7 +21,7 @@ def dashboard(
     ] = None,
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
-    """Serve the dashboard to this machine alone, until Ctrl-C."""
+    """Serve the dashboard on this machine until Ctrl-C, and print the link that opens it."""
     from dashboards.app import dashboard_on
     from tardy_core.system.loopback import listen
     from tardy_core.warehouse.database import open_workspace
@@ -34,7 +34,7 @@ def dashboard(
         return
     with listen(port) as listener, suppress(KeyboardInterrupt):
         opened = open_workspace(workspace, create=True)
-        with dashboard_on(listener, opened.root) as address:
-            typer.echo(f"Dashboard: {address}")
+        with dashboard_on(listener, opened.root) as link:
+            typer.echo(f"Dashboard: {link}")
             while True:
                 time.sleep(_WAKE_SECONDS)

@@ -70,7 +70,11 @@ def _is_own(headers: Headers, method: str | None) -> bool:
 def serving(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
     """Serve on a thread, so that nothing outlives this process however it ends."""
     config = uvicorn.Config(
-        Guarded(app), interface="asgi3", log_config=None, timeout_graceful_shutdown=1
+        Guarded(app),
+        interface="asgi3",
+        log_config=None,
+        access_log=False,  # A link holds a secret.
+        timeout_graceful_shutdown=1,
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

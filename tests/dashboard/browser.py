@@ -28,8 +28,14 @@ def chromium():
 
 @contextmanager
 def served(workspace):
-    with listen(0) as listener, dashboard_on(listener, workspace.root) as address:
-        yield address
+    """The link that signs a browser in."""
+    with listen(0) as listener, dashboard_on(listener, workspace.root) as link:
+        yield link
+
+
+def at(link, path):
+    """The link, to another page."""
+    return link.replace("/?", f"{path}?")
 
 
 def wait_for(page, title):

@@ -40,8 +40,8 @@ def copied(filled, tmp_path):
 
 @pytest.fixture(scope="module")
 def site(filled):
-    with served(filled) as address:
-        yield address
+    with served(filled) as link:
+        yield link
 
 
 @pytest.fixture(scope="module")

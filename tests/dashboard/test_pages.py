@@ -20,7 +20,7 @@ from tardy_core.pipeline.runs import now
 from tardy_core.warehouse.database import open_workspace
 from tardy_core.warehouse.tables.data import QUALITY_CHECKS
 from tardy_core.warehouse.tables.runs import RUN_EVENTS
-from tests.dashboard.browser import served, wait_for
+from tests.dashboard.browser import at, served, wait_for
 from tests.dashboard.filling import fail_a_night
 from tests.operations.support import command
 from tests.pipeline.support import rows
@@ -69,7 +69,8 @@ def test_every_page_draws_and_fits_the_screen(page, site, width):
 
 
 def test_filters_live_in_the_address_and_a_point_leads_to_its_schedules(page, site, filled):
-    page.goto(f"{site}/methods")
+    page.goto(at(site, "/methods"))
+    site = site.partition("/?")[0]
     page.locator("#page .field button").first.click()
     page.get_by_role("option", name="edd").click()
     expect(page).to_have_url(f"{site}/methods?method=edd")
@@ -237,4 +238,26 @@ def test_an_odd_address_finds_nothing_and_breaks_nothing(filled, value):
     ],
 )
 def test_only_its_own_pages_and_followed_links_are_answered(site, headers, status):
-    assert httpx.get(f"{site}/methods", headers=headers, trust_env=False).status_code == status
+    answer = httpx.get(
+        at(site, "/methods"), headers=headers, follow_redirects=True, trust_env=False
+    )
+    assert answer.status_code == status
+
+
+@pytest.mark.parametrize("path", ["/", "/_dash-layout", "/assets/x.css", "/?token=", "/?token=é"])
+def test_nothing_is_served_without_the_secret(site, path):
+    address = httpx.URL(site).join(path)
+    for cookies in ({}, {f"tardy-{address.port}": "wrong"}):
+        assert httpx.get(address, cookies=cookies, trust_env=False).status_code == 401
+
+
+def test_the_link_lasts_until_others_can_read_its_secret(empty):
+    def token():
+        with served(empty) as link:
+            return httpx.URL(link).params["token"]
+
+    first, file = token(), empty.root / "dashboard.secret"
+    assert token() == first == file.read_text()
+    file.chmod(0o644)
+    assert token() != first
+    assert file.stat().st_mode & 0o777 == 0o600

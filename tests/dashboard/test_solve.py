@@ -10,7 +10,7 @@ from dashboards.solve.request import FLOW_SHOP, JOBS, MAX_MEGABYTES, Request, up
 from dashboards.solve.solving import solve_request
 from tardy_core.errors import InputError, TardyError
 from tardy_core.planning import Upload
-from tests.dashboard.browser import served, wait_for
+from tests.dashboard.browser import at, served, wait_for
 
 # Only one of the first two fits before 5, and the heavier is kept; the third fits nowhere.
 ORDERS = b"job,duration,due,weight\n<b>big</b>,4,5,3\n=small,3,5,1\nhopeless,9,2,1\n"
@@ -19,8 +19,8 @@ EXAMPLE = Request(upload_of({"example": JOBS}), JOBS, 2, {})
 
 @pytest.fixture
 def page(page, empty):
-    with served(empty) as address:
-        page.goto(f"{address}/solve")
+    with served(empty) as link:
+        page.goto(at(link, "/solve"))
         wait_for(page, "Solve")
         yield page
         page.close()
