@@ -1,26 +1,33 @@
 """A night's training as a flow of its own, so that it can run in a work pool with GPUs."""
 
+import os
+import time
+from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated, cast
 
-from prefect import flow
-from prefect.client.schemas.objects import FlowRun
+from prefect import flow, get_client
+from prefect.client.schemas.objects import FlowRun, StateType
 from prefect.deployments import run_deployment
+from prefect.states import Cancelling
 from pydantic import Field
 
 from flows import stages
+from flows.hosting.deployments import SUFFIX
 from flows.pipeline import WorkspaceParameter
 from flows.running import recorded
 from tardy_core.errors import TardyError
 from tardy_core.learning.settings import Hardware, Training
+from tardy_core.nightly.settings import TRAINING_SHARE
 from tardy_core.pipeline.runs import Run
 from tardy_core.pipeline.train import model_name
 
 DEPLOYMENT = "challenger/challenger"
 
 WAIT_FACTOR = 1.5
-"""A night waits for the pool this many times as long as the training may take."""
+"""From the training's start, a night waits this many times as long as it may take."""
+
+POLL_SECONDS = 2
 
 
 @flow(name="challenger", flow_run_name="challenger-on-{sample}", persist_result=False)
@@ -34,7 +41,7 @@ def challenger(
     workspace: WorkspaceParameter = None,
 ) -> str:
     """Train one model on a sample that the workspace holds. A night with on_gpu_pool calls this."""
-    model_id = model_name(sample, training, parent, max_seconds)
+    model_id = model_name(sample, training, parent, max_seconds, hardware)
     with recorded(workspace, "challenger", model_id) as run:
         return stages.train(run, sample, training, name, parent, hardware, max_seconds)
 
@@ -49,19 +56,45 @@ def train_on_gpu_pool(
     max_seconds: float,
 ) -> str:
     """As `stages.train`, by a worker that has this workspace at the same path."""
-    model_id = model_name(sample, training, parent, max_seconds)
+    model_id = model_name(sample, training, parent, max_seconds, hardware)
     if not run.workspace.has(model_id):
         settings = {"training": asdict(training), "hardware": asdict(hardware)}
         origin = {"sample": sample, "name": name, "parent": parent, "max_seconds": max_seconds}
-        _await(run.workspace.root, {**settings, **origin}, WAIT_FACTOR * max_seconds)
+        parameters = {**settings, **origin, "workspace": str(run.workspace.root)}
+        deployment = DEPLOYMENT + os.environ.get(SUFFIX, "")
+        _await(
+            cast(FlowRun, run_deployment(deployment, parameters=parameters, timeout=0)), max_seconds
+        )
     return model_id
 
 
-def _await(workspace: Path, parameters: dict[str, object], seconds: float) -> None:
-    parameters = {**parameters, "workspace": str(workspace)}
-    sent = cast(FlowRun, run_deployment(DEPLOYMENT, parameters=parameters, timeout=seconds))
-    if not (sent.state and sent.state.is_completed()):
-        raise TardyError(
-            f"the training {sent.name} in the work pool {sent.work_pool_name} did not complete "
-            f"within {seconds:.0f} s; its state is {sent.state}"
-        )
+def _await(sent: FlowRun, max_seconds: float) -> None:
+    """Wait for the run to start and then to complete, and cancel it if the wait ends otherwise."""
+    training = f"the training {sent.name} in the work pool {sent.work_pool_name}"
+    to_start, to_end = max_seconds / TRAINING_SHARE, WAIT_FACTOR * max_seconds
+    with get_client(sync_client=True) as client:
+
+        def wait(seconds: float, until: Callable[[FlowRun], object]) -> FlowRun:
+            deadline = time.monotonic() + seconds
+            while not until(run := client.read_flow_run(sent.id)) and time.monotonic() < deadline:
+                time.sleep(POLL_SECONDS)
+            return run
+
+        try:
+            if not _has_begun(sent := wait(to_start, _has_begun)):
+                raise TardyError(f"{training} did not start in {to_start:.0f} s; is a worker free?")
+            if not _has_ended(sent := wait(to_end, _has_ended)):
+                raise TardyError(f"{training} did not end within {to_end:.0f} s of its start")
+        finally:
+            if not _has_ended(sent):
+                client.set_flow_run_state(sent.id, Cancelling(message="Its night stopped waiting."))
+    if sent.state_type != StateType.COMPLETED:
+        raise TardyError(f"{training} ended as {sent.state}")
+
+
+def _has_begun(run: FlowRun) -> bool:
+    return run.start_time is not None or _has_ended(run)
+
+
+def _has_ended(run: FlowRun) -> bool:
+    return run.state is not None and run.state.is_final()

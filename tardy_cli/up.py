@@ -44,7 +44,7 @@ def up(
     from tardy_core.system.loopback import listen
     from tardy_core.warehouse.database import open_workspace
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in _stop_signals():
         signal.signal(number, signal.default_int_handler)
     project = read_project(deployments or PACKAGED, Choices(cron, profile, gpu_pool))
     with suppress(KeyboardInterrupt), ExitStack() as stack:
@@ -66,19 +66,43 @@ def _operate(
     for_dashboard: socket.socket,
 ) -> None:
     from dashboards.app import dashboard_on
-    from flows.hosting.deployments import POOL, register
-    from flows.hosting.ephemeral import prefect_home
     from flows.hosting.server import prefect_server
     from tardy_core.nightly.inbox import inbox_of
 
     os.environ["TARDY_WORKSPACE"] = str(workspace.root)
-    with prefect_server(workspace, for_prefect, POOL) as ui:
+    with prefect_server(workspace, for_prefect) as ui:
         from flows.hosting.worker import work_until_stopped
 
-        register(project, prefect_home(workspace))
+        pool = _deploy(workspace, project, own_server=for_prefect is not None)
         with dashboard_on(for_dashboard, workspace.root) as dashboard:
-            where = f"Prefect:   {ui}\nDashboard: {dashboard}\nInbox:     {inbox_of(workspace)}"
-            work_until_stopped(POOL, lambda: typer.echo(f"{where}\nCtrl-C stops all of it."))
+            where = (
+                f"Prefect:   {ui}\nDashboard: {dashboard}\nInbox:     {inbox_of(workspace)}\n"
+                f"Work pool: {pool}\nCtrl-C stops all of it."
+            )
+            work_until_stopped(pool, _stop_signals(), lambda: typer.echo(where))
+
+
+def _deploy(workspace: "warehouse.Workspace", project: "Project", own_server: bool) -> str:
+    """Make the server ready for the workspace's runs, and return the pool that they go to."""
+    from flows.hosting.abandoned import close_abandoned_runs
+    from flows.hosting.deployments import bind, register
+    from flows.hosting.ephemeral import prefect_home
+    from flows.hosting.pools import claim_pool, create_pools
+
+    pool = claim_pool(workspace, own_server)
+    if own_server:
+        close_abandoned_runs(pool)
+    bind(project, workspace.root, pool)
+    create_pools(each["work_pool"]["name"] for each in project["deployments"])
+    register(project, prefect_home(workspace))
+    return pool
+
+
+def _stop_signals() -> tuple[int, ...]:
+    """The worker and its runs are stopped by POSIX signals, so Windows is refused."""
+    if not hasattr(signal, "SIGHUP"):
+        raise TardyError("tardy up needs Linux or macOS; on Windows, run it under WSL")
+    return signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
 
 @contextmanager

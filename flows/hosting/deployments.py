@@ -15,6 +15,8 @@ from tardy_core.errors import InputError
 from tardy_core.system.files import write_text
 
 POOL = "tardy"
+SUFFIX = "TARDY_DEPLOYMENT_SUFFIX"
+"""The environment variable that tells a run how the names of its workspace's deployments end."""
 PACKAGED = Path(str(files("flows") / "prefect.yaml"))
 
 Project = dict[str, Any]
@@ -55,24 +57,24 @@ def _adapt(deployment: dict[str, Any], choices: Choices) -> None:
             schedule.setdefault("timezone", get_localzone_name())
 
 
+def bind(project: Project, workspace: Path, pool: str) -> None:
+    """Tie the deployments to a workspace, whichever worker runs them; names end as its pool's."""
+    suffix = pool.removeprefix(POOL)
+    ours = {"TARDY_WORKSPACE": str(workspace), SUFFIX: suffix}
+    for deployment in project["deployments"]:
+        deployment["name"] += suffix
+        work_pool = deployment["work_pool"]
+        variables = work_pool.get("job_variables") or {}
+        work_pool["job_variables"] = variables | {"env": ours | (variables.get("env") or {})}
+        if work_pool["name"] == POOL:
+            work_pool["name"] = pool
+
+
 def register(project: Project, home: Path) -> None:
-    """Create the pools that are missing, and the deployments; their runs start in `home`."""
-    _create_pools({POOL, *(each["work_pool"]["name"] for each in project["deployments"])})
+    """Create the deployments, whose pools must exist; their runs start in `home`."""
     write_text(yaml.safe_dump(project, sort_keys=False), home / "prefect.yaml")
     command = [sys.executable, "-m", "prefect", "--no-prompt", "deploy", "--all"]
     done = subprocess.run(command, cwd=home, capture_output=True, text=True, check=False)
     if done.returncode:
         last = "\n".join((done.stderr.strip() or done.stdout).splitlines()[-5:])
         raise InputError(f"the deployments could not be registered:\n{last}")
-
-
-def _create_pools(names: set[str]) -> None:
-    from prefect import get_client
-    from prefect.client.schemas.actions import WorkPoolCreate
-    from prefect.workers.process import ProcessWorker
-
-    template = ProcessWorker.get_default_base_job_template()
-    with get_client(sync_client=True) as client:
-        for name in names - {pool.name for pool in client.read_work_pools()}:
-            pool = WorkPoolCreate(name=name, type=ProcessWorker.type, base_job_template=template)
-            client.create_work_pool(pool)

@@ -10,8 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from flows.hosting.access import require_secret
 from tardy_core.errors import TardyError
 from tardy_core.system.loopback import address_of, listen, serving
+from tardy_core.system.secret import new_secret
 from tardy_core.warehouse import Workspace
 
 _PRIVATE = {
@@ -41,6 +43,7 @@ def local_engine(workspace: Workspace) -> Iterator[None]:
         return
     with listen(0) as listener:
         os.environ.update(_PRIVATE, PREFECT_API_URL=f"{address_of(listener)}/api")
+        require_secret(new_secret())
         with _serving(listener):
             yield
 
@@ -51,14 +54,22 @@ def is_private() -> bool:
 
 
 def _require_server() -> None:
+    import httpx
     from prefect import get_client
 
     with get_client(sync_client=True) as client:
-        if error := client.api_healthcheck():
+        try:
+            client.hello()
+        except httpx.HTTPError as error:
+            server = f"the Prefect server at {client.api_url}"
+            if isinstance(error, httpx.HTTPStatusError) and error.response.status_code == 401:
+                raise TardyError(
+                    f"{server} wants its secret in PREFECT_API_AUTH_STRING; "
+                    "that of tardy up is in its workspace, in prefect.secret"
+                ) from None
             raise TardyError(
-                f"the Prefect server at {client.api_url} does not answer ({error}); "
-                "start it, or unset PREFECT_API_URL"
-            )
+                f"{server} does not answer ({error}); start it, or unset PREFECT_API_URL"
+            ) from None
 
 
 @contextmanager

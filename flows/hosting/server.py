@@ -8,25 +8,29 @@ from contextlib import contextmanager
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from flows.hosting.access import require_secret, users_secret, with_sign_in
 from flows.hosting.ephemeral import local_engine, prefect_home
 from tardy_core.system.loopback import address_of, serving
+from tardy_core.system.secret import kept_secret
 from tardy_core.warehouse import Workspace
 
 
 @contextmanager
-def prefect_server(
-    workspace: Workspace, listener: socket.socket | None, pool: str
-) -> Iterator[str]:
-    """The UI's address: of a server on `listener`, or else of the one at `PREFECT_API_URL`.
+def prefect_server(workspace: Workspace, listener: socket.socket | None) -> Iterator[str]:
+    """A link to the UI: of a server on `listener`, or else of the one at `PREFECT_API_URL`.
 
-    Enter this before Prefect is imported.
+    Enter this before Prefect is imported. The link holds Tardy's secret, and never the user's own.
     """
     os.environ.setdefault("PREFECT_WORKER_QUERY_SECONDS", "2")
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "WARNING")
     if listener:
+        link = address_of(listener)
+        if not (secret := users_secret()):
+            secret = kept_secret(workspace.root / "prefect.secret")
+            link += f"/?token={secret}"
+        require_secret(secret)
         with _own_server(workspace, listener):
-            _close_abandoned_runs(pool)
-            yield address_of(listener)
+            yield link
     else:
         with local_engine(workspace):
             from prefect.settings import get_current_settings
@@ -53,7 +57,7 @@ def _own_server(workspace: Workspace, listener: socket.socket) -> Iterator[None]
 
     app = create_app(final=True)
     _log_to(home / "server.log")
-    with serving(app, listener):
+    with serving(with_sign_in(app), listener):
         try:
             yield
         finally:
@@ -67,18 +71,3 @@ def _log_to(file: Path) -> None:
     for name in ("docket", "prefect.server", "sqlalchemy", "uvicorn.error"):
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [handler], False
-
-
-def _close_abandoned_runs(pool: str) -> None:
-    """Mark as crashed what an earlier `tardy up` left running, or it would hold up every night."""
-    from prefect import get_client
-    from prefect.client.schemas.filters import FlowRunFilter, WorkPoolFilter
-    from prefect.states import Crashed
-
-    begun = {"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}}
-    with get_client(sync_client=True) as client:
-        for run in client.read_flow_runs(
-            flow_run_filter=FlowRunFilter.model_validate(begun),
-            work_pool_filter=WorkPoolFilter.model_validate({"name": {"any_": [pool]}}),
-        ):
-            client.set_flow_run_state(run.id, Crashed(message="tardy up was stopped"), force=True)

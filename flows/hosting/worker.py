@@ -3,28 +3,27 @@
 import asyncio
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import psutil
 from prefect.workers.process import ProcessWorker
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 GRACE_SECONDS = 8
 """How long the runs get to end after each signal: SIGTERM, and then SIGKILL."""
 
 
-def work_until_stopped(pool: str, ready: Callable[[], None]) -> None:
+def work_until_stopped(pool: str, signals: Iterable[int], ready: Callable[[], None]) -> None:
     """Run the pool's flow runs until a signal comes; then end them, so that they can resume."""
     try:
-        asyncio.run(_work(pool, ready))
+        asyncio.run(_work(pool, signals, ready))
     finally:
         _end_children()
 
 
-async def _work(pool: str, ready: Callable[[], None]) -> None:
+async def _work(pool: str, signals: Iterable[int], ready: Callable[[], None]) -> None:
     stop = asyncio.Event()
-    for number in STOP_SIGNALS:
+    for number in signals:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     working = asyncio.create_task(ProcessWorker(pool).start(printer=lambda _: None))
     working.add_done_callback(lambda _: stop.set())
