@@ -22,6 +22,7 @@ from dashboards.visit import Visit
 from tardy_core.system.loopback import address_of, serving
 from tardy_core.system.secret import kept_secret
 from tardy_core.warehouse import Workspace
+from tardy_core.warehouse.damage import DamagedError
 
 ASSETS = Path(__file__).with_name("assets")
 REFRESH_SECONDS = 3
@@ -107,7 +108,7 @@ def _draw_pages(app: Dash, workspace: Workspace) -> None:
 def _blocks(page: Page, visit: Visit) -> Sequence[Block]:
     try:
         return page.blocks(visit)
-    except duckdb.Error as error:
+    except (duckdb.Error, DamagedError) as error:
         return [Card("Warehouse", "This page cannot be read", [str(error)], tone="alarming")]
 
 
