@@ -39,7 +39,7 @@ _ON_NAVIGATE = f"() => {{ window.scrollTo(0, 0); return window.innerWidth < {NAR
 @contextmanager
 def dashboard_on(listener: socket.socket, workspace: Path) -> Iterator[str]:
     """Serve the workspace's dashboard on the listener, and give the link that opens it."""
-    app = WSGIMiddleware(create_app(workspace).server)  # type: ignore[arg-type]
+    app = WSGIMiddleware(create_app(workspace).server)
     secret = kept_secret(workspace / "dashboard.secret")
     with serving(WithSecret(app, secret), listener):  # type: ignore[arg-type]
         yield f"{address_of(listener)}/?token={secret}"
