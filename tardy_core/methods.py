@@ -78,7 +78,8 @@ METHODS = {
         "one constraint model with optional intervals",
         "tardy_core.backends.cp.method:cp",
         _CP_SOLVERS,
-        supports=_ANY_WINDOWS,
+        supports=_ANY_SHOP,
+        shop_code="tardy_core.backends.cp.method:cp_shop",
     ),
     "transformer": Method(
         "a Transformer picks the tardy jobs, and a repair schedules them",

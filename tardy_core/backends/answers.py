@@ -3,6 +3,7 @@
 import numpy as np
 
 from tardy_core.arrays import Flags, Ints
+from tardy_core.model.features import SHOP_FEATURES
 from tardy_core.model.instance import Instance, Windows
 from tardy_core.model.result import Answer
 from tardy_core.solving import solve
@@ -31,10 +32,13 @@ def answer_from(instance: Instance, rows: Ints, start: Ints) -> Answer:
 
 
 def required_only(instance: Instance, time_limit: float) -> Answer:
-    """An answer to fall back on, with the required jobs alone. It raises if they clash."""
+    """An answer to fall back on, with the required jobs on time. It raises if they clash."""
     jobs = np.flatnonzero(instance.required)
     if not len(jobs):
-        return answer_from(instance, jobs, jobs)
+        return answer_from(instance, jobs, jobs)._replace(machine=np.zeros_like(instance.machine))
     weightless = instance.replace(weight=np.zeros_like(instance.weight))
     result = solve(weightless, time_limit=max(time_limit, _LEAST_SECONDS))
+    if any(feature in SHOP_FEATURES for feature in instance.features):
+        # The required jobs may need others as shortcuts, so those stay.
+        return Answer(result.start, result.window, machine=result.machine)
     return answer_from(instance, result.window[jobs], result.start[jobs])

@@ -6,18 +6,20 @@ import sysconfig
 from math import floor
 
 from docplex.cp import modeler
-from docplex.cp.expression import CpoIntervalVar, interval_var
+from docplex.cp.expression import CpoIntervalVar, interval_var, sequence_var
 from docplex.cp.model import CpoModel
 from docplex.cp.solver.solver import CpoSolverException
 
 from tardy_core.backends.choice import RefusedError
-from tardy_core.backends.cp.model import IntervalModel, Placement
+from tardy_core.backends.cp.model import IntervalModel, Placement, Resource
 from tardy_core.errors import TardyError
 from tardy_core.model.options import Options
 from tardy_core.runtime.budget import Deadline
 
 MAX_TOTAL_WEIGHT = 2**30
 """With weights past 32 bits, version 22.2 calls wrong answers optimal."""
+MAX_SETUP = 2**30
+"""Its transition matrices hold 32 bits."""
 
 
 def run(model: IntervalModel, deadline: Deadline, options: Options) -> Placement:
@@ -63,18 +65,58 @@ def _program() -> str:
 def _translate(model: IntervalModel) -> tuple[CpoModel, list[CpoIntervalVar]]:
     cpo = CpoModel(name="tardy")
     intervals = [
-        interval_var(start=(release, due - duration), size=duration, optional=True)
-        for release, duration, due in model.intervals
+        interval_var(start=(release, latest_end - duration), size=duration, optional=True)
+        for release, duration, _, latest_end in model.intervals
     ]
     cpo.add(intervals)
-    if machine := [each for each, row in zip(intervals, model.intervals, strict=True) if row[1]]:
-        cpo.add(modeler.no_overlap(machine))
+    for resource in model.resources:
+        if resource.intervals:
+            _add_resource(cpo, resource, [intervals[row] for row in resource.intervals])
     losses = []
     for job in model.jobs:
-        taken = modeler.sum([modeler.presence_of(intervals[row]) for row in job.intervals])
+        own = [(intervals[row], model.intervals[row]) for row in job.intervals]
+        taken = on_time = modeler.sum([modeler.presence_of(each) for each, _ in own])
         cpo.add(taken == 1 if job.required else taken <= 1)
+        if any(times.latest_end > times.due for _, times in own):
+            on_time = modeler.sum([modeler.end_of(each, t.due + 1) <= t.due for each, t in own])
         if not job.required:
-            losses.append(job.weight * (1 - taken))
+            losses.append(job.weight * (1 - on_time))
     if losses:
         cpo.minimize(modeler.sum(losses))
     return cpo, intervals
+
+
+def _add_resource(cpo: CpoModel, resource: Resource, work: list[CpoIntervalVar]) -> None:
+    stops = [interval_var(start=start, size=end - start) for start, end in resource.downtime]
+    if resource.capacity > 1:
+        held = [modeler.pulse(each, 1) for each in work]
+        held += [modeler.pulse(each, resource.capacity) for each in stops]
+        cpo.add(modeler.sum(held) <= resource.capacity)
+        return
+    pauses = [] if resource.setups is None else _add_sequence(cpo, resource, resource.setups, work)
+    cpo.add(modeler.no_overlap(work + pauses + stops))
+
+
+def _add_sequence(
+    cpo: CpoModel, resource: Resource, setups: list[list[int]], work: list[CpoIntervalVar]
+) -> list[CpoIntervalVar]:
+    """A sequence that begins with the initial state, with set-ups between direct neighbours only.
+
+    Where there is downtime to keep clear of, the set-ups are intervals too, which are returned.
+    """
+    if max(max(row) for row in setups) > MAX_SETUP:
+        raise RefusedError("it cannot state set-up times above 2^30; use cpsat")
+    home = interval_var(start=resource.free, size=0)
+    sequence = sequence_var([*work, home], types=list(range(len(setups))))
+    cpo.add(modeler.first(sequence, home))
+    cpo.add(modeler.no_overlap(sequence, [[*row, 0] for row in setups], True))
+    if not resource.downtime:
+        return []
+    pauses = [interval_var(optional=True) for _ in work]
+    for each, pause, column in zip(work, pauses, zip(*setups, strict=True), strict=True):
+        before = modeler.type_of_prev(sequence, each, len(column), len(column))
+        cpo.add(modeler.presence_of(pause) == modeler.presence_of(each))
+        cpo.add(modeler.length_of(pause, 0) == modeler.element([*column, 0], before))
+        cpo.add(modeler.start_of(pause, 0) >= modeler.end_of_prev(sequence, each, 0, 0))
+        cpo.add(modeler.end_before_start(pause, each))
+    return pauses

@@ -1,10 +1,10 @@
 """Solves the constraint model with OR-Tools' CP-SAT."""
 
-from math import ceil
+from typing import NamedTuple
 
 from ortools.sat.python import cp_model
 
-from tardy_core.backends.cp.model import IntervalModel, Placement
+from tardy_core.backends.cp.model import Interval, IntervalModel, Placement, Resource
 from tardy_core.errors import TardyError
 from tardy_core.model.options import Options
 from tardy_core.runtime.budget import Deadline
@@ -14,9 +14,18 @@ PORTFOLIO = 8
 """With fewer workers CP-SAT drops the searches that prove bounds, so it wants 8 on any machine."""
 
 
+class Task(NamedTuple):
+    """An interval's variables."""
+
+    times: Interval
+    start: cp_model.IntVar
+    taken: cp_model.IntVar
+    on_time: cp_model.IntVar
+
+
 def run(model: IntervalModel, deadline: Deadline, options: Options) -> Placement:
     """Solve the model."""
-    sat, starts, taken = _translate(model)
+    sat, tasks = _translate(model)
     solver = cp_model.CpSolver()
     solver.parameters.max_time_in_seconds = deadline.left()
     solver.parameters.num_workers = options.threads or max(options.workers, PORTFOLIO)
@@ -27,29 +36,85 @@ def run(model: IntervalModel, deadline: Deadline, options: Options) -> Placement
         raise TardyError(f"CP-SAT rejected the model: {sat.validate()}")
     if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return Placement(None, 0, status == cp_model.INFEASIBLE)
-    start = {row: solver.value(starts[row]) for row, flag in enumerate(taken) if solver.value(flag)}
-    return Placement(start, ceil(solver.best_objective_bound), status == cp_model.OPTIMAL)
+    taken = (row for row, task in enumerate(tasks) if solver.value(task.taken))
+    start = {row: solver.value(tasks[row].start) for row in taken}
+    # An integer, whereas `best_objective_bound` can be a hair above the optimum.
+    bound = max(solver.response_proto.inner_objective_lower_bound, 0)
+    return Placement(start, bound, status == cp_model.OPTIMAL)
 
 
-def _translate(
-    model: IntervalModel,
-) -> tuple[cp_model.CpModel, list[cp_model.IntVar], list[cp_model.IntVar]]:
+def _translate(model: IntervalModel) -> tuple[cp_model.CpModel, list[Task]]:
     sat = cp_model.CpModel()
-    starts, taken, machine = [], [], []
-    for release, duration, due in model.intervals:
-        start, flag = sat.new_int_var(release, due - duration, ""), sat.new_bool_var("")
-        starts.append(start)
-        taken.append(flag)
-        if duration:
-            machine.append(sat.new_optional_fixed_size_interval_var(start, duration, flag, ""))
-    sat.add_no_overlap(machine)
+    tasks = [_task(sat, times) for times in model.intervals]
+    for resource in model.resources:
+        _add_resource(sat, resource, [tasks[row] for row in resource.intervals])
     losses = []
     for job in model.jobs:
-        choices = [taken[row] for row in job.intervals]
+        own = [tasks[row] for row in job.intervals]
+        choices = [task.on_time for task in own]
         if not job.required:
             choices.append(sat.new_bool_var(""))
             losses.append(job.weight * choices[-1])
         sat.add_exactly_one(choices)
+        if any(task.taken is not task.on_time for task in own):
+            sat.add_at_most_one(task.taken for task in own)
     if losses:
         sat.minimize(cp_model.LinearExpr.sum(losses))
-    return sat, starts, taken
+    return sat, tasks
+
+
+def _task(sat: cp_model.CpModel, times: Interval) -> Task:
+    start = sat.new_int_var(times.release, times.latest_end - times.duration, "")
+    taken = on_time = sat.new_bool_var("")
+    if times.latest_end > times.due:
+        on_time = sat.new_bool_var("")
+        sat.add_implication(on_time, taken)
+        sat.add(start + times.duration <= times.due).only_enforce_if(on_time)
+    return Task(times, start, taken, on_time)
+
+
+def _add_resource(sat: cp_model.CpModel, resource: Resource, tasks: list[Task]) -> None:
+    work = [
+        sat.new_optional_fixed_size_interval_var(task.start, task.times.duration, task.taken, "")
+        for task in tasks
+    ]
+    stops = [sat.new_fixed_size_interval_var(a, b - a, "") for a, b in resource.downtime]
+    if resource.capacity > 1:
+        demands = [1] * len(work) + [resource.capacity] * len(stops)
+        sat.add_cumulative(work + stops, demands, resource.capacity)
+        return
+    if resource.setups is not None:
+        work += _add_sequence(sat, resource, resource.setups, tasks)
+    sat.add_no_overlap(work + stops)
+
+
+def _add_sequence(
+    sat: cp_model.CpModel, resource: Resource, setups: list[list[int]], tasks: list[Task]
+) -> list[cp_model.IntervalVar]:
+    """A circuit through the tasks taken, from the initial state and back.
+
+    Where there is downtime to keep clear of, the set-ups are intervals too, which are returned.
+    """
+    home, pauses = len(tasks), []
+    ends: list[cp_model.LinearExprT] = [task.start + task.times.duration for task in tasks]
+    ends.append(resource.free)
+    soonest = [*(task.times.release + task.times.duration for task in tasks), resource.free]
+    arcs: list[cp_model.ArcT] = [(home, home, sat.new_bool_var(""))]
+    for after, task in enumerate(tasks):
+        arcs += [(after, after, ~task.taken), (after, home, sat.new_bool_var(""))]
+        sat.add_implication(task.taken, ~arcs[0][2])
+        latest = task.times.latest_end - task.times.duration
+        if resource.downtime:
+            start, size, end = (sat.new_int_var(0, latest, "") for _ in range(3))
+            pauses.append(sat.new_optional_interval_var(start, size, end, task.taken, ""))
+            sat.add(end <= task.start)
+        for before, row in enumerate(setups):
+            if before != after and soonest[before] + row[after] <= latest:
+                follows = sat.new_bool_var("")
+                arcs.append((before, after, follows))
+                sat.add(task.start >= ends[before] + row[after]).only_enforce_if(follows)
+                if resource.downtime:
+                    sat.add(start >= ends[before]).only_enforce_if(follows)
+                    sat.add(size == row[after]).only_enforce_if(follows)
+    sat.add_circuit(arcs)
+    return pauses

@@ -2,12 +2,17 @@
 
 import numpy as np
 
+from tardy_core.arrays import Ints
 from tardy_core.backends.answers import answer_from, possible, required_only
-from tardy_core.backends.cp.model import place
+from tardy_core.backends.choice import run_first
+from tardy_core.backends.cp.model import SOLVERS, place
+from tardy_core.backends.cp.shop import answer_of, formulate
+from tardy_core.errors import ClashError, UndecidedError
 from tardy_core.model.instance import Instance, Windows
 from tardy_core.model.options import Options
 from tardy_core.model.result import Answer
 from tardy_core.runtime.budget import Deadline
+from tardy_core.single.required import minimal_clash
 
 
 def cp(instance: Instance, options: Options) -> Answer:
@@ -24,3 +29,38 @@ def cp(instance: Instance, options: Options) -> Answer:
     bound = placement.lower_bound + int(np.delete(instance.weight, windows.job).sum())
     answer = answer_from(instance, rows[taken], start)
     return answer._replace(backend=backend, lower_bound=bound, timed_out=not placement.finished)
+
+
+def cp_shop(instance: Instance, options: Options) -> Answer:
+    """The same for several machines or set-ups. The model also decides if required jobs clash."""
+    deadline = Deadline(options.time_limit)
+
+    def all_on_time(jobs: Ints) -> None:
+        required = np.isin(np.arange(len(instance)), jobs)
+        weightless = instance.replace(weight=np.zeros_like(instance.weight), required=required)
+        if _solved(weightless, deadline, options)[1] is None:
+            raise UndecidedError
+
+    try:
+        backend, answer = _solved(instance, deadline, options)
+    except ClashError as clash:
+        raise ClashError(minimal_clash(np.array(clash.jobs), all_on_time, deadline)) from None
+    if answer is None:
+        answer = required_only(instance, deadline.left())._replace(lower_bound=0, timed_out=True)
+    return answer._replace(backend=backend)
+
+
+def _solved(instance: Instance, deadline: Deadline, options: Options) -> tuple[str, Answer | None]:
+    """The solver that ran, and its answer if it found one in time; or a `ClashError`."""
+    shop, required = formulate(instance), np.flatnonzero(instance.required)
+    modelled = instance.windows.job[shop.rows]
+    if len(impossible := np.setdiff1d(required, modelled)):
+        raise ClashError(impossible[:1])
+    backend, placement = run_first(SOLVERS, shop.model, deadline, options)
+    if placement.start is None:
+        if placement.finished:
+            raise ClashError(required)
+        return backend, None
+    bound = placement.lower_bound + int(np.delete(instance.weight, modelled).sum())
+    answer = answer_of(instance, shop, placement.start)
+    return backend, answer._replace(lower_bound=bound, timed_out=not placement.finished)

@@ -1,4 +1,4 @@
-"""The constraint model: intervals that may not overlap, of which each job takes at most one."""
+"""The constraint model: intervals on resources, of which each job takes at most one."""
 
 from typing import NamedTuple
 
@@ -19,20 +19,43 @@ MAX_INTERVALS, MAX_SPAN = 10_000, 2**46
 """A model with more intervals, or more units of time, is refused."""
 
 
+class Interval(NamedTuple):
+    """A way to run a job, which is on time if it ends by `due`."""
+
+    release: int
+    duration: int
+    due: int
+    latest_end: int
+    """`due`, unless to run the job late might help another."""
+
+
 class Job(NamedTuple):
-    """A job takes one of its `intervals`, or loses its weight; a required job must take one."""
+    """A job is on time in one of its `intervals`, or loses its weight, unless it is required."""
 
     intervals: list[int]
     weight: int
     required: bool
 
 
+class Resource(NamedTuple):
+    """A machine, or `capacity` interchangeable ones, and the `intervals` that hold one of them."""
+
+    intervals: list[int]
+    capacity: int
+    downtime: list[tuple[int, int]]
+    """Starts and ends of periods that do not overlap."""
+    setups: list[list[int]] | None = None
+    """From each of its intervals to each, with a last row from its initial state at `free`."""
+    free: int = 0
+
+
 class IntervalModel(NamedTuple):
     """Minimise the weight lost. Times count from 0, and all values are Python's own integers."""
 
-    intervals: list[tuple[int, int, int]]
-    """Release, duration and deadline. One of no duration may lie inside another."""
+    intervals: list[Interval]
+    """One of no duration is on no resource, and so may lie inside another."""
     jobs: list[Job]
+    resources: list[Resource]
 
 
 class Placement(NamedTuple):
@@ -48,9 +71,15 @@ class Placement(NamedTuple):
 def place(
     windows: Windows, weight: Ints, required: Flags, deadline: Deadline, options: Options
 ) -> tuple[str, Placement]:
-    """Solve the model over these windows, all long enough. A job with none is not counted."""
+    """Solve for one machine and these windows, all long enough. A job with none is not counted."""
+    check_size(len(windows.job), MAX_INTERVALS, "windows")
     origin = int(windows.release.min()) if len(windows.job) else 0
-    model = _formulate(windows, weight, required, origin)
+    release = windows.release - origin
+    due = np.minimum(windows.due - origin, release.max(initial=0) + windows.duration.sum())
+    check_span(due.max(initial=0))
+    intervals = list(map(Interval._make, np.c_[release, windows.duration, due, due].tolist()))
+    machine = Resource(np.flatnonzero(windows.duration).tolist(), 1, [])
+    model = IntervalModel(intervals, jobs_of(windows.job.tolist(), weight, required), [machine])
     backend, placement = run_first(SOLVERS, model, deadline, options)
     if placement.start is not None:
         starts = {row: start + origin for row, start in placement.start.items()}
@@ -58,21 +87,27 @@ def place(
     return backend, placement
 
 
-def _formulate(windows: Windows, weight: Ints, required: Flags, origin: int) -> IntervalModel:
-    if len(windows.job) > MAX_INTERVALS:
+def jobs_of(owners: list[int], weight: Ints, required: Flags) -> list[Job]:
+    """The jobs that have an interval, given the job of each interval."""
+    jobs: dict[int, Job] = {}
+    for row, job in enumerate(owners):
+        jobs.setdefault(job, Job([], int(weight[job]), bool(required[job]))).intervals.append(row)
+    return list(jobs.values())
+
+
+def check_size(count: int, most: int, things: str) -> None:
+    """Refuse a model with more than `most` of these things."""
+    if count > most:
         raise InputError(
-            f"the constraint model takes up to {MAX_INTERVALS:,} windows, and this instance has "
-            f"{len(windows.job):,}; use the method auto"
+            f"the constraint model takes up to {most:,} {things}, and this instance has "
+            f"{count:,}; use the method auto"
         )
-    release = windows.release - origin
-    due = np.minimum(windows.due - origin, release.max(initial=0) + windows.duration.sum())
-    if due.max(initial=0) > MAX_SPAN:
+
+
+def check_span(span: int) -> None:
+    """Refuse a model whose times the solvers could not hold."""
+    if span > MAX_SPAN:
         raise InputError(
             f"the constraint model spans up to 2^46 units of time, and this instance spans "
-            f"{due.max():,}; use a coarser unit, or the method auto"
+            f"{span:,}; use a coarser unit, or the method auto"
         )
-    jobs: dict[int, Job] = {}
-    for row, job in enumerate(windows.job.tolist()):
-        jobs.setdefault(job, Job([], int(weight[job]), bool(required[job]))).intervals.append(row)
-    intervals = zip(release.tolist(), windows.duration.tolist(), due.tolist(), strict=True)
-    return IntervalModel(list(intervals), list(jobs.values()))
