@@ -21,10 +21,11 @@ import numpy as np
 
 from benchmarks.cases import Case, antenna_weeks, drawn, stored
 from benchmarks.peers import SOLVERS
-from tardy_core import InputError, Instance, check
+from tardy_core import InputError, Instance, Result, check
 from tardy_core.generators import FAMILIES
 
 PEERS = dict.fromkeys(list(SOLVERS)[1:], 5.0)
+SMALL = Instance([0, 1], [2, 2], [3, 3])
 
 
 class Work(NamedTuple):
@@ -71,10 +72,15 @@ def works(shared: Path | None) -> dict[str, Work]:
     }
 
 
-def measure(solver: str, instances: list[Instance], time_limit: float) -> Measured:
+def measure(
+    run: Callable[..., Result],
+    instances: list[Instance],
+    time_limit: float,
+    small: Instance = SMALL,
+) -> Measured:
     os.dup2(2, 1)  # HiGHS prints, and standard output is for the table.
-    run, rows = SOLVERS[solver], []
-    run(Instance([0, 1], [2, 2], [3, 3]), time_limit=time_limit)
+    run(small, time_limit=time_limit)
+    rows = []
     for instance in instances:
         began = perf_counter()
         try:
@@ -99,7 +105,7 @@ def report(name: str, work: Work) -> None:
     for solver, limit in {"Tardy": work.time_limit, **(work.peers or {})}.items():
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             found = process.submit(
-                measure, solver, [case.instance for case in cases], limit
+                measure, SOLVERS[solver], [case.instance for case in cases], limit
             ).result()
         best, bound = np.minimum(best, found.objective), np.maximum(bound, found.lower_bound)
         if (bound > best).any():
