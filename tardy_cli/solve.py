@@ -15,7 +15,7 @@ from tardy_core.model.options import DEFAULT_TIME_LIMIT
 if TYPE_CHECKING:
     from tardy_core.planning import Plan
 
-in_machine = partial(option, "The machine")
+in_machine = partial(option, "The machines")
 
 
 def solve(
@@ -40,16 +40,27 @@ def solve(
         bool, in_table("Rows that share a name are one job's windows.", None, "--alternatives")
     ] = False,
     require: Annotated[list[str] | None, in_table("A job that must be on time.", "JOB")] = None,
+    machines: Annotated[
+        str | None, in_machine("How many, or their names (default: the table's).", "N|NAME,...")
+    ] = None,
+    changeovers: Annotated[
+        str | None,
+        in_machine("Rows (from, to, duration), a square table, or one time.", "FILE|TIME"),
+    ] = None,
+    initial_state: Annotated[
+        Path | None, in_machine("A table (machine, family, free) of how each begins.")
+    ] = None,
     start: Annotated[
-        str | None, in_machine("When it is free (default: now, or 0).", "TIME")
+        str | None, in_machine("When the plan starts (default: now, or 0).", "TIME")
     ] = None,
     calendar: Annotated[
-        list[str] | None, in_machine('Working hours, as in "Mon-Fri 08:00-16:00".')
+        list[str] | None,
+        in_machine('Working hours, as in "Mon-Fri 08:00-16:00".', "[MACHINE=]HOURS"),
     ] = None,
     downtime: Annotated[
-        Path | None, in_machine("A table of periods (start, end) with no work.")
+        Path | None, in_machine("A table of periods (start, end, machine) with no work.")
     ] = None,
-    pin: Annotated[list[str] | None, in_machine("Fix a job's start.", "JOB=TIME")] = None,
+    pin: Annotated[list[str] | None, in_machine("Fix a job's start.", "JOB=TIME[@MACHINE]")] = None,
     method: Annotated[str, in_search(f"One of {', '.join(METHODS)}.")] = "auto",
     time_limit: shared.TimeLimit = DEFAULT_TIME_LIMIT,
     seed: shared.Seed = 0,
@@ -90,8 +101,11 @@ def solve(
         unit=unit,
         start=start,
         zone=zone,
-        calendar="; ".join(calendar) if calendar else None,
+        calendar="; ".join(sorted(calendar, key=lambda text: "=" in text)) if calendar else None,
         downtime=downtime,
+        machines=machines,
+        changeovers=changeovers,
+        initial_state=initial_state,
         alternatives=alternatives,
         pins=pairs("--pin", pin),
         required=require or (),
@@ -100,7 +114,7 @@ def solve(
         sheet=sheet,
         encoding=encoding,
     )
-    check_outputs([file, downtime], output, gantt)
+    check_outputs([file, *reading.files], output, gantt)
     asked = planning.Planning(
         method=method,
         time_limit=time_limit,

@@ -26,7 +26,7 @@ def schedule_chart(rows: pa.Table, start: str, who: str) -> go.Figure:
     jobs = jobs.with_columns(
         lane=pl.format("job {}", "job"),
         kind=pl.when(is_late).then(pl.lit("late")).otherwise(pl.lit("on time")),
-        label=pl.format(hover, "job", "weight", "release", "due", "start", "end"),
+        hover=pl.format(hover, "job", "weight", "release", "due", "start", "end"),
     )
     opens = pl.min_horizontal("release", "due")
     windows = jobs.with_columns(start=opens, end="due", kind=pl.lit("window"))

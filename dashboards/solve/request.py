@@ -9,17 +9,17 @@ from typing import Any
 from tardy_core.errors import InputError
 from tardy_core.planning import Reading, Upload
 from tardy_core.planning.flowshop import ShopReading
-from tardy_core.planning.reading import pairs, roles
+from tardy_core.planning.reading import is_flat_time, pairs, roles
 
 MAX_MEGABYTES = 10
 """The largest file that the page takes."""
 TIME_LIMITS = (2, 10, 30)
 """The seconds of search that the page offers."""
-JOBS, FLOW_SHOP = "One machine", "Flow shop"
+JOBS, FLOW_SHOP = "Job table", "Flow shop"
 EXAMPLES = {JOBS: "orders.csv", FLOW_SHOP: "line.csv"}
 
 _OF_ANY_TABLE = ("unit", "decimal", "sheet", "encoding")
-_OF_JOBS = ("dates", "zone", "start", "calendar")
+_OF_JOBS = ("dates", "zone", "start", "calendar", "machines", "changeovers")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,12 @@ class Request:
 
     @property
     def reading(self) -> Reading:
-        """How to read the file as a table of jobs."""
+        """How to read the file as a table of jobs. The page opens no file on the server."""
+        if not is_flat_time(given := self.options.get("changeovers", 0)):
+            raise InputError(
+                f'--changeovers is "{given}"; this page takes one time, such as 30min, and the '
+                "command tardy solve takes a table"
+            )
         return Reading(
             columns=roles(self._listed("column")),
             weights=pairs("--weights", self._listed("weights")),

@@ -70,15 +70,15 @@ class SolveRunner:
 
 
 def solve_request(request: Request) -> Solved:
-    """Read the file and schedule it, as one machine's jobs or as a flow shop."""
-    return _flow_shop(request) if request.problem == FLOW_SHOP else _one_machine(request)
+    """Read the file and schedule it, as a table of jobs or as a flow shop."""
+    return _flow_shop(request) if request.problem == FLOW_SHOP else _job_table(request)
 
 
-def _one_machine(request: Request) -> Solved:
+def _job_table(request: Request) -> Solved:
     planning = Planning(time_limit=request.time_limit, threads=THREADS, explain=True)
     plan = plan_table(request.upload, request.reading, planning)
     return Solved(
-        report.summary(plan).splitlines(),
+        report.summary(plan).splitlines() + report.bottlenecks(plan),
         plan.status == "optimal",
         report.running_order(plan),
         chart.chart(plan) if len(plan.jobs) <= MOST_BARS else None,

@@ -27,8 +27,9 @@ _OPTIONS = {
     "zone": "Europe/Berlin",
     "start": "2027-03-08 06:00",
     "calendar": "Mon-Fri 08:00-16:00",
+    "machines": "3, or L1, L2, L3",
+    "changeovers": "30min",
     "rows": "flow shops: jobs or machines",
-    "machines": "flow shops: Saw, Mill, Paint",
     "instance": "flow shops: 1",
 }
 """Named as the commands name them, since the reader's messages do."""

@@ -5,8 +5,10 @@
     file -> cells  -> values  -> Instance -> solve -> explain       -> output
             tables/   values/    jobs        plan     explanations/    output/
 
-`reading` has the options for the steps up to the instance, and `limits` the sizes that are refused.
-`solve_folder` plans every table in a folder. `flowshop/` takes flow shops the same way.
+`jobs` lays out the `windows` in each machine's `working_times`. `plan` adds the `setups`, with
+`sequences` to time them. `reading` has the options for the steps up to the instance, and `limits`
+the sizes that are refused. `solve_folder` plans every table in a folder.
+`flowshop/` takes flow shops the same way.
 """
 
 from tardy_core.planning.explanations.explain import explain

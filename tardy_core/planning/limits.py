@@ -14,8 +14,13 @@ MAX_ROW_CHARACTERS = 10_000_000
 """In delimited text, where a row must be split before its columns can be counted."""
 MAX_VALUES = 25_000_000
 """In JSON or a benchmark file, which must be parsed before its shape is known."""
+MAX_PAIRS = 5_000_000
+"""Of a row and a machine, where each machine needs a window or a period of its own."""
+MAX_FAMILIES = 2_000
+MAX_CHANGEOVERS = 25_000_000
+"""Machines times families squared, where the changeovers differ by machine."""
 MAX_CHARTED = 50_000
-"""Jobs on one machine, or a flow shop's operations."""
+"""Jobs, or a flow shop's operations."""
 
 
 def check_limit(name: str, count: float, limit: int, what: str) -> None:

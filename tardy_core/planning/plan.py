@@ -11,12 +11,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tardy_core.arrays import Flags, Ints
+from tardy_core.arrays import Flags, Ints, merged
 from tardy_core.errors import ClashError
 from tardy_core.model.checker import check
-from tardy_core.model.instance import Instance
+from tardy_core.model.instance import ANY, Instance
 from tardy_core.model.result import Result, Status
 from tardy_core.planning.jobs import Jobs
+from tardy_core.planning.sequences import Machine, first_fit, machines_of
+from tardy_core.planning.setups import set_ups, without_late
 from tardy_core.planning.tables.table import printable
 from tardy_core.solving import solve
 
@@ -41,11 +43,15 @@ class Insistence:
     on_time: tuple[str, ...] = ()
     """The other jobs that would become `late`, and that would be `on_time` in turn."""
     clash: str | None = None
+    machine: str | None = None
+    bottleneck: tuple[str, ...] = ()
+    """With several machines: the `machine` that it would run on, and those that the jobs that would
+    become late now run on."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A checked schedule. With `drop_late`, late jobs that are not pinned are given no start."""
+    """A checked schedule. With `drop_late`, late jobs get no start, but for pins and shortcuts."""
 
     jobs: Jobs
     result: Result
@@ -74,11 +80,48 @@ class Plan:
         return self.jobs.late_weight(self.result.lower_bound)
 
     @cached_property
+    def room(self) -> pl.DataFrame:
+        """Each late `job` with every `machine` that could have it on time, but for the others."""
+        instance, pairs = self.jobs.instance, [np.empty((0, 2), np.int64)]
+        machines, allowed = machines_of(instance), instance.window_machine
+        job = machines[0].windows.job
+        late = np.flatnonzero(self.result.tardy[job])
+        fixed = self.jobs.pinned & (np.bincount(job, minlength=len(instance)) == 1)
+        for machine in machines:
+            asked = late[np.isin(allowed[late], (ANY, machine.index))]
+            pins = fixed & ((instance.machine == machine.index) | (len(machines) == 1))
+            room = has_room(machine, asked, np.flatnonzero(pins), set_up=True)
+            pairs.append(
+                np.c_[(own := np.unique(job[asked[room]])), np.full_like(own, machine.index)]
+            )
+        return pl.DataFrame(np.concatenate(pairs), ["job", "machine"], orient="row")
+
+    @cached_property
     def rows(self) -> pl.DataFrame:
-        """The window that each job runs in, `start` and `end` in ticks, `tardy` and `outcome`."""
-        rows = self.jobs.timed(self.result.window, self.result.start)
-        possible = np.zeros(len(self.jobs), np.bool_)
-        possible[self.jobs.instance.windows.job[has_room(self.jobs)]] = True
+        """Each job's window and `machine`, its `start` and `end` in ticks, `tardy` and `outcome`.
+
+        With changeovers it has `setup`, a length, which runs from `setup_start` to `setup_end`.
+        """
+        jobs, result = self.jobs, self.result
+        start, kept = result.start, np.ones(len(jobs), np.bool_)
+        if self.drop_late:
+            start, kept = without_late(jobs.instance, result)
+        rows, planned = (
+            jobs.timed(result.window, result.machine, start),
+            ["start", "end", "machine"],
+        )
+        if jobs.has_changeovers:
+            length, begin = set_ups(jobs.instance, result, start, kept)
+            needed = pl.when(pl.Series(length > 0))
+            rows = rows.with_columns(
+                setup=pl.when(pl.Series(kept)).then(pl.Series(length)),
+                setup_start=needed.then(pl.Series(jobs.working.starting(begin, result.machine))),
+                setup_end=needed.then(
+                    pl.Series(jobs.working.ending(begin + length, result.machine))
+                ),
+            )
+        possible = np.zeros(len(jobs), np.bool_)
+        possible[self.room["job"]] = True
         outcome = (
             pl.when(~pl.col("tardy"))
             .then(pl.lit(ON_TIME))
@@ -88,8 +131,18 @@ class Plan:
             .then(pl.lit(CROWDED_OUT))
             .otherwise(pl.lit(IMPOSSIBLE))
         )
-        kept = ~pl.col("tardy") | pl.col("pin").is_not_null() | (not self.drop_late)
-        return rows.with_columns(pl.when(kept).then(pl.col("start", "end")), outcome=outcome)
+        return rows.with_columns(pl.when(pl.Series(kept)).then(pl.col(planned)), outcome=outcome)
+
+    @cached_property
+    def loads(self) -> pl.DataFrame:
+        """For each `machine`: its `jobs`, their `load`, their `changeover` time and their `end`."""
+        setup = pl.col("setup") if self.jobs.has_changeovers else pl.col("duration") * 0
+        loads = self.rows.group_by("machine").agg(
+            jobs=pl.len(), load=pl.sum("duration"), changeover=setup.sum(), end=pl.max("end")
+        )
+        machines = pl.DataFrame({"machine": range(len(self.jobs.machines))})
+        loads = machines.join(loads, "machine", "left", maintain_order="left")
+        return loads.with_columns(pl.exclude("end").fill_null(0))
 
 
 def make_plan(jobs: Jobs, solver: Solver = solve, *, drop_late: bool = False) -> Plan:
@@ -98,7 +151,8 @@ def make_plan(jobs: Jobs, solver: Solver = solve, *, drop_late: bool = False) ->
     Args:
         jobs: What `read_jobs` gave.
         solver: Solves `jobs.instance`; `partial(solve, time_limit=5)` sets an option.
-        drop_late: Give late jobs no start, unless they are pinned.
+        drop_late: Give late jobs no start, unless they are pinned or an on-time job needs them as a
+            shortcut between two families.
 
     Raises:
         ClashError: Names a minimal set of required jobs that cannot all be on time.
@@ -113,7 +167,7 @@ def make_plan(jobs: Jobs, solver: Solver = solve, *, drop_late: bool = False) ->
 
 def display_names(jobs: Jobs) -> pl.Series:
     """What to call each job, and then each period of downtime, in a sentence."""
-    start, end = (jobs.orders.clock.text(pl.Series(edge)) for edge in jobs.orders.downtime)
+    start, end = map(jobs.orders.clock.text, jobs.orders.shop.downtime["start", "end"])
     rows = jobs.windows.head(len(jobs))
     pin = (" (pinned to " + jobs.orders.clock.text(rows["pin"]) + ")").fill_null("")
     named = rows.select(printable(pl.col("name"))).to_series() + pin
@@ -127,33 +181,23 @@ def _with_names(jobs: Jobs, clash: ClashError) -> ClashError:
     )
     if len(names) == 1:
         message = f"{names[0]} is required, but cannot be on time in any schedule"
+    if len(jobs.machines) > 1:
+        used = jobs.windows.filter(pl.col("job").is_in(clash.jobs))["machine"].unique().sort()
+        where = "any machine" if ANY in used else " or ".join(jobs.machines.named(used))
+        message += f" (on {where})"
     return ClashError(clash.jobs, message, clash.downtime)
 
 
-def has_room(jobs: Jobs) -> Flags:
-    """Which windows could hold their job if there were only the downtime and the pinned jobs."""
-    instance = jobs.instance
-    pins = np.c_[instance.release, instance.due][jobs.pinned & (instance.duration > 0)]
-    start, end = np.sort(np.r_[pins, instance.downtime[:, 1:]].T)
-    _, release, duration, due = instance.windows
-    fits: Flags = release + duration <= due
-    ahead = np.searchsorted(end, release, side="right")
-    waiting = np.flatnonzero(fits & (duration > 0) & (ahead < len(start)))
-    waiting = waiting[release[waiting] + duration[waiting] > start[ahead[waiting]]]
-    idle = np.r_[start[1:] - end[:-1], np.iinfo(np.int64).max]
-    slot = _first_at_least(idle, ahead[waiting], duration[waiting])
-    fits[waiting] = end[slot] + duration[waiting] <= due[waiting]
-    return fits
+def has_room(machine: Machine, windows: Ints, pins: Ints, *, set_up: bool = False) -> Flags:
+    """Which `windows` could hold their job if the machine had only its downtime and `pins`.
 
-
-def _first_at_least(values: Ints, first: Ints, needed: Ints) -> Ints:
-    """For each need, the next position from `first` whose value meets it; the last meets all.
-
-    A sparse table of maxima answers each in O(log n).
+    The pins are windows too. With `set_up`, the time to leave its first family counts as well.
     """
-    widest = [values]  # At level k, the largest of the 2^k values from each position on.
-    while (step := 2 ** (len(widest) - 1)) < len(values):
-        widest.append(np.maximum(widest[-1], np.r_[widest[-1][step:], values[-1:].repeat(step)]))
-    for level in reversed(range(len(widest))):
-        first = first + 2**level * (widest[level][first] < needed)
-    return first
+    job, release, duration, due = (column[windows] for column in machine.windows)
+    pinned = machine.windows.release[pins], machine.windows.due[pins]
+    opens, closes = merged(*map(np.concatenate, zip(machine.stops, pinned, strict=True)))
+    ready = np.full_like(release, machine.free)
+    if set_up and machine.family != ANY and len(windows):
+        ready += machine.least_setups(machine.family)[machine.instance.family[job]]
+    start = np.where(duration > 0, np.maximum(release, ready), release)
+    return first_fit(opens, closes, start, duration) + duration <= due

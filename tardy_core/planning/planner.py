@@ -38,7 +38,7 @@ class Planning:
         threads: As in `solve`.
         backend: As in `solve`.
         model: As in `solve`.
-        drop_late: Give late jobs no start, unless they are pinned.
+        drop_late: As in `make_plan`.
         explain: Fill in the plan's `why`.
         insist: A job's name, to fill in the plan's `what_if`.
     """
@@ -105,6 +105,7 @@ def schedule(
 ) -> Frame:
     """The frame's jobs, in their order, with `start`, `end`, `tardy` and `outcome` added.
 
+    Machines add `machine`, and changeovers `setup`, `setup_start` and `setup_end`.
     A pandas frame keeps its index, and has the status, objective and bound in its `attrs`.
 
     Args:
@@ -114,7 +115,7 @@ def schedule(
         time_limit: Seconds for the solve.
         seed: The same seed gives the same proven schedule, on any number of threads.
         threads: By default one a core.
-        drop_late: Give late jobs no start, unless they are pinned.
+        drop_late: As in `make_plan`.
 
     Raises:
         InputError: The table or an option is wrong or unclear.

@@ -1,5 +1,6 @@
 """Holds and checks the options that say how a table is read."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,10 +9,15 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Self, get_args
 
 from tardy_core.errors import InputError
+from tardy_core.planning.values.units import UNITS
 
 Dates = Literal["day-first", "month-first", "serial", "epoch", "yyyymmdd", "none"]
 Mark = Literal["point", "comma"]
 """A decimal mark. Where None is allowed, it says that the mark is not known."""
+
+
+_TABLES = ("downtime", "changeovers", "initial_state")
+"""The options that may name a file."""
 
 
 class Upload(NamedTuple):
@@ -51,12 +57,19 @@ class Reading(TableReading):
         sheet: A workbook's sheet; by default the first visible one with the best header.
         encoding: A text file's encoding, as in cp1252; by default it is detected.
         weights: The weight that each word, or rank, stands for.
-        start: When the machine is free. No job starts earlier, unless it is pinned.
+        start: When the plan starts. No job or set-up starts earlier, unless it is pinned.
         zone: The time zone, as in Europe/Berlin.
-        calendar: Working hours, as in "Mon-Fri 08:00-16:00"; work pauses outside them.
-        downtime: A table of periods that no job may overlap, with `start` and `end` or `duration`.
+        calendar: Working hours, as in "Mon-Fri 08:00-16:00"; work pauses outside them. Those of
+            single machines follow, as in "Mon-Fri 08:00-16:00; L2=daily 06:00-22:00".
+        downtime: A table of periods that no job may overlap, with `start` and `end` or `duration`,
+            and perhaps `machine`.
+        machines: How many there are, or their names; by default those that the table names.
+        changeovers: One flat time, as in "30min", or a table: rows of `from`, `to`, `duration` and
+            perhaps `machine`, or a square with a row and a column for each family.
+        initial_state: A table of the `family` that each `machine` is set up for, and when it is
+            `free`.
         alternatives: Rows that share a name are one job's windows, of which one is used.
-        pins: The fixed start of each named job.
+        pins: The fixed start of each named job, and perhaps its machine, as in "08:00@L2".
         required: Jobs that must be on time, besides those that the table marks.
         dates: Whether day or month is first, or how numbers stand for dates, where that is unclear.
     """
@@ -68,6 +81,9 @@ class Reading(TableReading):
     zone: str | None = None
     calendar: str | None = None
     downtime: str | Path | Upload | None = None
+    machines: int | str | Sequence[str] | None = None
+    changeovers: str | int | float | Path | Upload | None = None
+    initial_state: str | Path | Upload | None = None
     alternatives: bool = False
     pins: Mapping[str, str | int | float | datetime | date] = field(default_factory=dict)
     required: Sequence[str] = ()
@@ -77,12 +93,18 @@ class Reading(TableReading):
         super().__post_init__()
         check_choice("dates", self.dates, Dates)
 
+    @property
+    def files(self) -> list[Path]:
+        """The files that the options name."""
+        given = (_file(name, getattr(self, name)) for name in _TABLES)
+        return [file for file in given if file]
+
     @classmethod
     def load(cls, path: Path) -> Self:
         """Read the options from a TOML file.
 
         Args:
-            path: Its keys are this class's fields. A downtime file is looked for beside it.
+            path: Its keys are this class's fields. Files that it names are looked for beside it.
 
         Raises:
             InputError: The file cannot be read, or has an unknown key, or a value with which no
@@ -94,8 +116,9 @@ class Reading(TableReading):
 
         try:
             settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-            if isinstance(settings.get("downtime"), str):
-                settings["downtime"] = path.parent / settings["downtime"]
+            for name in _TABLES:
+                if file := _file(name, settings.get(name)):
+                    settings[name] = path.parent / file
             check_options(reading := TypeAdapter(cls).validate_python(settings))
             return reading
         except ValidationError as error:
@@ -103,6 +126,19 @@ class Reading(TableReading):
             raise InputError(f"{path}: {fault['loc'][0]}: {fault['msg']}") from None
         except (OSError, ValueError) as error:
             raise InputError(f"{path}: {error}") from None
+
+
+def is_flat_time(changeovers: object) -> bool:
+    """Whether this value of `changeovers` is a length of time, such as "1h30m", and not a file."""
+    if not isinstance(changeovers, str):
+        return isinstance(changeovers, int | float)
+    letters = set(re.findall(r"[^\d\s.,:+-]+", changeovers.lower()))
+    return bool(re.search(r"\d", changeovers)) and letters <= {*UNITS, "p", "pt", "and"}
+
+
+def _file(option: str, value: object) -> Path | None:
+    flat = option == "changeovers" and is_flat_time(value)
+    return Path(value) if isinstance(value, str | Path) and not flat else None
 
 
 def pairs(name: str, texts: list[str] | None) -> dict[str, str]:

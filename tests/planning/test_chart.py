@@ -32,7 +32,7 @@ def test_the_chart_shows_windows_lateness_downtime_and_pauses():
 
 def test_any_bars_can_be_drawn():
     bars = pl.DataFrame(
-        {"lane": ["M2", "M1"], "start": [0, 2], "end": [2, 5], "kind": "A", "label": ""}
+        {"lane": ["M2", "M1"], "start": [0, 2], "end": [2, 5], "kind": "A", "hover": ""}
     )
     figure = gantt(bars, "Two machines")
     assert (figure.data[0].x, figure.layout.yaxis2.categoryarray) == ((2, 3), ("M2", "M1"))

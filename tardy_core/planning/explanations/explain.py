@@ -5,9 +5,13 @@ from dataclasses import replace
 import polars as pl
 
 from tardy_core.model.options import DEFAULT_TIME_LIMIT
-from tardy_core.planning.explanations.promises import bring_forward
+from tardy_core.planning.explanations import promises, shop_promises
 from tardy_core.planning.explanations.reasons import find_reasons, in_words
+from tardy_core.planning.jobs import Jobs
 from tardy_core.planning.plan import PINNED_LATE, Plan
+
+_MOST_TOLD = 6
+"""With several machines, a job's reason tells of at most so many of its windows and machines."""
 
 
 def explain(plan: Plan, time_limit: float = DEFAULT_TIME_LIMIT) -> Plan:
@@ -19,18 +23,45 @@ def explain(plan: Plan, time_limit: float = DEFAULT_TIME_LIMIT) -> Plan:
             short is still true, and is marked as unproven.
     """
     jobs = plan.jobs
-    result, earliest = bring_forward(jobs.instance, plan.result, time_limit / 2)
-    pinned = jobs.pinned_late.select(window=pl.col("job").cast(pl.Int64), cause=pl.lit(PINNED_LATE))
+    if jobs.is_shop:
+        result, earliest = shop_promises.bring_forward(jobs, plan.result, time_limit / 2)
+    else:
+        result, earliest = promises.bring_forward(jobs.instance, plan.result, time_limit / 2)
+    pins = jobs.pinned_late["job"].to_numpy()
+    pinned = pl.DataFrame({"window": result.window[pins], "machine": result.machine[pins]})
+    pinned = pinned.with_columns(cause=pl.lit(PINNED_LATE))
     reasons = pl.concat([find_reasons(jobs, result, time_limit / 2), pinned], how="diagonal")
-    sentence = pl.when(pl.len() > 1).then(pl.format("row {}: {}", "row", "text")).otherwise("text")
-    period = pl.col("first").alias("from"), pl.col("last").alias("to")
-    window = pl.struct("row", "cause", *period, "competitors", "more")
-    by_job = (
-        in_words(jobs, reasons)
-        .group_by("job")
-        .agg(reason=sentence.str.join("; and "), windows=window)
-    )
+    by_job = _by_job(jobs, in_words(jobs, reasons))
     late = Plan(jobs, result).rows.with_columns(earliest=earliest).filter("tardy")
-    promises = late.select("job", "earliest", promise="end")
-    why = promises.join(by_job, on="job", maintain_order="left")
+    why = late.select("job", "earliest", promise="end").join(by_job, "job", maintain_order="left")
     return replace(plan, result=result, why=why)
+
+
+def _by_job(jobs: Jobs, reasons: pl.DataFrame) -> pl.DataFrame:
+    """Each job's `reason` as one text, and its `windows` as a list."""
+    period = pl.col("first").alias("from"), pl.col("last").alias("to")
+    machine = ["machine"] if jobs.machines.names else []
+    window = pl.struct("row", *machine, "cause", *period, "competitors", "more")
+    windows = reasons.group_by("job").agg(windows=window)
+    untold = pl.lit("")
+    if len(jobs.machines) > 1:
+        alike = reasons.group_by("job", "row", "text", maintain_order=True)
+        reasons = alike.agg(pl.col("machine").unique(maintain_order=True), pl.col("cut").any())
+        names = pl.col("machine").list
+        count = pl.format("{} machines", names.len())
+        where = pl.when(names.len() > _MOST_TOLD).then(count).otherwise(names.join(" or "))
+        where = (
+            pl.when(names.len() == len(jobs.machines)).then(pl.lit("any machine")).otherwise(where)
+        )
+        reasons = reasons.with_columns(text=pl.format("on {}, {}", where, "text"))
+        others = "; its other windows or machines are not listed"
+        untold = (
+            pl.when(pl.col("cut").any() | (pl.len() > _MOST_TOLD))
+            .then(pl.lit(others))
+            .otherwise(untold)
+        )
+    numbered = pl.format("row {}: {}", "row", "text")
+    told = pl.when(pl.col("row").n_unique() > 1).then(numbered).otherwise("text")
+    told = told.head(_MOST_TOLD) if len(jobs.machines) > 1 else told
+    reason = told.str.join("; and ") + untold
+    return reasons.group_by("job").agg(reason=reason).join(windows, "job")

@@ -35,10 +35,15 @@ def insist(plan: Plan, name: str, solver: Solver = solve) -> Insistence:
     except ClashError as clash:
         return Insistence(name, clash=str(clash))
     changed = other.rows.filter(pl.col("tardy") != plan.rows["tardy"], ~chosen)
-    return Insistence(
+    found = Insistence(
         name,
-        cost=other.objective - plan.objective,
+        cost=max(other.objective - plan.objective, Decimal(0)),
         proven=plan.status == other.status == "optimal",
         late=tuple(changed.filter("tardy")["name"]),
         on_time=tuple(changed.filter(tardy=False)["name"]),
     )
+    if len(jobs.machines) == 1:
+        return found
+    losing = pl.Series(plan.result.machine[changed.filter("tardy")["job"]]).unique().sort()
+    machine = jobs.machines.named(other.rows.filter(chosen)["machine"]).item()
+    return replace(found, machine=machine, bottleneck=tuple(jobs.machines.named(losing)))

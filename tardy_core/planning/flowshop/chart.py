@@ -23,7 +23,7 @@ def chart(plan: ShopPlan) -> go.Figure:
         end=clock.axis(end),
         kind=((pl.col("position") - 1) % _COLOURS).cast(pl.String),
         caption=pl.col("job").cast(pl.String),
-        label=pl.format(
+        hover=pl.format(
             "{} on {}\nstart {}\nend {}", "job", "machine", clock.text(start), clock.text(end)
         ),
     )

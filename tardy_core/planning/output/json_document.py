@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from tardy_core.planning.explanations.bottleneck import bottleneck
 from tardy_core.planning.output.schedule_table import TIMES, results, typed_table
 from tardy_core.planning.plan import Plan
 from tardy_core.planning.tables.frames import as_text
@@ -27,8 +28,16 @@ def to_json(plan: Plan) -> str:
         "columns": orders.headers,
         "unused_columns": orders.unused,
         "notes": orders.notes,
-    } | ({"insist": asdict(plan.what_if)} if plan.what_if else {})
-    return f'{{{members(head)}, "jobs": [\n{_jobs(plan)}\n]}}\n'
+    }
+    several = len(plan.jobs.machines) > 1
+    if plan.what_if:
+        unasked = () if several else ("machine", "bottleneck")
+        head["insist"] = {k: v for k, v in asdict(plan.what_if).items() if k not in unasked}
+    if several and plan.why is not None:
+        head["bottleneck"] = found.machines if (found := bottleneck(plan)) else []
+    shop = plan.jobs.machines.names or plan.jobs.has_changeovers
+    machines = f', "machines": [\n{_machines(plan)}\n]' if shop else ""
+    return f'{{{members(head)}{machines}, "jobs": [\n{_jobs(plan)}\n]}}\n'
 
 
 def totals(plan: "Plan | ShopPlan") -> dict[str, object]:
@@ -48,21 +57,44 @@ def members(values: Mapping[str, object]) -> str:
 
 
 def _jobs(plan: Plan) -> str:
-    """Polars would put decimals in quotes, so the times are spliced into its JSON as text."""
-    shown = partial(_times, plan.jobs.orders.clock)
-    added = results(plan, shown).with_columns(job=plan.rows["name"])
+    clock = plan.jobs.orders.clock
+    added = results(plan, partial(_times, clock)).with_columns(job=plan.rows["name"])
+    if plan.jobs.has_changeovers:
+        added = added.with_columns(setup=_lengths(clock, plan.rows["setup"]))
     if plan.why is not None:
         why = plan.rows.select("job").join(plan.why, on="job", how="left", maintain_order="left")
         added = added.with_columns(why["windows"], promise_is_earliest=why["earliest"])
-    times = [name for name in TIMES if name in added.columns]
-    rest = added.drop("job", *times).hstack(list(_passed_on(plan, added)))
+    times = [name for name in added.columns if name in (*TIMES, "setup")]
+    return _objects(added.hstack(list(_passed_on(plan, added))), "job", times)
+
+
+def _machines(plan: Plan) -> str:
+    clock, loads = plan.jobs.orders.clock, plan.loads
+    rows = loads.with_columns(
+        plan.jobs.machines.named(loads["machine"]),
+        load=_lengths(clock, loads["load"]),
+        changeover=_lengths(clock, loads["changeover"]),
+        end=_times(clock, loads["end"]),
+    )
+    return _objects(rows, "machine", ["load", "changeover", "end"])
+
+
+def _objects(rows: pl.DataFrame, name: str, times: list[str]) -> str:
+    """Polars would put decimals in quotes, so the `times` are spliced into its JSON as text."""
     line = pl.concat_str(
-        pl.struct("job").struct.json_encode().str.strip_suffix("}"),
-        *(pl.format(f'"{name}":{{}}', name) for name in times),
-        rest.to_struct().struct.json_encode().str.strip_prefix("{"),
+        pl.struct(name).struct.json_encode().str.strip_suffix("}"),
+        *(pl.format(f'"{time}":{{}}', time) for time in times),
+        rows.drop(name, *times).to_struct().struct.json_encode().str.strip_prefix("{"),
         separator=",",
     )
-    return str(added.select(line.str.join(",\n")).item())
+    return str(rows.select(line.str.join(",\n")).item())
+
+
+def _lengths(clock: Clock, ticks: pl.Series) -> pl.Series:
+    """Beside dates, as in ISO 8601."""
+    if isinstance(clock, DateClock):
+        return ('"PT' + clock.lengths(ticks).str.to_uppercase() + '"').fill_null("null")
+    return _times(clock, ticks)
 
 
 def _times(clock: Clock, ticks: pl.Series) -> pl.Series:

@@ -1,7 +1,10 @@
 """Puts a plan in words, for a planner at a terminal."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
+from tardy_core.planning.explanations.bottleneck import bottleneck
 from tardy_core.planning.output.wording import aligned, counted, joined, verdict
 from tardy_core.planning.plan import CROWDED_OUT, IMPOSSIBLE, ON_TIME, PINNED_LATE, Insistence, Plan
 
@@ -29,6 +32,8 @@ def summary(plan: Plan) -> str:
     lines = [
         f"{headline(plan)}.",
         _verdict(plan),
+        *_loads(plan),
+        *_shortcuts(plan),
         f"Columns used: {', '.join(used)}.",
         *([f"Columns not used: {', '.join(orders.unused)}."] if orders.unused else []),
         *orders.notes,
@@ -42,18 +47,47 @@ def _verdict(plan: Plan) -> str:
     return verdict(measure, plan.result, *(f"{amount:,f}" for amount in amounts))
 
 
+def _loads(plan: Plan) -> list[str]:
+    if not (plan.jobs.machines.names or plan.jobs.has_changeovers):
+        return []
+    clock, loads, lines = plan.jobs.orders.clock, plan.loads, []
+    texts = (
+        clock.lengths(loads["load"]),
+        clock.lengths(loads["changeover"]),
+        clock.text(loads["end"]),
+    )
+    names = plan.jobs.machines.names or ("The machine",)
+    for name, count, load, changeover, end in zip(names, loads["jobs"], *texts, strict=True):
+        changeovers = f", changeovers {changeover}" if plan.jobs.has_changeovers else ""
+        work = f"{counted(count, 'job')}, load {load}{changeovers}, done at {end}"
+        lines.append(f"{'Machine ' * name.isdigit()}{name}: {work if count else 'no jobs'}.")
+    return lines
+
+
+def _shortcuts(plan: Plan) -> list[str]:
+    kept = plan.rows.filter("tardy", pl.col("start").is_not_null(), pl.col("pin").is_null())
+    if not plan.drop_late or kept.is_empty():
+        return []
+    names = ", ".join(kept["name"])
+    return [f"Late, but kept to shorten a changeover that an on-time job needs: {names}."]
+
+
 def timetable(plan: Plan) -> str:
     """The running order, in columns."""
     return aligned(running_order(plan))
 
 
 def running_order(plan: Plan) -> pl.DataFrame:
-    """The jobs in the order that they run, as text."""
-    clock = plan.jobs.orders.clock
-    rows = plan.rows.sort("start", "end", nulls_last=True, maintain_order=True)
+    """The jobs in the order that they run, machine by machine, as text."""
+    clock, machines = plan.jobs.orders.clock, plan.jobs.machines
+    rows = plan.rows.sort("machine", "start", "end", nulls_last=True, maintain_order=True)
     lateness = (rows["end"] - rows["due"]).set(~rows["tardy"], None)
-    columns = {
-        "job": rows["name"],
+    columns = {"machine": machines.named(rows["machine"])} if machines.names else {}
+    columns["job"] = rows["name"]
+    if plan.jobs.has_changeovers:
+        columns["set-up"] = clock.lengths(rows["setup"].replace(0, None))
+        columns["set-up starts"] = clock.text(rows["setup_start"])
+    columns |= {
         "start": clock.text(rows["start"]),
         "end": clock.text(rows["end"]),
         "due": clock.text(rows["due"]),
@@ -68,7 +102,27 @@ def explanations(plan: Plan) -> str:
     lines = reasons(plan).select(pl.format("{}: {}", "job", "reason")).to_series()
     if lines.is_empty():
         return "No job is late."
-    return f"Why jobs are late (the promised dates hold all together):\n{joined(lines)}"
+    given = ", with the others on their machines" * (len(plan.jobs.machines) > 1)
+    why = f"Why jobs are late{given} (the promised dates hold all together):\n{joined(lines)}"
+    return "\n".join([*bottlenecks(plan), why])
+
+
+def bottlenecks(plan: Plan) -> list[str]:
+    """A sentence on the machines that the crowded-out jobs are most short of, if there are any."""
+    if not (found := bottleneck(plan)):
+        return []
+    if len(found.machines) == len(plan.jobs.machines):
+        return ["All the machines are equally a bottleneck."]
+    counts = f"{found.may_run:,} could go there, and {found.only:,} nowhere else"
+    return [
+        f"{_blamed(found.machines)}: of {counted(found.crowded_out, 'crowded-out job')}, {counts}."
+    ]
+
+
+def _blamed(machines: Sequence[str]) -> str:
+    return (
+        f"The {'bottlenecks are' if len(machines) > 1 else 'bottleneck is'} {', '.join(machines)}"
+    )
 
 
 def reasons(plan: Plan) -> pl.DataFrame:
@@ -93,4 +147,6 @@ def what_if(insistence: Insistence) -> str:
     hedge = "" if insistence.proven else "about "
     rise = f"adds {hedge}{insistence.cost:,f} to the late weight"
     cost = rise if insistence.cost else f"costs {hedge}nothing"
-    return joined([f"{subject} {cost}: {'; '.join(effects) or 'no other job changes'}."])
+    where = f" It would run on {insistence.machine}." if insistence.machine else ""
+    where += f" {_blamed(insistence.bottleneck)}." if insistence.bottleneck else ""
+    return joined([f"{subject} {cost}: {'; '.join(effects) or 'no other job changes'}.{where}"])

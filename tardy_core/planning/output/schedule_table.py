@@ -5,13 +5,21 @@ from collections.abc import Callable, Collection
 import polars as pl
 
 from tardy_core.planning.plan import Plan
+from tardy_core.planning.tables.columns import is_plan
+from tardy_core.planning.values.clocks import DateClock
 
-TIMES = ("start", "end", "promise")
+TIMES = ("start", "end", "setup_start", "setup_end", "promise")
 
 
 def results(plan: Plan, shown: Callable[[pl.Series], pl.Series]) -> pl.DataFrame:
     """What the plan adds to each job's row, with times `shown` as values or as text."""
     added = plan.rows.select("job", "start", "end", "tardy", "outcome")
+    if plan.jobs.machines.names:
+        added = added.with_columns(plan.jobs.machines.named(plan.rows["machine"]))
+    if plan.jobs.has_changeovers:
+        clock = plan.jobs.orders.clock
+        length = (clock.lengths if isinstance(clock, DateClock) else shown)(plan.rows["setup"])
+        added = added.with_columns(length.alias("setup"), *plan.rows["setup_start", "setup_end"])
     if plan.why is not None:
         why = plan.why.select("job", "promise", "reason")
         added = added.join(why, on="job", how="left", maintain_order="left")
@@ -21,10 +29,15 @@ def results(plan: Plan, shown: Callable[[pl.Series], pl.Series]) -> pl.DataFrame
 
 
 def renamed(given: Collection[str], added: Collection[str]) -> dict[str, str]:
-    """New names for those of the input's `given` columns that the `added` ones would hide."""
+    """New names for those of the input's `given` columns that the `added` ones would hide.
+
+    An earlier plan's machines get a name that no later reading takes for where a job may run.
+    """
     taken, names = {name.casefold() for name in given} | set(added), {}
     for name in (name for name in given if name.casefold() in added):
-        names[name] = f"{name} (input)"
+        names[name] = (
+            "earlier machine" if name == "machine" and is_plan(given) else f"{name} (input)"
+        )
         while names[name].casefold() in taken:
             names[name] += " (input)"
         taken.add(names[name].casefold())

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from tardy_core.errors import InputError
 from tardy_core.planning.tables.table import Column, Table
-from tardy_core.planning.values.units import UNITS, words
+from tardy_core.planning.values.units import UNITS, unit_in, words
 
 _FILLERS = {"date", "time", "datetime", "at", "by", "in", "is", "of", "the", "j", "i", "utc"}
 _OWNERS = {"job", "order", "task", "est", "estimated", "expected", "planned"}
@@ -18,6 +18,8 @@ _MOMENTS = {"release", "due", "pinned", "start", "end"}
 """The roles whose date and time of day may stand in two columns."""
 _TIME = " time"
 """Ends the role of a column that holds the times of day for another's dates."""
+_LABELS = {"machine", "family"}
+"""The roles whose cells are names. "Machine" is one, and "Machine hours" a duration."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,10 @@ class Roles:
         self.check(chosen)
         headers = table.cells.columns
         found = {role: header_named(table, name) for role, name in chosen.items() if name}
-        earlier_plan = {"start", "end"} if "tardy" in headers else set()
+        earlier_plan = {"start", "end", "machine"} if is_plan(headers) else set()
         free = [header for header in headers if header not in {*found.values(), *earlier_plan}]
         for role in (role for role in self.headers if role not in chosen):
-            match _likeliest(self.headers[role], free):
+            match _likeliest(self.headers[role], [h for h in free if _suits(role, h, table)]):
                 case [header]:
                     found[role] = header
                 case [one, other] if role in _MOMENTS and _is_time(one) != _is_time(other):
@@ -91,6 +93,11 @@ def columns_of(table: Table, headers: Mapping[str, str]) -> dict[str, Column]:
     return columns
 
 
+def is_plan(headers: Collection[str]) -> bool:
+    """Whether a table with these headers is one of Tardy's own outputs."""
+    return "tardy" in headers
+
+
 def header_named(table: Table, name: str) -> str:
     """The header that an option names, give or take case and unit."""
     for form in (str, words, _key):
@@ -102,6 +109,16 @@ def header_named(table: Table, name: str) -> str:
 
 def _is_time(header: str) -> bool:
     return "time" in words(header) and "date" not in words(header)
+
+
+def _suits(role: str, header: str, table: Table) -> bool:
+    """Tells apart the headers that mean two things. Under Line, numbers are an order's lines."""
+    measured = bool(unit_in(header)) or "time" in words(header)
+    if role not in _LABELS:
+        return measured or _key(header) != "machine"
+    if _key(header) == "line" and table.column(header).text.str.contains(r"^[\d.]+$").all():
+        return False
+    return not measured
 
 
 def _likeliest(usual: str, headers: Sequence[str]) -> list[str]:
@@ -122,6 +139,17 @@ def _key(header: str) -> str:
     return first + "".join(rest) + ("date" if dated else "")
 
 
+_MACHINE = (
+    "machine|machines|machineid|machineno|machinename|eligiblemachines|maschine|maschinen "
+    "workcentre|workcenter|workcentres|workcenters|workcentreno|workcenterno|workctr|arbeitsplatz "
+    "resource|resources|resourceid|resourcename|ressource|antenna|antennas|antenne "
+    "workstation|station|groundstation|equipment|anlage|productionline line|linie"
+)
+_FAMILY = (
+    "family|productfamily|setupfamily|setupgroup|changeoverfamily|changeovergroup|familie"
+    "|produktfamilie|rüstfamilie|rüstgruppe productgroup|produktgruppe"
+)
+
 JOBS = Roles(
     {
         "job": "job jobid|jobno|jobnumber|jobnr jobname order orderid|orderno|ordernumber|ordernr "
@@ -137,6 +165,8 @@ JOBS = Roles(
         "weight": "weight|w|wj|wi priority|prio|priorität|importance|penalty|value|revenue|profit",
         "required": "required|mandatory|must|mustbeon|muston|mustfinish|pflicht",
         "pinned": "pinned|pin|pinnedstart|pinnedto|fixedstart|lockedstart",
+        "machine": _MACHINE,
+        "family": _FAMILY,
     },
     needed=("duration", "due"),
 )
@@ -146,6 +176,27 @@ DOWNTIME = Roles(
         "start": "start|from|begin|starts|downtimestart|von|beginn",
         "end": "end|to|until|finish|ends|stop|downtimeend|bis|ende",
         "duration": "duration|length|dauer",
+        "machine": _MACHINE,
+    },
+    needed=(),
+)
+
+CHANGEOVERS = Roles(
+    {
+        "from": "from|fromfamily|familyfrom|fromproduct|previous|before|von",
+        "to": "to|tofamily|familyto|toproduct|next|after|nach|zu",
+        "duration": "duration|changeover|setup|dauer|rüstzeit hours|hrs|minutes|mins|min|seconds"
+        "|length|time",
+        "machine": _MACHINE,
+    },
+    needed=(),
+)
+
+STATES = Roles(
+    {
+        "machine": _MACHINE,
+        "family": f"{_FAMILY}|setupfor|setup|currentfamily|lastfamily",
+        "free": "free|freefrom|available|availablefrom|ready|busyuntil|frei|freiab start|from|time",
     },
     needed=(),
 )

@@ -23,9 +23,8 @@ def reading_of(folder: Path) -> Reading:
 
 
 def tables_in(folder: Path, reading: Reading, skipped: Collection[Path]) -> list[Path]:
-    """The files at any depth, but for hidden ones, the settings, the downtime and `skipped`."""
-    downtime = [reading.downtime] if isinstance(reading.downtime, Path) else []
-    others = [folder / SETTINGS, *downtime, *skipped]
+    """The files at any depth, but for hidden ones, the settings and their files, and `skipped`."""
+    others = [folder / SETTINGS, *reading.files, *skipped]
     return sorted(_walk(folder, {path.resolve() for path in others}))
 
 

@@ -50,6 +50,10 @@ class Column:
         each = cells.join(found, "_text", "left", nulls_equal=True, maintain_order="left")
         return each.drop("_text")
 
+    def refuse_rows(self, positions: pl.Series, advice: str) -> None:
+        """`refuse`, for the cells at these positions."""
+        self.refuse(pl.int_range(len(self.text), eager=True).is_in(positions.implode()), advice)
+
     def refuse(self, wrong: pl.Series, advice: str) -> None:
         """Raise for the first cell that is `wrong`, if any is; `advice` says what is right."""
         if not wrong.any():

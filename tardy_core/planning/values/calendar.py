@@ -1,8 +1,9 @@
 """Reads working hours, and maps time on the clock exactly to time at work."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -102,6 +103,20 @@ class Calendar:
         return opening, closing
 
 
+def read_calendars(text: str) -> dict[str, Calendar]:
+    """The calendar for all machines, under "", and that which follows each `MACHINE=`.
+
+    The first one's holidays hold for the others too.
+    """
+    general, *parts = re.split(r"(?:^|[;\n])([^;\n=]+)=", text)
+    texts = {"": general} if general.strip() or not parts else {}
+    for machines, own in zip(map(str.strip, parts[::2]), parts[1::2], strict=True):
+        texts[machines] = f"{texts[machines]}; {own}" if machines in texts else own
+    found = {machines: Calendar.parse(own) for machines, own in texts.items()}
+    holidays = found[""].holidays if "" in found else ()
+    return {key: replace(own, holidays=(*holidays, *own.holidays)) for key, own in found.items()}
+
+
 def _weekdays(text: str) -> list[int]:
     ends = [name.strip() for name in _GROUPS.get(text, text).split("-")]
     found = [[i for i, day in enumerate(_DAYS) if day.startswith(name)] for name in ends]
@@ -153,18 +168,19 @@ class WorkingTime:
         """The working time that has passed by each moment."""
         period = np.maximum(np.searchsorted(self.opening, moments, side="right") - 1, 0)
         within = np.clip(moments, self.opening[period], self.closing[period]) - self.opening[period]
-        return self._before()[period] + within
+        return self._before[period] + within
 
     def starting(self, work: Ints) -> Ints:
         """The moment at which work goes on from each working time: after a pause, not before."""
-        return self._moment(work, np.searchsorted(self._before()[1:-1], work, side="right"))
+        return self._moment(work, np.searchsorted(self._before[1:-1], work, side="right"))
 
     def ending(self, work: Ints) -> Ints:
         """The moment at which each working time is reached: before a pause, not after."""
-        return self._moment(work, np.searchsorted(self._before()[1:-1], work, side="left"))
+        return self._moment(work, np.searchsorted(self._before[1:-1], work, side="left"))
 
+    @cached_property
     def _before(self) -> Ints:
         return offsets_of(self.closing - self.opening)
 
     def _moment(self, work: Ints, period: Ints) -> Ints:
-        return self.opening[period] + work - self._before()[period]
+        return self.opening[period] + work - self._before[period]

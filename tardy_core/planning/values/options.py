@@ -11,8 +11,11 @@ from tardy_core.errors import InputError
 from tardy_core.planning.reading import Dates, Mark, Reading
 from tardy_core.planning.tables.columns import JOBS
 from tardy_core.planning.tables.table import Column
-from tardy_core.planning.values.calendar import Calendar
-from tardy_core.planning.values.orders import downtime_periods, option_columns
+from tardy_core.planning.values.calendar import read_calendars
+from tardy_core.planning.values.durations import read_durations
+from tardy_core.planning.values.machines import read_machines
+from tardy_core.planning.values.orders import option_moments
+from tardy_core.planning.values.shop import ShopCells, downtime_periods
 from tardy_core.planning.values.times import TimeColumns, read_times
 from tardy_core.planning.values.units import unit_of_option
 from tardy_core.planning.values.weights import read_weights
@@ -31,7 +34,8 @@ def check_options(reading: Reading) -> None:
     if reading.zone:
         Zone.named(reading.zone)
     if reading.calendar:
-        Calendar.parse(reading.calendar)
+        read_calendars(reading.calendar)
+    read_machines(reading.machines, None)
     marks = (reading.decimal,) if reading.decimal else get_args(Mark)
     if reading.weights:
         _check_weights(reading, marks)
@@ -53,14 +57,17 @@ def _check_weights(reading: Reading, marks: Sequence[Mark]) -> None:
 
 
 def _check_times(reading: Reading, marks: Sequence[Mark]) -> None:
-    """The start, the pins and the downtime must be times of one kind."""
-    moments, lengths = option_columns(reading)
-    lengths |= {"duration": Column.of_option("duration", [])}
+    """The start, the pins and the tables that the options name must have times of one kind."""
+    cells = ShopCells.read(reading)
+    moments = option_moments(reading) | cells.moments
+    lengths = cells.lengths | {"duration": Column.of_option("duration", [])}
+    if cells.changeovers:  # A table of jobs could give them their unit.
+        read_durations(lengths.pop("changeover"), cells.changeovers.mark)
 
     def read(due: Column, mark: Mark, dates: Dates) -> None:
         columns = TimeColumns({"due": due} | moments, lengths, mark, "UTC")
         times = read_times(columns, replace(reading, dates=dates), datetime.now(UTC))
-        downtime_periods(moments, times)
+        downtime_periods(cells.downtime, times)
 
     orders: Sequence[Dates] = (reading.dates,) if reading.dates else ("day-first", "month-first")
     _any_of([partial(read, *each) for each in product(_DUE_DATES, marks, orders)])

@@ -1,23 +1,27 @@
-"""Reads a table's rows as exact integers: names, windows, weights and pins, and the downtime."""
+"""Reads a table's rows as exact integers: names, windows, weights and pins, and the shop."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from fractions import Fraction
 
 import polars as pl
 
-from tardy_core.arrays import Ints, merged
 from tardy_core.errors import InputError
+from tardy_core.model.instance import MAX_TIME
 from tardy_core.planning.limits import MAX_JOBS, check_limit
 from tardy_core.planning.reading import Mark, Reading
-from tardy_core.planning.tables.columns import DOWNTIME, JOBS, columns_of
+from tardy_core.planning.tables.columns import JOBS, columns_of, is_plan
 from tardy_core.planning.tables.sources import Source
 from tardy_core.planning.tables.table import Column, Table, read_table, tidy_names
 from tardy_core.planning.values.clocks import Clock, DateClock
+from tardy_core.planning.values.machines import Machines, read_machines
 from tardy_core.planning.values.numbers import Scale, decimal_mark
+from tardy_core.planning.values.shop import Shop, ShopCells, read_shop
 from tardy_core.planning.values.times import TimeColumns, Times, read_times
 from tardy_core.planning.values.weights import read_flags, read_weights
+
+_ANYWHERE = pl.lit(None, pl.List(pl.Int64))
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,14 @@ class Orders:
     headers: dict[str, str]
     """The header that each role was read from."""
     rows: pl.DataFrame
-    """`name`, `release`, `duration`, `due`, `weight`, `required`, `pin` and `own_release`.
+    """`name`, `release`, `duration`, `due`, `weight`, `required`, `pin`, `family`, and these:
 
-    The last is the release before `--start` was applied.
+    `own_release` is the release before `--start` was applied. `machine` lists where the row may
+    run, and `pin_machine` where it is pinned; in both, null is anywhere.
     """
-    downtime: tuple[Ints, Ints]
+    shop: Shop
+    start: int
+    """When the plan starts: at `--start`, or else at the earliest release, or at 0."""
     clock: Clock
     weight_scale: Scale
     notes: tuple[str, ...]
@@ -48,21 +55,22 @@ class Orders:
 
 
 def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
-    """Read the table and the downtime, or refuse the first cell that cannot be read.
+    """Read the table and those that the options name, or refuse the first cell that cannot be read.
 
     `now` is when the machine is free, if the times are dates and nothing else says so.
     """
     table = read_table(source, reading, lambda row: JOBS.score(row, reading.columns))
     check_limit(table.source, table.cells.height, MAX_JOBS, "rows")
-    headers = JOBS.assign(table, reading.columns)
+    headers = _headers(table, reading)
     columns = columns_of(table, headers)
     columns["due"].refuse(columns["due"].text.is_null(), "every row needs one")
     numeric = [
         columns[role] for role in ("release", "duration", "due", "weight") if role in columns
     ]
     mark = reading.decimal or decimal_mark(numeric, table)
-    time_columns = _time_columns(table, columns, mark, reading)
-    times = read_times(time_columns, reading, now)
+    machines = read_machines(reading.machines, columns.get("machine"))
+    cells = ShopCells.read(reading)
+    times = read_times(_time_columns(table, columns, mark, reading, cells), reading, now)
     names = _names(table, headers.get("job"))
     release, release_notes = _releases(times, len(names))
     weight, weight_scale, weight_notes = _weights(table, columns.get("weight"), mark, reading)
@@ -75,10 +83,19 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
         required=names.is_in(find_names(names, reading.required).implode()) | required,
         pin=_pins(times, names, reading),
         own_release=times.ticks.get("release", pl.lit(None, pl.Int64)),
+        machine=machines.listed(columns["machine"]) if "machine" in columns else _ANYWHERE,
+        pin_machine=_pin_machines(columns.get("pinned"), names, reading, machines),
     )
-    notes = (*table.notes, *times.notes, *release_notes, *weight_notes)
-    downtime = downtime_periods(time_columns.moments, times)
-    return Orders(table, headers, rows, downtime, times.clock, weight_scale, notes)
+    if cells.changeovers and cells.changeovers.before and "family" not in columns:
+        raise InputError(
+            f"{table.source}: no column is known to hold the families of --changeovers; say which "
+            f"with --column family=NAME; {table.listing}"
+        )
+    shop, family = read_shop(cells, times, machines, rows, columns.get("family"))
+    start, shop, start_notes = _start(times, release, shop)
+    notes = (*table.notes, *times.notes, *release_notes, *start_notes, *weight_notes)
+    rows = rows.with_columns(family=family)
+    return Orders(table, headers, rows, shop, start, times.clock, weight_scale, notes)
 
 
 def find_names(names: pl.Series, wanted: Sequence[str]) -> pl.Series:
@@ -89,6 +106,15 @@ def find_names(names: pl.Series, wanted: Sequence[str]) -> pl.Series:
     return found
 
 
+def _headers(table: Table, reading: Reading) -> dict[str, str]:
+    """Families count only beside changeovers, and an earlier plan's machines if no others do."""
+    chosen = {**reading.columns} | ({"family": ""} if reading.changeovers is None else {})
+    headers, given = JOBS.assign(table, chosen), table.cells.columns
+    if is_plan(given) and "machine" in given and reading.machines is None:
+        return headers if "machine" in {*headers, *chosen} else headers | {"machine": "machine"}
+    return headers
+
+
 def _names(table: Table, header: str | None) -> pl.Series:
     if header is None:
         return pl.int_range(1, len(table.rows) + 1, eager=True).cast(pl.String)
@@ -96,43 +122,50 @@ def _names(table: Table, header: str | None) -> pl.Series:
 
 
 def _time_columns(
-    table: Table, columns: dict[str, Column], mark: Mark | None, reading: Reading
+    table: Table, columns: dict[str, Column], mark: Mark | None, reading: Reading, cells: ShopCells
 ) -> TimeColumns:
     moments = {"due": columns["due"]}
-    moments |= {role: columns[role].optional() for role in ("release", "pinned") if role in columns}
-    given_moments, given_lengths = option_columns(reading)
-    lengths = {"duration": columns["duration"]}
+    if "release" in columns:
+        moments["release"] = columns["release"].optional()
+    if "pinned" in columns:
+        moments["pinned"] = _pin_parts(columns["pinned"].optional())[0]
+    moments |= option_moments(reading) | cells.moments
     kinds = (
         table.cells.schema[columns[role].name] for role in ("due", "release") if role in columns
     )
     zone = next(filter(None, (getattr(kind, "time_zone", None) for kind in kinds)), None)
-    return TimeColumns(moments | given_moments, lengths | given_lengths, mark, zone)
+    marks = {"changeover": cells.changeovers.mark} if cells.changeovers else {}
+    return TimeColumns(
+        moments, {"duration": columns["duration"]} | cells.lengths, mark, zone, marks
+    )
 
 
-def option_columns(reading: Reading) -> tuple[dict[str, Column], dict[str, Column]]:
-    """The columns of moments, and of lengths, that the start, the pins and the downtime add."""
+def option_moments(reading: Reading) -> dict[str, Column]:
+    """The columns of moments that the start and the pins add."""
     moments = {}
     if reading.start is not None:  # An empty cell is filled with the present.
         start = "" if reading.start == "now" else reading.start
         moments["start"] = Column.of_option("--start", [start])
     if reading.pins:
-        moments["pins"] = Column.of_option("--pin", list(reading.pins.values()))
-    if reading.downtime is None:
-        return moments, {}
-    down_moments, lengths = _downtime_columns(reading.downtime)
-    return moments | down_moments, lengths
+        moments["pins"] = _pin_parts(Column.of_option("--pin", list(reading.pins.values())))[0]
+    return moments
 
 
-def _downtime_columns(source: Source) -> tuple[dict[str, Column], dict[str, Column]]:
-    """The columns of moments, and of lengths."""
-    table = read_table(source, Reading(), DOWNTIME.score)
-    columns = columns_of(table, DOWNTIME.assign(table, {}))
-    match columns:
-        case {"start": start, "end": end}:
-            return {"down_start": start, "down_end": end}, {}
-        case {"start": start, "duration": duration}:
-            return {"down_start": start}, {"down_duration": duration}
-    raise InputError(f"{table.source} needs the columns start and end; {table.listing}")
+def _start(times: Times, release: pl.Series, shop: Shop) -> tuple[int, Shop, tuple[str, ...]]:
+    """The plan's start, and the shop with a time from which each first set-up may run."""
+    dated, free, set_up = isinstance(times.clock, DateClock), pl.col("free"), pl.col("family") >= 0
+    start = int(
+        release.to_numpy().min(initial=MAX_TIME if dated and len(release) else times.origin)
+    )
+    notes: tuple[str, ...] = ()
+    if "start" in times.ticks:
+        start = times.ticks["start"].fill_null(times.origin)[0]
+        free = free.clip(lower_bound=start)
+    elif dated and len(shop.states.filter(set_up, free.is_null())):
+        first = times.clock.text(pl.Series([start]))[0]
+        notes = (f"Set-ups can start from {first}; --start sets another time.",)
+    ready = pl.when(set_up).then(free.fill_null(start)).otherwise("free")
+    return start, shop._replace(states=shop.states.with_columns(ready=ready)), notes
 
 
 def _releases(times: Times, size: int) -> tuple[pl.Series, tuple[str, ...]]:
@@ -177,14 +210,23 @@ def _pins(times: Times, names: pl.Series, reading: Reading) -> pl.Series:
     return pin
 
 
-def downtime_periods(moments: Mapping[str, Column], times: Times) -> tuple[Ints, Ints]:
-    """The starts and ends of the downtime in ticks, in order and apart."""
-    start = end = times.ticks.get("down_start", pl.Series(dtype=pl.Int64))
-    if "down_duration" in times.ticks:
-        end = start + times.ticks["down_duration"]
-    elif "down_end" in times.ticks:
-        end = times.ticks["down_end"]
-        moments["down_end"].refuse((end < start) | end.is_null(), "it must follow the start")
-    if start.has_nulls():
-        moments["down_start"].refuse(start.is_null(), "every row needs one")
-    return merged(start.to_numpy(), end.to_numpy())
+def _pin_machines(
+    column: Column | None, names: pl.Series, reading: Reading, machines: Machines
+) -> pl.Series | pl.Expr:
+    where = _ANYWHERE if column is None else pl.lit(machines.listed(_pin_parts(column)[1]))
+    if reading.pins:
+        given = machines.listed(_pin_parts(Column.of_option("--pin", [*reading.pins.values()]))[1])
+        pinned = find_names(names, list(reading.pins))
+        position = names.replace_strict(pinned, range(len(pinned)), default=None)
+        where = pl.when(position.is_null()).then(where).otherwise(given.gather(position))
+    return where
+
+
+def _pin_parts(pins: Column) -> tuple[Column, Column]:
+    """The time and the machine of each pin, which is written TIME or TIME@MACHINE."""
+    time, machine = pins.text.str.splitn("@", 2).struct.unnest()
+    pins.refuse(time == "", "a pin needs a time, as in 08:00@L2")
+    return (
+        replace(pins, text=time.str.strip_chars().alias("text")),
+        replace(pins, name=f"the machine of {pins.name}", text=machine.alias("text")),
+    )

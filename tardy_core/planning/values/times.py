@@ -1,7 +1,7 @@
 """Reads all the times of a problem together, so that they share one clock and one exact scale."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from fractions import Fraction
 from typing import NamedTuple
@@ -18,7 +18,15 @@ from tardy_core.planning.values.durations import MAX_SECONDS, read_durations, re
 from tardy_core.planning.values.midnight import past_midnight
 from tardy_core.planning.values.numbers import NOISY, ONE, Scale, nearest
 from tardy_core.planning.values.scaling import on_one_clock, to_ticks
-from tardy_core.planning.values.units import DAY, HOUR, SECOND, unit_in, unit_of_option, words
+from tardy_core.planning.values.units import (
+    DAY,
+    HOUR,
+    NAMES,
+    SECOND,
+    unit_in,
+    unit_of_option,
+    words,
+)
 from tardy_core.planning.values.zones import Zone
 
 _ENDS = ("due", "down_end")
@@ -34,6 +42,8 @@ class TimeColumns:
     mark: Mark | None
     zone: str | None
     """The zone of the source's own column types, if they have one."""
+    marks: Mapping[str, Mark | None] = field(default_factory=dict)
+    """The decimal marks of those lengths that have their own."""
 
     @property
     def windows(self) -> list[Column]:
@@ -54,8 +64,23 @@ class Times(NamedTuple):
 def read_times(columns: TimeColumns, reading: Reading, now: datetime) -> Times:
     """Read the times, or refuse the first that is unclear."""
     moments, notes = past_midnight(columns.moments)
-    times = _as_dates_or_numbers(replace(columns, moments=moments), reading, now)
-    return times._replace(notes=(*times.notes, *notes))
+    lengths, unit_notes = _changeovers_as_durations(columns.lengths, reading)
+    times = _as_dates_or_numbers(replace(columns, moments=moments, lengths=lengths), reading, now)
+    return times._replace(notes=(*times.notes, *notes, *unit_notes))
+
+
+def _changeovers_as_durations(
+    lengths: Mapping[str, Column], reading: Reading
+) -> tuple[Mapping[str, Column], tuple[str, ...]]:
+    """Changeovers that name no unit get the durations', and a note that says so."""
+    column = lengths.get("changeover")
+    unit = unit_in(lengths["duration"].name) or unit_of_option(reading.unit)
+    if column is None or unit is None or unit_in(column.name):
+        return lengths, ()
+    name = NAMES[unit].split()[0]
+    bare = column.text.str.contains(r"^[\d.,]*[1-9][\d.,]*$").any()
+    notes = (f"Changeovers with no unit are in {name}, as the durations are.",) if bare else ()
+    return {**lengths, "changeover": replace(column, name=f"{column.name} ({name})")}, notes
 
 
 def _as_dates_or_numbers(columns: TimeColumns, reading: Reading, now: datetime) -> Times:
@@ -103,7 +128,8 @@ def _code_for_dates(columns: TimeColumns, reading: Reading) -> Dates | None:
 def _as_numbers(columns: TimeColumns, reading: Reading) -> Times:
     """Bare numbers are all in one unit, unless headers or cells name different ones."""
     cells = {key: read_lengths(column, columns.mark) for key, column in columns.moments.items()}
-    cells |= {key: read_durations(column, columns.mark) for key, column in columns.lengths.items()}
+    for key, column in columns.lengths.items():
+        cells[key] = read_durations(column, columns.marks.get(key, columns.mark))
     option, own = unit_of_option(reading.unit), unit_in(columns.lengths["duration"].name)
     named = next(filter(None, (unit_in(column.name) for column in columns.windows)), None)
     shown = named or option or own
@@ -129,7 +155,8 @@ def _as_dates(columns: TimeColumns, reading: Reading, now: datetime) -> Times:
         amounts[key] = moments[key].select(value=value, noisy=False)
     for key, column in columns.lengths.items():
         rounded = pl.when(NOISY).then(nearest(ONE // 10**6)).otherwise(nearest(ONE // 10**9))
-        amounts[key] = _seconds(column, columns.mark, reading).select(value=rounded, noisy=False)
+        seconds = _seconds(key, column, columns.marks.get(key, columns.mark), reading)
+        amounts[key] = seconds.select(value=rounded, noisy=False)
     scale = Scale.of(list(amounts.values()), MAX_SPAN)
     ticks = to_ticks(scale, amounts, {**columns.moments, **columns.lengths})
     if scale.ticks == 1 and all((each % 60 == 0).all() for each in ticks.values()):
@@ -139,10 +166,10 @@ def _as_dates(columns: TimeColumns, reading: Reading, now: datetime) -> Times:
     return Times(DateClock(scale, zone), ticks, int(next_minute * scale.ticks), notes)
 
 
-def _seconds(column: Column, mark: Mark | None, reading: Reading) -> pl.DataFrame:
+def _seconds(key: str, column: Column, mark: Mark | None, reading: Reading) -> pl.DataFrame:
     """Durations beside dates."""
     header, option = unit_in(column.name), unit_of_option(reading.unit)
-    if header and option and header != option:
+    if key == "duration" and header and option and header != option:
         raise InputError(f"--unit {reading.unit} contradicts the header {column.name}; drop one")
     lengths, unit = read_durations(column, mark), header or option
     if reading.calendar:
