@@ -66,7 +66,7 @@ def formulate(instance: Instance) -> ShopModel:
         rows += kept.tolist()
         intervals += own
     # CP-SAT proves many times sooner with its variables in order of job than of machine.
-    order = np.lexsort((rows, job[rows]))
+    order = np.lexsort((np.array(rows), job[rows]))
     rows, intervals = [rows[index] for index in order], [intervals[index] for index in order]
     moved = np.argsort(order)
     resources = [each._replace(intervals=moved[each.intervals].tolist()) for each in resources]
