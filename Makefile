@@ -5,6 +5,8 @@ BIN := .venv/bin
 
 demo: .venv/installed
 	$(BIN)/tardy solve examples/orders.csv
+	$(BIN)/tardy solve examples/paint/orders.csv --changeovers examples/paint/changeovers.csv \
+		--initial-state examples/paint/state.csv --downtime examples/paint/downtime.csv
 	$(BIN)/tardy run --profile demo
 
 test:
@@ -14,6 +16,7 @@ test:
 # Compiled once here, rather than in both test processes.
 kernels: .venv/installed-dev
 	$(BIN)/tardy solve examples/orders.csv >/dev/null
+	$(BIN)/tardy solve examples/paint/orders.csv >/dev/null
 	$(BIN)/tardy flowshop examples/line.csv >/dev/null
 
 lint: .venv/installed-dev
