@@ -22,7 +22,7 @@ import numpy as np
 from benchmarks.cases import Case, antenna_weeks, drawn, stored
 from benchmarks.peers import SOLVERS
 from tardy_core import InputError, Instance, Result, check
-from tardy_core.generators import FAMILIES
+from tardy_core.generators import PLAIN_FAMILIES
 
 PEERS = dict.fromkeys(list(SOLVERS)[1:], 5.0)
 SMALL = Instance([0, 1], [2, 2], [3, 3])
@@ -44,7 +44,7 @@ class Measured(NamedTuple):
 def works(shared: Path | None) -> dict[str, Work]:
     real = ("antenna", "order-acceptance", "wntj")
     hard = ("correlated", "seconds", "mixed", "repeated")
-    others = [name for name in FAMILIES if not name.startswith("thesis")]
+    others = [name for name in PLAIN_FAMILIES if not name.startswith("thesis")]
     return {
         "thesis-50": Work(lambda: drawn("thesis", 50, each_cell=5), {"CP-SAT": 5.0}),
         "thesis-100": Work(lambda: drawn("thesis", 100, each_cell=2), PEERS),

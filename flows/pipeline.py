@@ -1,7 +1,7 @@
 """The flow that runs the pipeline, whole or a stage at a time."""
 
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, get_args
+from typing import Annotated, Any, NamedTuple
 
 from prefect import flow
 from pydantic import Field
@@ -59,7 +59,7 @@ def pipeline(
 ) -> Outcome:
     """Generate, label, validate, resample, train, evaluate and publish."""
     plan = plan_for(profile, seed, changes)
-    wanted = [stage for stage in get_args(Stage) if not only or stage in only]
+    wanted = plan.stages(only)
     with recorded(workspace, "+".join(wanted) if only else "pipeline", plan, scheduler) as run:
         return run_stages(run, plan, wanted)
 

@@ -1,10 +1,18 @@
 """The profiles of `tardy run`: each names a `Plan`, the settings of all the stages."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, get_args
 
 from tardy_core.learning.settings import Architecture, Hardware, Training
-from tardy_core.pipeline.settings import Entrant, Evaluation, Generation, Labelling, Resampling
+from tardy_core.pipeline.settings import (
+    Entrant,
+    Evaluation,
+    Generation,
+    Labelling,
+    Resampling,
+    refuse_to_train,
+)
 from tardy_core.system.forms import Described
 
 Profile = Literal["smoke", "demo", "thesis"]
@@ -32,6 +40,23 @@ class Plan(Described):
         """The same plan, with this seed in every stage."""
         stages = ("generation", "labelling", "resampling", "training", "evaluation")
         return replace(self, **{name: replace(getattr(self, name), seed=seed) for name in stages})
+
+    def stages(self, only: Collection[Stage] | None = None) -> list[Stage]:
+        """The stages to run, in order: `only` these, or all that apply. Shops train no network.
+
+        Raises:
+            InputError: One of them cannot take the features of the family.
+        """
+        features, training = self.generation.features, ("resample", "train")
+        usual = [stage for stage in get_args(Stage) if not (features and stage in training)]
+        wanted = [stage for stage in get_args(Stage) if stage in (only or usual)]
+        if "label" in wanted:
+            self.labelling.refuse_unsupported(features)
+        if {*wanted} & {*training}:
+            refuse_to_train(features, "leave out the stages resample and train")
+        for entrant in self.entrants if "evaluate" in wanted else ():
+            entrant.refuse_unsupported(features)
+        return wanted
 
     def entrants_with(self, model_id: str) -> list[Entrant]:
         """The entrants, with this model for those of the trained method that name none."""

@@ -31,12 +31,12 @@ def run(
     from tardy_core.warehouse.database import open_workspace
 
     changes = read_changes(settings)
-    plan_for(profile, seed, changes)  # Bad settings are refused before anything starts.
+    only: list[Any] | None = [each.value for each in stage] if stage else None
+    plan_for(profile, seed, changes).stages(only)  # Bad settings are refused before all else.
     opened = open_workspace(workspace, create=True)
     typer.echo(f"Running the {profile} profile in {opened.root}", err=True)
     with local_engine(opened):
         from flows.pipeline import pipeline
 
-        only: list[Any] | None = [each.value for each in stage] if stage else None
         outcome = pipeline(profile, seed, only, changes, opened.root, scheduler)
     print_outcome(opened, outcome.run_id, outcome.evaluations, outcome.charts)

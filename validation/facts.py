@@ -1,6 +1,7 @@
 """Computes what the suites check: a row of facts for each instance and for each label."""
 
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -8,14 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tardy_core.arrays import Ints, offsets_of, sums
-from tardy_core.model.checker import Fault, faults
+from tardy_core.errors import InputError
+from tardy_core.model.checker import Fault, faults_of
 from tardy_core.model.features import COLUMNS
-from tardy_core.pipeline.columns import batch_of, flat
+from tardy_core.pipeline.columns import (
+    INSTANCE_COLUMNS,
+    flat,
+    instance_of,
+    instances_of,
+    plain,
+    results_of,
+)
 from tardy_core.pipeline.datasets import read_instances
-from tardy_core.pipeline.identity import as_ids, hashes_of, splits_of
+from tardy_core.pipeline.identity import Hashes, as_ids, hashes_of, plain_hashes, splits_of
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.parquet import read_parquet
 from tardy_core.warehouse.reading import Snapshot, query
+from tardy_core.warehouse.tables.data import LABELS
 
 _REPEATED = """
 SET memory_limit = '400MB'; SET threads = 2;  -- Past this, DuckDB spills into the workspace.
@@ -46,7 +56,11 @@ def instance_facts(file: Path, repeats: pa.Table) -> pa.Table:
     release, duration, due, weight = (flat(rows[name]) for name in COLUMNS)
     slack, work = due - release - duration, sums(duration, offsets)
     alpha, beta = (rows[name].to_numpy() for name in ("alpha", "beta"))
-    hashes = hashes_of(offsets, release, duration, due, weight)
+    hashes, well_formed = plain_hashes(offsets, release, duration, due, weight), plain(rows).copy()
+    others = np.flatnonzero(~well_formed)
+    for index, row in zip(others, rows.take(others).to_pylist(), strict=True):
+        if (whole := _whole_hash(row)) is not None:
+            (hashes[index],), well_formed[index] = whole, True
     repeat = pc.index_in(rows["instance_id"], repeats["instance_id"].combine_chunks())
 
     def least(values: Ints) -> Ints:
@@ -63,6 +77,7 @@ def instance_facts(file: Path, repeats: pa.Table) -> pa.Table:
             "least_duration": least(duration),
             "least_weight": least(weight),
             "least_slack": least(slack),
+            "well_formed": well_formed,
             "id_matches": pc.equal(rows["instance_id"], as_ids(hashes)),
             "split_follows": pc.equal(rows["split"], splits_of(hashes)),
             "copies": repeats["copies"].take(repeat).fill_null(1),
@@ -74,18 +89,30 @@ def instance_facts(file: Path, repeats: pa.Table) -> pa.Table:
     )
 
 
+def _whole_hash(row: dict[str, Any]) -> Hashes | None:
+    """None unless the row is a valid instance, with just the features that it lists."""
+    try:
+        instance = instance_of(row)
+    except InputError:
+        return None
+    used = {feature.name.lower() for feature in instance.features}
+    return hashes_of([instance]) if used == {*row["features"]} else None
+
+
 def label_facts(paths: tuple[Path, Path]) -> pa.Table:
     """A row for each label and cross-check in a pair of `paired_files`.
 
     Two solvers agree if neither's bound exceeds the other's objective: so equal, if proven.
     """
-    instances, labels = read_instances(paths[0], ["instance_id", *COLUMNS]), read_parquet(paths[1])
+    instances = read_instances(paths[0], ["instance_id", *INSTANCE_COLUMNS])
+    labels = LABELS.filled(read_parquet(paths[1]))
     owner = np.asarray(
         pc.index_in(labels["instance_id"], instances["instance_id"].combine_chunks())
     )
     objective, bound = np.asarray(labels["objective"]), np.asarray(labels["lower_bound"])
-    batch = batch_of(instances.take(owner))
-    found = faults(batch, flat(labels["start"]), flat(labels["tardy"]), objective)
+    solved = instances_of(instances.take(owner))
+    found = faults_of(solved, results_of(solved, labels))
+    found.pop(Fault.BOUND, None)  # It has a check of its own.
     misstated = found.pop(Fault.TARDY_FLAG) | found.pop(Fault.OBJECTIVE)
     best_objective, best_bound = objective[: len(instances)].copy(), bound[: len(instances)].copy()
     np.minimum.at(best_objective, owner, objective)

@@ -15,8 +15,6 @@ from tardy_core.warehouse.damage import DamagedError
 from tardy_core.warehouse.parquet import read_parquet
 from tardy_core.warehouse.tables.data import INSTANCES, LABELS
 
-_OPTIONAL = ("alpha", "beta", "name", "arrived_at")
-
 
 def file_facts(paths: tuple[Path, Path]) -> pa.Table:
     """A row for a file of instances, and one for its labels. Each fault is blamed once."""
@@ -25,7 +23,8 @@ def file_facts(paths: tuple[Path, Path]) -> pa.Table:
     if instances is not None:
         first["aligned"] = _one_value_a_job(instances, COLUMNS)
     if instances is not None and labels is not None:
-        second["aligned"] = _one_value_a_job(labels, ("start", "tardy")) and _paired(
+        schedule = ("start", "tardy", "machine", "window_id")
+        second["aligned"] = _one_value_a_job(labels, schedule) and _paired(
             instances.filter(pc.invert(instances["duplicate"])), labels
         )
     return pa.Table.from_pylist([first, second])
@@ -36,23 +35,24 @@ def _read(path: Path, table: Table) -> tuple[pa.Table | None, dict[str, object]]
     facts: dict[str, object] = {"row": f"{path.parent.name}/{path.name}"}
     facts |= dict.fromkeys(("readable", "schema", "complete", "aligned"), True)
     try:
-        rows = read_parquet(path)
+        rows = table.filled(read_parquet(path))
     except DamagedError:
         return None, facts | {"readable": False}
-    if not rows.schema.equals(table.schema):
+    if not all(field in list(rows.schema) for field in table.schema):
         return None, facts | {"schema": False}
-    if any(map(_has_nulls, rows.drop_columns([*{*_OPTIONAL} & {*rows.column_names}]).columns)):
+    if any(_lacks_values(rows[name], name in table.optional) for name in table.schema.names):
         return None, facts | {"complete": False}
     return rows, facts
 
 
-def _has_nulls(column: pa.ChunkedArray) -> bool:
+def _lacks_values(column: pa.ChunkedArray, optional: bool) -> bool:
     nested = pa.types.is_list(column.type) and pc.list_flatten(column).null_count
-    return bool(column.null_count or nested)
+    return bool(nested or (column.null_count and not optional))
 
 
 def _one_value_a_job(rows: pa.Table, names: Iterable[str]) -> bool:
-    return all(pc.list_value_length(rows[n]).cast(pa.int64()).equals(rows["size"]) for n in names)
+    fits = (pc.equal(pc.list_value_length(rows[name]), rows["size"]) for name in names)
+    return all(pc.all(each, min_count=0).as_py() for each in fits)
 
 
 def _paired(instances: pa.Table, labels: pa.Table) -> bool:

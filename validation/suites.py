@@ -12,7 +12,7 @@ def files() -> ExpectationSuite:
     return _suite(
         "files",
         _true("readable", "each file can be read"),
-        _true("schema", "each file has its table's schema"),
+        _true("schema", "each file has the columns that its table's schema needs"),
         _true("complete", "no needed value is missing"),
         _true("aligned", "each instance has one label, and each list one value a job"),
     )
@@ -23,6 +23,7 @@ def instances(source: str, family: str) -> ExpectationSuite:
     checks = [
         _within("least_duration", 0, None, "no duration is negative"),
         _within("least_weight", 0, None, "no weight is negative"),
+        _true("well_formed", "its machines, windows and set-ups are valid, and listed as features"),
         _true("id_matches", "the id is the hash of the jobs"),
         _within("copies", 1, 1, "no instance is stored twice"),
         _within("splits", 1, 1, "no instance is in two splits"),
@@ -57,7 +58,7 @@ def counts() -> ExpectationSuite:
 
 def labels() -> ExpectationSuite:
     """Checks `facts.label_facts`: schedules are valid, and solvers do not contradict each other."""
-    solvers = [*METHODS["auto"].backends, *METHODS["ilp"].backends]
+    solvers = [each for method in ("auto", "ilp", "cp") for each in METHODS[method].backends]
     return _suite(
         "labels",
         _among("solver", solvers, "the solver is a known one"),

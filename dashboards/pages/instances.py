@@ -4,9 +4,11 @@ from functools import partial
 
 from dashboards.figures.curves import POINT
 from dashboards.figures.schedules import MOST_BARS, schedule_chart
+from dashboards.figures.shop_schedules import shop_chart
 from dashboards.ui.blocks import Block, Card, ChartQuery, Link, Links, Row
 from dashboards.ui.formatting import format_cell
 from dashboards.visit import Visit, address, sql_in
+from tardy_core.pipeline.columns import INSTANCE_COLUMNS, instance_of
 
 _GONE = Card("Instances", "None here", ["This workspace has none that fit the address."])
 _TOO_LARGE = Card("Gantt charts", f"Over {MOST_BARS:,} jobs", ["SQL has the starts of them all."])
@@ -21,7 +23,8 @@ FROM evaluations WHERE {where}
 ORDER BY gap DESC NULLS LAST, excess DESC, seconds DESC, instance_id"""
 
 _EVALUATION = """
-SELECT * EXCLUDE (start, tardy) FROM evaluations WHERE {where} ORDER BY gap DESC LIMIT 1
+SELECT * EXCLUDE (start, tardy, machine, window_id) FROM evaluations WHERE {where}
+ORDER BY gap DESC LIMIT 1
 """
 
 _SCHEDULE = """WITH schedules AS (
@@ -32,6 +35,27 @@ _SCHEDULE = """WITH schedules AS (
 SELECT job, release, duration, due, weight, found[job + 1] AS start, best[job + 1] AS best_start
 FROM jobs, schedules WHERE {instance} AND best IS NOT NULL
 ORDER BY release, due, job"""
+
+_SHOP = f"""
+SELECT {", ".join(INSTANCE_COLUMNS)} FROM stored.instances
+WHERE {{instance}} AND features IS NOT NULL AND NOT duplicate
+"""
+
+_SHOP_SCHEDULE = """WITH two AS (
+    (SELECT 'found' AS which, machine, window_id, start, tardy FROM evaluations WHERE {evaluation})
+    UNION ALL
+    (
+        SELECT 'best', machine, window_id, start, tardy FROM labels WHERE {instance}
+        ORDER BY objective, labelling, role DESC LIMIT 1
+    )
+), runs AS (SELECT which, unnest(COLUMNS(* EXCLUDE which)) FROM two)
+SELECT
+    job, runs.machine, release, duration, due, weight, start, tardy,
+    min(least(release, start)) OVER () AS first, max(start + duration) OVER () AS horizon
+FROM runs
+JOIN (FROM windows WHERE {instance}) USING (window_id)
+JOIN (SELECT job, weight FROM jobs WHERE {instance}) USING (job)
+QUALIFY which = '{which}' ORDER BY start, job"""
 
 
 def instances(visit: Visit) -> list[Block]:
@@ -57,13 +81,26 @@ def instance(visit: Visit) -> list[Block]:
         return [*blocks, _TOO_LARGE]
     key = ("instance_id", "evaluation", "name", "backend")
     exact = " AND ".join(sql_in(column, [row[column]]) for column in key)
-    sql = _SCHEDULE.format(evaluation=exact, instance=this)
     best = "The label, not proven optimal" if row["optimum"] is None else "The optimum"
-    charts = visit.charts(
-        ChartQuery(sql, partial(schedule_chart, start="start", who=row["name"])),
-        ChartQuery(sql, partial(schedule_chart, start="best_start", who=best)),
-    )
+    charts = visit.charts(*_gantt_charts(visit, this, exact, (row["name"], best)))
     return [*blocks, *charts] if charts else [*blocks, _DROPPED]
+
+
+def _gantt_charts(
+    visit: Visit, instance: str, evaluation: str, makers: tuple[str, str]
+) -> list[ChartQuery]:
+    """The evaluation's schedule and the best label. The two SQL conditions say of what."""
+    where = {"instance": instance, "evaluation": evaluation}
+    if shops := visit.rows(_SHOP.format_map(where)):
+        draw = partial(shop_chart, instance=instance_of(shops[0]))
+        return [
+            ChartQuery(_SHOP_SCHEDULE.format(which=which, **where), partial(draw, who=who))
+            for which, who in zip(("found", "best"), makers, strict=True)
+        ]
+    return [
+        ChartQuery(_SCHEDULE.format_map(where), partial(schedule_chart, start=start, who=who))
+        for start, who in zip(("start", "best_start"), makers, strict=True)
+    ]
 
 
 def _point(visit: Visit) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from flows.experiments.design import GREEDY, Experiment, Net, contest
 from flows.experiments.scales import NO_CAP, Scale
 from flows.experiments.thesis import lstm
-from tardy_core.generators import FAMILIES
+from tardy_core.generators import PLAIN_FAMILIES
 from tardy_core.pipeline.settings import Entrant, Labeller, Labelling, Resampling
 
 
@@ -28,9 +28,9 @@ def cosine(scale: Scale) -> Experiment:
 
 
 def shift(scale: Scale) -> Experiment:
-    """A network trained on the thesis's family, tested on every family."""
+    """A network trained on the thesis's family, tested on every plain family."""
     net = scale.net(100)
-    tests = tuple(scale.test((20, 40), family) for family in FAMILIES)
+    tests = tuple(scale.test((20, 40), family) for family in PLAIN_FAMILIES)
     entrants = (net.entrant, Entrant("edd"), GREEDY)
     return Experiment("Shift to other families", (net,), tests, entrants, ("intervals",))
 

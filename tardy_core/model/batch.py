@@ -118,6 +118,11 @@ def features_of(instances: Sequence[Instance]) -> Set[Feature]:
     return {feature for each in instances for feature in each.features}
 
 
+def batched(instances: Sequence[Instance]) -> Sequence[Instance]:
+    """A batch of the instances if one can hold them, and otherwise the instances as they are."""
+    return Batch.of(instances) if features_of(instances) <= Batch.supports else instances
+
+
 def _joined(listed: Sequence[Instance] | Sequence[Batch]) -> list[Ints]:
     empty = np.empty(0, np.int64)
     return [np.concatenate([empty, *(getattr(each, name) for each in listed)]) for name in COLUMNS]

@@ -1,5 +1,6 @@
 """The independent check of a schedule. It shares no code with any method."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 import numpy as np
@@ -8,7 +9,7 @@ from tardy_core.arrays import Flags, Ints, sums
 from tardy_core.errors import ScheduleError
 from tardy_core.model.batch import Batch
 from tardy_core.model.instance import ANY, MAX_MACHINES, Instance
-from tardy_core.model.result import Result
+from tardy_core.model.result import Result, Results
 
 
 class Fault(StrEnum):
@@ -16,6 +17,7 @@ class Fault(StrEnum):
 
     BEFORE_RELEASE = "a job starts before its release"
     OVERLAP = "two jobs overlap"
+    WRONG_WINDOW = "a job runs in a window that is not its own"
     WRONG_MACHINE = "a job runs on a machine that its window does not allow"
     END = "an end is not the start plus the duration"
     SETUP = "a machine is not ready for a job, or has no room for its set-up"
@@ -36,19 +38,31 @@ def check(instance: Instance, result: Result) -> None:
     Raises:
         ScheduleError: It is not; the message names each fault.
     """
-    windows, used = instance.windows, result.window
-    if {*map(len, (result.start, result.end, result.tardy, result.machine, used))} != {
-        len(instance)
-    }:
+    columns = result.start, result.end, result.tardy, result.machine, result.window
+    if {*map(len, columns)} != {len(instance)}:
         raise ScheduleError(f"the schedule does not have {len(instance)} jobs")
+    if broken := _broken(instance, result):
+        raise ScheduleError("; ".join(broken))
+
+
+def faults_of(instances: Sequence[Instance], results: Results) -> dict[Fault, Flags]:
+    """For each kind of fault, which of the results have it. A batch is checked all at once."""
+    if isinstance(instances, Batch):
+        return faults(instances, results.start, results.tardy, results.objective)
+    broken = [_broken(*pair) for pair in zip(instances, results, strict=True)]
+    return {fault: np.array([fault in each for each in broken], np.bool_) for fault in Fault}
+
+
+def _broken(instance: Instance, result: Result) -> list[Fault]:
+    windows, used = instance.windows, result.window
     known = ((used >= 0) & (used < len(windows.job))).all()
     if not known or (windows.job[used] != np.arange(len(instance))).any():
-        raise ScheduleError("a job runs in a window that is not its own")
+        return [Fault.WRONG_WINDOW]
     machine, allowed = result.machine, instance.window_machine[used]
     if (
         (machine < 0) | (machine >= instance.machines) | (allowed != ANY) & (allowed != machine)
     ).any():
-        raise ScheduleError(Fault.WRONG_MACHINE)
+        return [Fault.WRONG_MACHINE]
     offsets = np.array([0, len(instance)])
     ran = Batch(
         offsets, windows.release[used], windows.duration[used], windows.due[used], instance.weight
@@ -62,8 +76,7 @@ def check(instance: Instance, result: Result) -> None:
     )
     found[Fault.REQUIRED_TARDY] = instance.required & result.tardy
     found[Fault.BOUND] = np.array([result.lower_bound > result.objective])
-    if broken := [fault for fault, where in found.items() if where.any()]:
-        raise ScheduleError("; ".join(broken))
+    return [fault for fault, where in found.items() if where.any()]
 
 
 def faults(

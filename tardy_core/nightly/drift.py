@@ -1,4 +1,4 @@
-"""Measures how the user's latest instances differ from the challenger's training data."""
+"""Measures how the user's latest plain instances differ from the challenger's training data."""
 
 from typing import Any
 
@@ -37,7 +37,9 @@ SELECT {", ".join(f'({sql})::DOUBLE AS "{name}"' for name, sql in _FEATURES.item
 FROM stored.instances
 WHERE NOT duplicate AND instance_id IN ({{}} ORDER BY instance_id LIMIT {MOST_INSTANCES})
 """
-_LATEST = "SELECT instance_id FROM instances WHERE source = ? AND split != 'train'"
+_LATEST = """
+SELECT instance_id FROM instances WHERE source = ? AND split != 'train' AND len(features) = 0
+"""
 _TRAINING = "SELECT instance_id FROM samples WHERE sample = ? AND split = 'train'"
 
 

@@ -8,13 +8,16 @@ from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.reading import query
 
 _RUNS = """
-SELECT runs.* EXCLUDE (settings), attempted_at, verdicts.* EXCLUDE (run_id)
+SELECT runs.* EXCLUDE (settings), attempted_at, verdicts.* EXCLUDE (run_id), unlearnt
 FROM runs
 JOIN (
     SELECT run_id, max(happened_at) AS attempted_at FROM run_events WHERE event = 'started'
     GROUP BY ALL
 ) USING (run_id)
 LEFT JOIN verdicts USING (run_id)
+LEFT JOIN (
+    SELECT run_id, count(reason) AS unlearnt FROM inbox_files WHERE outcome = 'taken' GROUP BY ALL
+) USING (run_id)
 WHERE flow LIKE ? ORDER BY attempted_at DESC LIMIT ?
 """
 
@@ -57,6 +60,11 @@ def night_lines(night: dict[str, Any]) -> list[str]:
     lines = [night["message"]] if night["message"] else []
     if night["status"] == "interrupted":
         lines.append("It was stopped before its end; the next night resumes it.")
+    if night["unlearnt"]:
+        lines.append(
+            f"The networks do not learn from {night['unlearnt']:,} of the tables that it took in: "
+            "those with machines, changeovers or several windows are only stored and labelled."
+        )
     if night["outcome"]:
         lines += verdict_lines(night)
     return lines

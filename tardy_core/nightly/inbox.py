@@ -94,27 +94,38 @@ def _read(file: Path, reading: Reading) -> _Arrival:
     except OSError as error:
         return _Arrival(file, reason=f"it cannot be read: {error.strerror}")
     try:
-        instance = _learnable(read_jobs(file, reading, now=written))
-        arrival = _Arrival(file, "taken", None, written, digest, instance)
+        instance = _to_store(read_jobs(file, reading, now=written))
+        arrival = _Arrival(file, "taken", _why_not_learnt(instance), written, digest, instance)
     except Exception as error:  # No file, however odd, may stop the others.
         reason = str(error) if isinstance(error, TardyError) else repr(error)
         arrival = _Arrival(file, "rejected", reason, written, digest)
     return arrival if stamp(file) == before else _Arrival(file)
 
 
-def _learnable(jobs: Jobs) -> Instance:
-    """The same optimal schedules with no required job: each outweighs all the others together."""
+def _to_store(jobs: Jobs) -> Instance:
+    """The table's instance: as a plain one, which networks learn from, if there is such a form."""
     if not len(jobs):
         raise InputError("it has no jobs")
-    instance = downtime_as_jobs(jobs.instance)
-    refuse_unsupported(instance.features, {*STORED_FEATURES, Feature.REQUIRED}, "the warehouse")
-    if not instance.required.any():
-        return instance
-    make_plan(jobs, partial(solve, method="greedy"))  # Raises on a clash.
+    instance = jobs.instance
+    refuse_unsupported(instance.features, STORED_FEATURES, "the warehouse")
+    if instance.required.any():
+        make_plan(jobs, partial(solve, method="greedy"))  # Raises on a clash.
+    reducible = {*instance.features} <= {Feature.REQUIRED, Feature.DOWNTIME}
+    return _as_plain(instance) if reducible else instance
+
+
+def _as_plain(instance: Instance) -> Instance:
+    """The same optimal schedules with no required job: each outweighs all the others together."""
+    instance = downtime_as_jobs(instance)
     heavy = instance.weight[~instance.required].sum() + 1
     return instance.replace(
         weight=np.where(instance.required, heavy, instance.weight), required=None
     )
+
+
+def _why_not_learnt(instance: Instance) -> str | None:
+    used = " or ".join(feature.value for feature in instance.features)
+    return f"it is stored and labelled, but the networks do not learn from {used}" if used else None
 
 
 def _store(run: Run, inbox: Path, arrivals: list[_Arrival]) -> None:
@@ -147,7 +158,7 @@ def _move(file: Path, target: Path, row: dict[str, Any]) -> None:
     """Move a file aside, unless it was moved already or has been written anew."""
     if not target.exists() and sha256_of(file) == row["sha256"]:
         target.parent.mkdir(parents=True, exist_ok=True)
-        if row["reason"]:
+        if row["outcome"] == REJECTED:
             write_text(row["reason"] + "\n", target.with_name(f"{target.name}.reason.txt"))
         file.rename(target)
 

@@ -6,7 +6,7 @@ from tardy_core.errors import InputError
 from tardy_core.learning.settings import Hardware, Training
 from tardy_core.model.options import Options
 from tardy_core.pipeline.runs import key
-from tardy_core.pipeline.settings import Generation, Labelling, Resampling
+from tardy_core.pipeline.settings import Generation, Labelling, Resampling, refuse_to_train
 
 TRAINING_SHARE = 0.5
 """Of a night's budget. A training that uses it up ends with its best weights so far."""
@@ -50,6 +50,7 @@ class Night:
 
     def __post_init__(self) -> None:
         _positive(self, "budget_minutes", "keep_nights")
+        refuse_to_train(self.generation.features, "give nights a family of plain instances")
 
     @property
     def method(self) -> str:

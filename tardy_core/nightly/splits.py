@@ -22,13 +22,15 @@ MOST_HELD_OUT = 200
 _ORDER: tuple[Split, ...] = ("train", "validation", "test")
 
 _BY_TIME = f"""
-SELECT instance_id, split FROM instances WHERE source = '{INBOX}' ORDER BY arrived_at, name
+SELECT instance_id, split FROM instances WHERE source = '{INBOX}' AND (len(features) = 0) = ?
+ORDER BY arrived_at, name
 """
 
 
-def current_splits(workspace: Workspace) -> dict[str, Split]:
-    """The split of each of the inbox's instances, oldest first."""
-    return {row["instance_id"]: row["split"] for row in query(workspace, _BY_TIME).to_pylist()}
+def current_splits(workspace: Workspace, plain: bool = True) -> dict[str, Split]:
+    """The split of each of the inbox's plain instances, or of each of the others; oldest first."""
+    rows = query(workspace, _BY_TIME, [plain]).to_pylist()
+    return {row["instance_id"]: row["split"] for row in rows}
 
 
 def rolled(splits: list[Split]) -> list[Split]:
@@ -44,8 +46,13 @@ def rolled(splits: list[Split]) -> list[Split]:
 
 
 def roll_splits(run: Run, part: Part) -> None:
-    """Write the moves that tonight's arrivals call for."""
-    before, stamp = current_splits(run.workspace), {"run_id": run.run_id, "moved_at": now()}
-    after = zip(before, rolled(list(before.values())), strict=True)
-    moves = [{"instance_id": id_, "split": split} for id_, split in after if split != before[id_]]
+    """Write the moves that tonight's arrivals call for.
+
+    Plain instances roll by themselves, so that the others cannot empty the networks' test split.
+    """
+    moves, stamp = [], {"run_id": run.run_id, "moved_at": now()}
+    for plain in (True, False):
+        before = current_splits(run.workspace, plain)
+        after = zip(before, rolled(list(before.values())), strict=True)
+        moves += [{"instance_id": id_, "split": to} for id_, to in after if to != before[id_]]
     part.write(SPLIT_MOVES, [move | stamp for move in moves])

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from tardy_core.nightly.data import inbox_labellings
 from tardy_core.nightly.settings import Night
-from tardy_core.pipeline.columns import rank_by_size
+from tardy_core.pipeline.columns import plain, rank_by_size
 from tardy_core.pipeline.evaluate import evaluate_rows
 from tardy_core.pipeline.labelled import labelled
 from tardy_core.pipeline.runs import Run, key
@@ -18,7 +18,7 @@ from tardy_core.warehouse import Workspace
 
 
 def trial(run: Run, night: Night, fresh: str, champion: str | None, challenger: str) -> str:
-    """Solve the test splits of the `fresh` labelling and of the inbox; return the evaluation."""
+    """Solve the plain test instances of the `fresh` labelling and the inbox; return the part."""
     models = {"champion": champion, "challenger": challenger}
     entrants = [
         Entrant(night.method, night.trial.backend, model, name, night.trial.time_limit)
@@ -30,6 +30,7 @@ def trial(run: Run, night: Night, fresh: str, champion: str | None, challenger: 
     unseen = [*_first(run.workspace, fresh, night.trial.per_size), *latest]
     name = f"evaluate-{key(entrants)}.{run.run_id}"
     rows = pa.concat_tables(unseen).filter(small)
+    rows = rows.filter(plain(rows))
     return evaluate_rows(run, name, rows, [*entrants, Entrant("greedy"), Entrant("noisy-greedy")])
 
 

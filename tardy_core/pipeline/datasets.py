@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 
 from tardy_core.arrays import Flags
 from tardy_core.errors import InputError, TardyError
-from tardy_core.pipeline.columns import with_constants
+from tardy_core.pipeline.columns import plain, with_constants
 from tardy_core.pipeline.identity import Hashes, as_hashes
 from tardy_core.pipeline.runs import Run, as_json, now
 from tardy_core.pipeline.shards import load
 from tardy_core.warehouse import Part, Workspace
 from tardy_core.warehouse.parquet import read_parquet
 from tardy_core.warehouse.tables.data import DATASETS, INSTANCES, QUALITY_CHECKS
+from tardy_core.warehouse.workspace import FORMAT, PLAIN_FORMAT
 
 INSTANCES_LOCK = "instances"
 """Held from the look for duplicates until the part is published."""
@@ -56,15 +57,18 @@ def store(run: Run, part: Part, shards: Sequence[Path], settings: object) -> Non
     hashes = np.concatenate([_hashes(load(shard, ["instance_id"])) for shard in shards])
     duplicate = _duplicates(run.workspace, hashes)
     names: dict[str, object] = {"dataset": part.name, "run_id": run.run_id}
-    done = 0
+    done, needed = 0, PLAIN_FORMAT
     for rows in map(load, shards):
         marks = pa.array(duplicate[done : done + len(rows)])
         part.write(INSTANCES, with_constants(rows, names).append_column("duplicate", marks))
         done += len(rows)
+        if not plain(INSTANCES.filled(rows, ["features"])).all():
+            needed = FORMAT
     (kind,) = load(shards[0], ["source", "family"]).slice(0, 1).to_pylist()
     counts = {"instances": int((~duplicate).sum()), "duplicates": int(duplicate.sum())}
     made = {"settings": as_json(settings), "created_at": now()}
     part.write(DATASETS, [names | kind | counts | made])
+    run.workspace.raise_format(needed)
 
 
 def dataset_of(labelling: str) -> str:
@@ -82,7 +86,8 @@ def describe(workspace: Workspace, dataset: str) -> dict[str, Any]:
 def read_instances(file: Path, columns: list[str] | None = None) -> pa.Table:
     """A file's instances, but for the duplicates."""
     rows = read_parquet(file, columns and [*columns, "duplicate"])
-    return rows.filter(pc.invert(rows["duplicate"])).drop_columns("duplicate")
+    rows = rows.filter(pc.invert(rows["duplicate"])).drop_columns("duplicate")
+    return INSTANCES.filled(rows, columns)
 
 
 def _duplicates(workspace: Workspace, hashes: Hashes) -> Flags:

@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 from tardy_core.arrays import Flags, Ints
 from tardy_core.errors import InputError
 from tardy_core.methods import METHODS
-from tardy_core.model.features import COLUMNS
-from tardy_core.pipeline.columns import rank_by_size, with_constants
+from tardy_core.pipeline.columns import INSTANCE_COLUMNS, features_in, rank_by_size, with_constants
 from tardy_core.pipeline.labelled import LabelledFile, labelled_files, moves_in
 from tardy_core.pipeline.models import model_files
 from tardy_core.pipeline.runs import Run, key
@@ -25,7 +24,16 @@ from tardy_core.pipeline.shipped import store_shipped
 from tardy_core.warehouse import Workspace, staging
 from tardy_core.warehouse.tables.evaluations import EVALUATIONS, SCORES
 
-_READ = ["instance_id", "size", "family", "source", "split", "objective", "proven", *COLUMNS]
+_READ = [
+    "instance_id",
+    "size",
+    "family",
+    "source",
+    "split",
+    "objective",
+    "proven",
+    *INSTANCE_COLUMNS,
+]
 """The columns of a labelled instance that solving and scoring need."""
 
 
@@ -36,6 +44,8 @@ class _Chosen(NamedTuple):
     sizes: Ints
     rank: Ints
     """How many chosen instances of the same size come earlier."""
+    features: pa.Table
+    """Their column `features`."""
 
     def given_to(self, entrant: Entrant) -> Flags:
         """Which of them are within the entrant's own limits."""
@@ -57,7 +67,8 @@ def evaluate(
         settings: Which of the instances they solve.
 
     Raises:
-        InputError: A labelling or a model is missing, or two entrants share a name and back end.
+        InputError: A labelling or a model is missing, two entrants share a name and back end, or
+            one cannot take the features of its instances.
         ScheduleError: A schedule fails the checker, or contradicts a label.
     """
     files = labelled_files(run.workspace, labellings)
@@ -70,7 +81,8 @@ def evaluate(
 def evaluate_rows(run: Run, name: str, rows: pa.Table, entrants: Sequence[Entrant]) -> str:
     """As `evaluate`, on the labelled instances in `rows`, into the part `name`."""
     sizes = np.asarray(rows["size"])
-    chosen = _Chosen(lambda: rows.select(_READ), sizes, rank_by_size(sizes, Counter()))
+    rank = rank_by_size(sizes, Counter())
+    chosen = _Chosen(lambda: rows.select(_READ), sizes, rank, rows.select(["features"]))
     return _evaluate(run, name, [chosen], entrants, seed=0)
 
 
@@ -81,6 +93,9 @@ def _evaluate(
     with staging(run.workspace, name) as part:
         if part:
             chosen = list(choice)
+            for entrant in entrants:
+                given = (each.features.filter(each.given_to(entrant)) for each in chosen)
+                entrant.refuse_unsupported(set().union(*map(features_in, given)))
             total = sum(int(each.given_to(one).sum()) for each in chosen for one in entrants)
             shards = _shards(run.workspace, chosen, [_with_model(run, e) for e in entrants], seed)
             names: dict[str, object] = {"run_id": run.run_id, "evaluation": name}
@@ -125,14 +140,15 @@ def _with_model(run: Run, entrant: Entrant) -> Entrant:
 def _chosen(files: list[LabelledFile], settings: Evaluation) -> Iterator[_Chosen]:
     seen: dict[str, Counter[int]] = defaultdict(Counter)
     for file in files:
-        rows = file.read(["size", "split"])
+        rows = file.read(["size", "split", "features"])
         positions = np.arange(len(rows))
         if settings.split:
             positions = positions[np.asarray(pc.equal(rows["split"], settings.split))]
         sizes = np.asarray(rows["size"])[positions]
         rank = rank_by_size(sizes, seen[file.labelling])
         if (wanted := rank < (settings.per_size or np.inf)).any():
-            yield _Chosen(partial(_read, file, positions[wanted]), sizes[wanted], rank[wanted])
+            features = rows.select(["features"]).take(kept := positions[wanted])
+            yield _Chosen(partial(_read, file, kept), sizes[wanted], rank[wanted], features)
 
 
 def _read(file: LabelledFile, positions: Ints) -> pa.Table:

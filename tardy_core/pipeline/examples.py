@@ -74,7 +74,8 @@ def sampled(workspace: Workspace, sample: str) -> Iterator[pa.Table]:
         groups = listed.group_by(["labelling", "file"], use_threads=False)
         listings = groups.aggregate([("instance_id", "list"), ("split", "list")])
         for labelling, number, ids, splits in zip(*listings.columns, strict=True):
-            rows = files[labelling.as_py(), number.as_py()].read(["instance_id", "tardy", *COLUMNS])
+            source = files[labelling.as_py(), number.as_py()]
+            rows = source.read(["instance_id", "tardy", "features", *COLUMNS])
             kept = rows.take(pc.index_in(ids.values, rows["instance_id"].combine_chunks()))
             yield kept.append_column("split", splits.values)
 

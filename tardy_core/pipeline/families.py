@@ -24,7 +24,7 @@ def _assorted(rng: Generator, shape: Shape, alpha: Floats, beta: Floats) -> Colu
     """Here `alpha` and `beta` are places, from 0 to 1, in each member's own lists of values."""
     columns = np.empty((len(COLUMNS), *shape), np.int64)
     for first, name in enumerate(MEMBERS):
-        member, rows = generators.FAMILIES[name], slice(first, None, len(MEMBERS))
+        member, rows = generators.PLAIN_FAMILIES[name], slice(first, None, len(MEMBERS))
         own = _at(member.alphas, alpha[rows]), _at(member.betas, beta[rows])
         columns[:, rows] = member.draw(rng, (len(own[0]), shape[1]), *own)
     release, duration, due, weight = columns

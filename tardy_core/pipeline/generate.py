@@ -3,22 +3,24 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from tardy_core.errors import InputError
-from tardy_core.model.batch import Batch, features_of
+from tardy_core.errors import ClashError, InputError, UndecidedError
+from tardy_core.model.batch import Batch, batched, features_of
 from tardy_core.model.features import refuse_unsupported
 from tardy_core.model.instance import Instance
-from tardy_core.pipeline.columns import job_columns, with_constants
+from tardy_core.pipeline.columns import instance_columns, with_constants
 from tardy_core.pipeline.datasets import INSTANCES_LOCK, store
 from tardy_core.pipeline.families import FAMILIES
 from tardy_core.pipeline.identity import as_ids, hashes_of, splits_of
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import Generation, Split
 from tardy_core.pipeline.shards import Shard, run_shards, save
+from tardy_core.solving import solve
 from tardy_core.warehouse import staging
 from tardy_core.warehouse.tables.data import STORED_FEATURES
 
@@ -27,6 +29,9 @@ GENERATED = "generated"
 
 SHARD_JOBS = 1_000_000
 """About how many jobs one shard draws, and so one stored file holds."""
+
+SHOP_SHARD_JOBS = 100_000
+"""The same for a family of shops, which take more room and are drawn one by one."""
 
 
 class Draw(NamedTuple):
@@ -74,21 +79,24 @@ def ingest(
 
     Args:
         run: The run to work in, from `start_run`.
-        instances: Each with one window a job, no required job and no downtime.
+        instances: They are stored whole, with their machines, windows and set-ups.
         names: One for each instance, such as its file's.
         splits: `train`, `validation` or `test`, for each instance.
         arrived_at: When each arrived; nights split the inbox by this.
         source: Where they came from. Resampling caps each source by itself.
 
     Raises:
-        InputError: There are none, or one has a feature that the warehouse cannot store.
+        InputError: There are none; or one has a feature that the warehouse cannot store, or
+            required jobs for which no schedule is found.
     """
     refuse_unsupported(features_of(instances), STORED_FEATURES, "the warehouse")
-    if not len(batch := Batch.of(instances)):
+    if not len(instances := batched(instances)):
         raise InputError("there are no instances to take in")
-    hashes = hashes_of(**vars(batch))
+    if not isinstance(instances, Batch):
+        _require_schedules(instances, names)
+    hashes = hashes_of(instances)
     name = f"ingest-{key(source, hashes.tolist())}"
-    columns = {"instance_id": as_ids(hashes), "size": batch.sizes, **job_columns(batch)}
+    columns = {"instance_id": as_ids(hashes), **instance_columns(instances)}
     rows = pa.table(columns | {"name": names, "split": splits, "arrived_at": arrived_at})
     rows = with_constants(rows, {"source": source, "family": source, "alpha": None, "beta": None})
     with run.workspace.lock(INSTANCES_LOCK), staging(run.workspace, name) as part:
@@ -98,16 +106,27 @@ def ingest(
     return name
 
 
+def _require_schedules(instances: Sequence[Instance], names: Sequence[str]) -> None:
+    """An instance with no schedule can get no label, and would hold up its whole data set."""
+    for instance, name in zip(instances, names, strict=True):
+        try:
+            if instance.required.any():
+                solve(instance, "greedy")
+        except (ClashError, UndecidedError) as error:
+            raise InputError(f"{name}: {error}") from None
+
+
 def _plan(settings: Generation) -> Iterator[list[Draw]]:
     """The draws of each shard. Small ones share a shard, so that a run makes few files."""
-    cells = len(FAMILIES[settings.family].cells)
+    family = FAMILIES[settings.family]
+    cells, most = len(family.cells), SHOP_SHARD_JOBS if family.features else SHARD_JOBS
     shard: list[Draw] = []
     jobs = 0
     for size, count in sorted(settings.counts.items()):
-        step = cells * max(1, SHARD_JOBS // (size * cells))
+        step = cells * max(1, most // (size * cells))
         for earlier in range(0, count, step):
             draw = Draw(size, min(step, count - earlier), earlier)
-            if shard and jobs + size * draw.instances > SHARD_JOBS:
+            if shard and jobs + size * draw.instances > most:
                 yield shard
                 shard, jobs = [], 0
             shard.append(draw)
@@ -122,11 +141,12 @@ def _drawn(settings: Generation, draws: list[Draw]) -> pa.Table:
         *(family.generate(size, count, (entropy, earlier)) for size, count, earlier in draws),
         strict=True,
     )
-    batch = Batch.join(batches)
-    hashes = hashes_of(**vars(batch))
-    columns = {"instance_id": as_ids(hashes), "size": batch.sizes, "split": splits_of(hashes)}
+    instances = list(chain(*batches)) if family.features else Batch.join(batches)
+    refuse_unsupported(family.features, STORED_FEATURES, "the warehouse")
+    hashes = hashes_of(instances)
+    columns = {"instance_id": as_ids(hashes), "split": splits_of(hashes)}
     cells = {"alpha": np.concatenate(alphas), "beta": np.concatenate(betas)}
     return with_constants(
-        pa.table(columns | cells | job_columns(batch)),
+        pa.table(columns | cells | instance_columns(instances)),
         {"source": GENERATED, "family": settings.family, "name": None, "arrived_at": None},
     )

@@ -1,7 +1,8 @@
 """Stage 2: solve every instance, and have another solver check a few of each size."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,15 +10,25 @@ import numpy as np
 import pyarrow as pa
 
 from tardy_core.arrays import Flags
-from tardy_core.model.batch import Batch
-from tardy_core.model.features import COLUMNS
+from tardy_core.methods import METHODS
+from tardy_core.model.batch import features_of
+from tardy_core.model.features import Feature
+from tardy_core.model.instance import Instance
 from tardy_core.model.result import Results
-from tardy_core.pipeline.columns import batch_of, rank_by_size, schedule_columns, with_constants
+from tardy_core.pipeline.columns import (
+    INSTANCE_COLUMNS,
+    features_in,
+    instances_of,
+    plain,
+    rank_by_size,
+    schedule_columns,
+    with_constants,
+)
 from tardy_core.pipeline.datasets import read_instances, require
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import MAX_SIZE, Labelling
-from tardy_core.pipeline.shards import Shard, cut_rows, load, run_shards
-from tardy_core.solving import solve_many
+from tardy_core.pipeline.shards import Shard, cut_rows, joined, load, run_shards
+from tardy_core.solving import solve, solve_many
 from tardy_core.warehouse import staging
 from tardy_core.warehouse.tables.data import INSTANCES, LABELS
 
@@ -36,13 +47,15 @@ def label(run: Run, dataset: str, settings: Labelling) -> str:
         settings: The solver, its time limit and the cross-checks.
 
     Raises:
-        InputError: The workspace has no such data set.
+        InputError: The workspace has no such data set, or the labeller cannot take its features.
     """
     require(run.workspace, dataset)
     name = labelling_name(dataset, settings)
     with staging(run.workspace, name) as part:
         if part:
             files = run.workspace.files(INSTANCES, [dataset])
+            used = (features_in(read_instances(file, ["features"])) for file in files)
+            settings.refuse_unsupported(set().union(*used))
             checked = list(_to_cross_check(files, settings))
             counts: list[int] = []
             shards = _shards(files, checked, settings, counts)
@@ -51,7 +64,7 @@ def label(run: Run, dataset: str, settings: Labelling) -> str:
             names: dict[str, object] = {"labelling": name, "dataset": dataset, "run_id": run.run_id}
             for count in counts:
                 pieces = [with_constants(load(next(saved)), names) for _ in range(count)]
-                part.write(LABELS, pa.concat_tables(pieces) if pieces else [])
+                part.write(LABELS, joined(pieces) if pieces else [])
     return name
 
 
@@ -68,39 +81,50 @@ def _shards(
     files: list[Path], checked: list[Flags], settings: Labelling, counts: list[int]
 ) -> Iterator[Shard]:
     """Each file's labels and then its cross-checks; `counts` gets how many shards that took."""
-    second = Labelling(
-        labeller="ilp" if settings.labeller == "auto" else "auto",
-        backend=settings.backend,
-        time_limit=settings.cross_check_time_limit,
-        seed=settings.seed,
-    )
+    second = replace(settings, time_limit=settings.cross_check_time_limit)
     for file, flags in zip(files, checked, strict=True):
-        rows = read_instances(file, ["instance_id", "size", *COLUMNS])
+        rows = read_instances(file, ["instance_id", "size", *INSTANCE_COLUMNS])
+        tasks = [("label", settings.labeller, settings, rows)] + [
+            ("cross-check", labeller, second, chosen)
+            for labeller, chosen in _second_opinions(rows.filter(flags), settings.labeller).items()
+        ]
         shards = [
-            Shard(len(piece), partial(_labels, piece, how, role))
-            for role, how, chosen in (
-                ("label", settings, rows),
-                ("cross-check", second, rows.filter(flags)),
-            )
-            for piece in cut_rows(chosen, how.labeller)
+            Shard(len(piece), partial(_labels, piece, labeller, how, role))
+            for role, labeller, how, chosen in tasks
+            for piece in cut_rows(chosen, labeller)
         ]
         counts.append(len(shards))
         yield from shards
 
 
-def _labels(rows: pa.Table, settings: Labelling, role: str) -> pa.Table:
-    results = _solved(batch_of(rows), settings)
+def _second_opinions(rows: pa.Table, labeller: str) -> dict[str, pa.Table]:
+    """Who cross-checks which of these instances."""
+    if labeller != "auto":
+        return {"auto": rows}
+    suits_ilp = plain(rows).copy()
+    for index in np.flatnonzero(~suits_ilp):
+        suits_ilp[index] = features_in(rows.slice(index, 1)) <= {*METHODS["ilp"].supports}
+    return {"ilp": rows.filter(suits_ilp), "cp": rows.filter(~suits_ilp)}
+
+
+def _labels(rows: pa.Table, labeller: str, settings: Labelling, role: str) -> pa.Table:
+    instances = instances_of(rows)
+    results = _solved(instances, labeller, settings)
     columns = {"instance_id": rows["instance_id"], "size": rows["size"], "proven": results.proven}
-    columns |= {"solver": pa.array(results.backend, pa.string()), **schedule_columns(results)}
-    return with_constants(pa.table(columns), {"role": role, "labeller": settings.labeller})
+    columns["solver"] = pa.array(results.backend, pa.string())
+    columns |= schedule_columns(instances, results)
+    return with_constants(pa.table(columns), {"role": role, "labeller": labeller})
 
 
-def _solved(batch: Batch, settings: Labelling) -> Results:
+def _solved(instances: Sequence[Instance], labeller: str, settings: Labelling) -> Results:
     limit, seed, backend = settings.time_limit, settings.seed, settings.backend
-    if settings.labeller == "auto":
-        return solve_many(batch, "auto", limit, seed)
-    if settings.labeller == "ilp":
-        return solve_many(batch, "ilp", limit, seed, backend=backend)
+    if labeller == "auto" and Feature.REQUIRED in features_of(instances):
+        # `ingest` saw that greedy finds a schedule, so no time limit can leave one undecided.
+        starts = ((each, solve(each, "greedy")) for each in instances)
+        return Results.of([solve(each, "auto", limit, seed, initial=at) for each, at in starts])
+    if labeller != "ilp-waiting":
+        backend = backend if labeller == "ilp" else None
+        return solve_many(instances, labeller, limit, seed, backend=backend)
     from tardy_core.backends.waiting import least_waiting  # Only this labeller needs SciPy.
 
-    return Results.of([least_waiting(each, limit, seed, backend=backend) for each in batch])
+    return Results.of([least_waiting(each, limit, seed, backend=backend) for each in instances])

@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 
 from tardy_core.arrays import Flags, Ints, offsets_of
 from tardy_core.errors import InputError
-from tardy_core.pipeline.columns import with_constants
+from tardy_core.pipeline.columns import features_in, plain, with_constants
 from tardy_core.pipeline.datasets import dataset_of, describe, require_valid
 from tardy_core.pipeline.labelled import LabelledFile, labelled_files, moves_in
 from tardy_core.pipeline.runs import Run, key
-from tardy_core.pipeline.settings import Resampling
+from tardy_core.pipeline.settings import Resampling, refuse_to_train
 from tardy_core.pipeline.shards import coalesced
 from tardy_core.pipeline.splits import Moves
 from tardy_core.warehouse import Workspace, staging
@@ -36,7 +36,7 @@ def resample(
     *,
     caps: Mapping[str, int] | None = None,
 ) -> str:
-    """Store which instances are kept, from those with a proven label; return the sample's name.
+    """Store which instances are kept, of the plain ones with a proven label; return the sample.
 
     Each keeps the split that it has now; once any has moved on, the same call makes a new sample.
 
@@ -47,7 +47,7 @@ def resample(
         caps: By source, a cap that replaces that of `settings`.
 
     Raises:
-        InputError: A labelling is missing, or has not been validated.
+        InputError: A labelling is missing or has not been validated, or no instance is plain.
         ValidationError: One failed its latest validation.
     """
     files = labelled_files(run.workspace, sorted(set(labellings)))
@@ -55,6 +55,9 @@ def resample(
     name = sample_name(labellings, settings, moves_in(files), caps)
     with staging(run.workspace, name) as part:
         if part:
+            if not any(plain(file.read(["features"])).any() for file in files):
+                used = set().union(*(features_in(file.read(["features"])) for file in files))
+                refuse_to_train(used, "add a data set of plain instances")
             run.report("resample", 0, 1)
             flags = _chosen(run.workspace, files, settings, caps or {})
             chosen = list(zip(files, flags, strict=True))
@@ -98,9 +101,9 @@ def _chosen(
 
 def _eligible_sizes(file: LabelledFile, settings: Resampling) -> Ints:
     """Each instance's size, or 0 if nothing is to be learnt from it."""
-    rows = file.read(["size", "proven"])
-    sizes = np.asarray(rows["size"])
-    return np.where(np.asarray(rows["proven"]) & (sizes <= (settings.max_size or np.inf)), sizes, 0)
+    rows = file.read(["size", "proven", "features"])
+    sizes, learnable = np.asarray(rows["size"]), np.asarray(rows["proven"]) & plain(rows)
+    return np.where(learnable & (sizes <= (settings.max_size or np.inf)), sizes, 0)
 
 
 def _kept(file: LabelledFile, kept: Flags) -> pa.Table:

@@ -1,5 +1,6 @@
 """Runs an entrant on a shard, scores its checked schedules against the labels, and sums up."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
@@ -11,10 +12,10 @@ import pyarrow as pa
 from tardy_core.arrays import Flags, Ints
 from tardy_core.errors import ScheduleError
 from tardy_core.model.batch import Batch
-from tardy_core.model.checker import faults
+from tardy_core.model.checker import faults_of
 from tardy_core.model.instance import Instance
 from tardy_core.model.result import Results
-from tardy_core.pipeline.columns import batch_of, schedule_columns, with_constants
+from tardy_core.pipeline.columns import instances_of, schedule_columns, with_constants
 from tardy_core.pipeline.models import ModelFiles
 from tardy_core.pipeline.runs import now
 from tardy_core.pipeline.settings import Entrant
@@ -39,7 +40,7 @@ SELECT
     median(seconds) AS median_seconds,
     max(seconds) AS max_seconds,
     count(*) FILTER (timed_out) AS time_outs
-FROM read_parquet(?, hive_partitioning = false)
+FROM read_parquet(?, hive_partitioning = false, union_by_name = true)
 GROUP BY ALL
 ORDER BY ALL
 """
@@ -47,15 +48,17 @@ ORDER BY ALL
 
 def scored(rows: pa.Table, entrant: Entrant, model: ModelFiles | None, seed: int) -> pa.Table:
     """Rows of `evaluations` for these labelled instances."""
-    batch = batch_of(rows)
+    instances = instances_of(rows)
     method, backend = entrant.method, entrant.backend
     with model.on_disk() if model else nullcontext() as folder:
         _warm_up(method, backend, folder)
-        results = solve_many(batch, method, entrant.time_limit, seed, backend=backend, model=folder)
-    _check(rows, batch, results, method)
+        limit = entrant.time_limit
+        results = solve_many(instances, method, limit, seed, backend=backend, model=folder)
+    _check(rows, instances, results, method)
     best, proven = np.asarray(rows["objective"]), np.asarray(rows["proven"])
     columns = {name: rows[name] for name in ("instance_id", "size", "family", "source", "split")}
-    columns |= {"backend": pa.array(results.backend, pa.string()), **schedule_columns(results)}
+    columns["backend"] = pa.array(results.backend, pa.string())
+    columns |= schedule_columns(instances, results)
     entry = {"name": entrant.name or method, "method": method, "model_id": entrant.model}
     table = pa.table(columns | gaps(results.objective, best, proven))
     table = with_constants(table, {**entry, "time_limit": entrant.time_limit})
@@ -89,11 +92,11 @@ def _warm_up(method: str, backend: str | None, model: Path | None) -> None:
     solve_many(crowded, method, backend=backend, model=model)
 
 
-def _check(rows: pa.Table, batch: Batch, results: Results, method: str) -> None:
+def _check(rows: pa.Table, instances: Sequence[Instance], results: Results, method: str) -> None:
     """Raise at the first schedule that the checker rejects, or that contradicts its label."""
     best, proven = np.asarray(rows["objective"]), np.asarray(rows["proven"])
     for fault, where in (
-        *faults(batch, results.start, results.tardy, results.objective).items(),
+        *faults_of(instances, results).items(),
         ("it beats a label that was proven optimal", proven & (results.objective < best)),
         ("its bound exceeds a label", results.lower_bound > best),
     ):

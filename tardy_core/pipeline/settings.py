@@ -1,10 +1,12 @@
 """The settings of each stage. Their fields' names and values are hashed into parts' names."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
 from tardy_core.errors import InputError
 from tardy_core.methods import METHODS
+from tardy_core.model.features import Feature, refuse_unsupported
 from tardy_core.model.options import DEFAULT_TIME_LIMIT, Options
 from tardy_core.pipeline.families import FAMILIES
 from tardy_core.system.forms import Described
@@ -23,7 +25,7 @@ class Generation(Described):
     Args:
         counts: How many instances of each size (number of jobs).
         family: One of: thesis, thesis-wide, dps, dps-weighted, shop, correlated, seconds, mixed,
-            repeated, assorted.
+            repeated, parallel, unrelated, factory, assorted.
         seed: The same counts, family and seed give the same instances.
     """
 
@@ -43,6 +45,11 @@ class Generation(Described):
             _at_least(1, f"the count for size {size}", count)
         Options(seed=self.seed)
 
+    @property
+    def features(self) -> Collection[Feature]:
+        """What the instances may use; nothing, if they are plain."""
+        return FAMILIES[self.family].features
+
 
 @dataclass(frozen=True)
 class Labelling(Described):
@@ -52,8 +59,8 @@ class Labelling(Described):
         labeller: auto is Tardy's solver, ilp the first ILP, ilp-waiting the one that waits least.
         backend: The ILPs' solver. By default Gurobi, and HiGHS where its licence refuses.
         time_limit: Seconds for each label.
-        cross_checks: Instances of each size that the ILP solves too (Tardy's solver, if an ILP
-            labels).
+        cross_checks: Instances of each size that the ILP solves too: cp, if the ILP cannot take
+            their features, and Tardy's solver, if an ILP labels.
         cross_check_max_size: The largest size to cross-check.
         cross_check_time_limit: Seconds for each.
         seed: The solvers' seed.
@@ -71,6 +78,12 @@ class Labelling(Described):
         Options(self.time_limit, self.seed)
         Options(self.cross_check_time_limit)
         _at_least(0, "cross_checks", self.cross_checks)
+
+    def refuse_unsupported(self, features: Collection[Feature]) -> None:
+        """Raise `InputError` unless the labeller takes instances with these features."""
+        waits = self.labeller == "ilp-waiting"
+        supported = [Feature.REQUIRED] if waits else METHODS[self.labeller].supports
+        refuse_unsupported(features, supported, f"the labeller {self.labeller}", "use auto")
 
 
 @dataclass(frozen=True)
@@ -125,6 +138,13 @@ class Entrant(Described):
         Options(self.time_limit)
         _at_least(1, "per_size", self.per_size)
 
+    def refuse_unsupported(self, features: Collection[Feature]) -> None:
+        """Raise `InputError` unless the method takes instances with these features."""
+        able = (name for name, each in METHODS.items() if {*features} <= {*each.supports})
+        remedy = f"choose the entrants from {', '.join(able)}"
+        supported = METHODS[self.method].supports
+        refuse_unsupported(features, supported, f"the entrant {self.method}", remedy)
+
 
 @dataclass(frozen=True)
 class Evaluation(Described):
@@ -143,6 +163,11 @@ class Evaluation(Described):
     def __post_init__(self) -> None:
         _at_least(1, "per_size", self.per_size)
         Options(seed=self.seed)
+
+
+def refuse_to_train(features: Collection[Feature], remedy: str) -> None:
+    """Raise `InputError` if there are any features, as networks learn from plain instances."""
+    refuse_unsupported(features, (), "a network's training", remedy)
 
 
 def _at_least(least: int, name: str, value: int | None) -> None:

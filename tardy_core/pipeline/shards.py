@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import feather
 
+from tardy_core.pipeline.columns import plain
 from tardy_core.pipeline.runs import Run, Work
 from tardy_core.system.files import replacing
 from tardy_core.warehouse import Part
 
 COMPILED = ("auto", "greedy", "edd")
-"""The methods that are fast enough for large shards."""
+"""The methods that are fast enough for large shards of plain instances."""
 
 COMPILED_JOBS, OTHER_JOBS = 100_000, 300
 """About how many jobs a shard has for a method in `COMPILED`, and for any other."""
@@ -34,9 +35,9 @@ def cut_rows(rows: pa.Table, method: str) -> Iterator[pa.Table]:
 
     They are copies, as a slice would be sent to another machine with all that it was cut from.
     """
-    jobs = COMPILED_JOBS if method in COMPILED else OTHER_JOBS
-    sizes = np.asarray(rows["size"])
-    shard = (np.cumsum(sizes) - sizes) // jobs
+    fast = plain(rows) & (method in COMPILED)
+    work = np.asarray(rows["size"]) * np.where(fast, OTHER_JOBS, COMPILED_JOBS)
+    shard = (np.cumsum(work) - work) // (COMPILED_JOBS * OTHER_JOBS)
     cuts = np.flatnonzero(np.diff(shard)) + 1
     for positions in np.split(np.arange(len(rows)), cuts) if len(rows) else ():
         yield rows.take(positions)
@@ -88,7 +89,12 @@ def coalesced(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
         group.append(piece)
         held += piece.nbytes
         if held >= FILE_BYTES:
-            yield pa.concat_tables(group)
+            yield joined(group)
             group, held = [], 0
     if group:
-        yield pa.concat_tables(group)
+        yield joined(group)
+
+
+def joined(pieces: Iterable[pa.Table]) -> pa.Table:
+    """One table of them all; a column that only some have is NULL in the others."""
+    return pa.concat_tables(pieces, promote_options="default")

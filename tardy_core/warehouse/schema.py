@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any, TypeAlias
@@ -20,20 +20,20 @@ MOMENT = pa.timestamp("us", "UTC")
 INTEGERS = pa.list_(INTEGER)
 
 
-def column(name: str, kind: pa.DataType, comment: str) -> pa.Field:
-    """A column, with the comment that SQL users see."""
-    return pa.field(name, kind, metadata={"comment": comment})
+def column(name: str, kind: pa.DataType, comment: str, optional: bool = False) -> pa.Field:
+    """A column, with the comment that SQL users see. A file may leave out an `optional` one."""
+    return pa.field(name, kind, metadata={"comment": comment, "optional": "yes" * optional})
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns may be added later: older parts read as NULL there. A type never changes."""
+    """Optional columns may be added later: older parts read as NULL there. A type never changes."""
 
     name: str
     comment: str
     columns: Sequence[pa.Field]
 
-    @property
+    @cached_property
     def schema(self) -> pa.Schema:
         """The columns' names and types, without their comments."""
         return pa.schema(field.remove_metadata() for field in self.columns)
@@ -42,6 +42,11 @@ class Table:
     def comments(self) -> dict[str, str]:
         """Each column's comment."""
         return {field.name: field.metadata[b"comment"].decode() for field in self.columns}
+
+    @property
+    def optional(self) -> list[str]:
+        """The columns that a file may leave out."""
+        return [field.name for field in self.columns if field.metadata[b"optional"]]
 
     @property
     def pattern(self) -> str:
@@ -53,14 +58,23 @@ class Table:
         return f"{self.name}.{number:06}.parquet"
 
     def conform(self, rows: Rows) -> pa.Table:
-        """The rows in this schema. A missing or extra column, or a lossy cast, raises."""
+        """The rows in this schema. An extra column, a needed one missing or a lossy cast raises."""
         if isinstance(rows, Mapping):
             rows = pa.table(dict(rows))
         elif isinstance(rows, Sequence):
             rows = pa.Table.from_pylist(rows) if rows else self.schema.empty_table()
-        if odd := set(rows.column_names) ^ set(self.schema.names):
+        given = set(rows.column_names)
+        if odd := (given ^ set(self.schema.names)) - set(self.optional):
             raise ValueError(f"rows for {self.name} lack or add the columns {sorted(odd)}")
-        return rows.select(self.schema.names).cast(self.schema)
+        schema = pa.schema(field for field in self.schema if field.name in given)
+        return rows.select(schema.names).cast(schema)
+
+    def filled(self, rows: pa.Table, columns: Sequence[str] | None = None) -> pa.Table:
+        """A file's rows, with NULL in the optional columns that it left out: these, or all."""
+        for name in self.optional:
+            if name not in rows.column_names and (columns is None or name in columns):
+                rows = rows.append_column(name, pa.nulls(len(rows), self.schema.field(name).type))
+        return rows
 
 
 @cache

@@ -30,8 +30,11 @@ from tardy_core.warehouse.checksums import Listed
 from tardy_core.warehouse.parquet import write_parquet
 from tardy_core.warehouse.schema import Rows, Table
 
-FORMAT = 1
-"""The version of the layout above; a workspace of a higher one is refused."""
+PLAIN_FORMAT = 1
+"""A workspace's format while all its instances are plain, so that Tardy 0.1.0 still opens it."""
+
+FORMAT = 2
+"""Its format once an instance has a feature, which 0.1.0 would ignore. A higher one is refused."""
 
 MARKER = "workspace.json"
 SCRAP_SECONDS = 86_400
@@ -55,18 +58,24 @@ class Workspace:
         if "\\" in workspace.root.as_posix():
             raise InputError(f"{workspace.root} has a backslash, which DuckDB reads as a slash")
         if marker.exists():
-            _check_format(marker)
+            _readable_format(marker)
         elif not create:
             raise InputError(f"there is no workspace at {workspace.root}; `tardy run` makes one")
         try:
             for folder in ("parts", "staging", "scraps", "locks"):
                 (workspace.root / folder).mkdir(parents=True, exist_ok=True)
             if not marker.exists():
-                write_text(json.dumps({"format": FORMAT}), marker)
+                write_text(json.dumps({"format": PLAIN_FORMAT}), marker)
         except OSError as error:
             kind = TardyError if error.errno in NO_ROOM else InputError
             raise kind(f"cannot keep a workspace at {workspace.root}: {error.strerror}") from None
         return workspace
+
+    def raise_format(self, needed: int) -> None:
+        """Keep out the versions of Tardy that would misread what is about to be published."""
+        with self.lock(MARKER):
+            if _readable_format(self.root / MARKER) < needed:
+                write_text(json.dumps({"format": needed}), self.root / MARKER)
 
     @property
     def database(self) -> Path:
@@ -158,7 +167,7 @@ class Workspace:
         shutil.rmtree(bin_)
 
 
-def _check_format(marker: Path) -> None:
+def _readable_format(marker: Path) -> int:
     try:
         found = int(json.loads(marker.read_bytes())["format"])
     except (ValueError, KeyError, TypeError):
@@ -168,3 +177,4 @@ def _check_format(marker: Path) -> None:
             f"the workspace {marker.parent} has format {found}, and this version of Tardy reads "
             f"up to format {FORMAT}; upgrade Tardy"
         )
+    return found

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tardy_core import ClashError, Instance, check, solve
-from tardy_core.generators import FAMILIES
+from tardy_core.generators import PLAIN_FAMILIES
 
 
 def varied(instance, rng):
@@ -18,11 +18,11 @@ def varied(instance, rng):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", PLAIN_FAMILIES)
 @pytest.mark.parametrize("size", [15, 20, 25, 30, 40, 50, 60])
 def test_neither_solver_beats_the_others_bound(family, size):
     rng = np.random.default_rng(size)
-    for index, drawn in enumerate(FAMILIES[family].generate(size, 36, seed=60).batch):
+    for index, drawn in enumerate(PLAIN_FAMILIES[family].generate(size, 36, seed=60).batch):
         instance = varied(drawn, rng) if index % 5 == 0 else drawn
         try:
             ours = solve(instance, time_limit=2)

@@ -80,7 +80,10 @@ def test_families_repeat_from_a_seed_and_fill_their_cells_equally(family):
     drawn, again, other = (family.generate(12, count, seed) for seed in (1, 1, 2))
     assert list(drawn.batch) == list(again.batch) != list(other.batch)
     assert sorted(zip(drawn.alpha, drawn.beta, strict=True)) == sorted(2 * family.cells)
-    assert (drawn.batch.release + drawn.batch.duration <= drawn.batch.due).all()
+    for _, release, duration, due in (each.windows for each in drawn.batch):
+        assert (release + duration <= due).all()
+    assert {feature for each in drawn.batch for feature in each.features} == {*family.features}
+    assert [len(each) for size in (0, 1) for each in family.generate(size, 1).batch] == [0, 1]
 
 
 def test_the_thesis_family_fills_its_stated_ranges():

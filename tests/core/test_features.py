@@ -23,10 +23,13 @@ from tardy_core.backends.waiting import least_waiting
 from tardy_core.methods import METHODS
 from tardy_core.model.checker import Fault
 from tardy_core.model.features import COLUMNS, Feature
+from tardy_core.pipeline.columns import batch_of, instances_of
+from tardy_core.pipeline.datasets import read_instances
 from tardy_core.pipeline.generate import ingest
+from tardy_core.pipeline.identity import hashes_of
 from tardy_core.pipeline.runs import Run
 from tardy_core.warehouse import Workspace
-from tardy_core.warehouse.tables.data import STORED_FEATURES
+from tardy_core.warehouse.tables.data import INSTANCES, STORED_FEATURES
 from tests.brute import instances, optimum
 
 PLAIN = Instance([0, 0, 0], [2, 2, 2], [2, 4, 4], [4, 1, 2])
@@ -69,13 +72,20 @@ def test_each_method_honours_a_feature_or_refuses_it_by_name(method, feature):
 
 
 @pytest.mark.parametrize("feature", Feature)
-def test_batches_and_the_warehouse_refuse_what_they_would_lose(feature, tmp_path):
-    run = Run(Workspace.open(tmp_path, create=True), "run")
-    assert feature not in Batch.supports | STORED_FEATURES
+def test_batches_and_the_warehouse_keep_a_feature_or_refuse_it(feature, tmp_path, monkeypatch):
+    run, instance = Run(Workspace.open(tmp_path, create=True), "run"), EXAMPLES[feature]
+    about = ["a"], ["test"], [datetime.now(UTC)]
     with pytest.raises(InputError, match=f"a batch cannot take .*{feature.value}"):
-        Batch.of([EXAMPLES[feature]])
+        Batch.of([instance])
+    if feature in STORED_FEATURES:
+        (file,) = run.workspace.files(INSTANCES, [ingest(run, [instance], *about)])
+        assert instances_of(read_instances(file)) == [instance]
+        with pytest.raises(InputError, match=f"a batch cannot take .*{feature.value}"):
+            batch_of(read_instances(file))
+        assert len({*hashes_of([PLAIN, *EXAMPLES.values()])}) == 1 + len(EXAMPLES)
+        monkeypatch.delitem(STORED_FEATURES, feature)
     with pytest.raises(InputError, match=f"the warehouse cannot take .*{feature.value}"):
-        ingest(run, [EXAMPLES[feature]], ["a"], ["test"], [datetime.now(UTC)])
+        ingest(run, [instance], *about)
 
 
 def test_the_second_ilp_refuses_downtime():

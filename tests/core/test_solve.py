@@ -18,7 +18,7 @@ from tardy_core import (
     solve,
     solve_many,
 )
-from tardy_core.generators import FAMILIES
+from tardy_core.generators import FAMILIES, PLAIN_FAMILIES
 from tests.brute import instances, optimum
 
 
@@ -248,7 +248,7 @@ def test_solving_loads_nothing_heavy():
     assert not heavy & set(loaded.stdout.split())
 
 
-@pytest.mark.parametrize("family", [name for name in FAMILIES if name != "correlated"])
+@pytest.mark.parametrize("family", [name for name in PLAIN_FAMILIES if name != "correlated"])
 def test_time_running_backwards_gives_the_same_optimum(family):
     for instance in FAMILIES[family].generate(70, 18, seed=11).batch:
         mirror = Instance(-instance.due, instance.duration, -instance.release, instance.weight)

@@ -5,15 +5,22 @@ from pathlib import Path
 import pytest
 
 from tardy_core.errors import InputError
+from tardy_core.nightly.health import last_night, night_lines
 from tardy_core.nightly.inbox import inbox_of, take_in
+from tardy_core.pipeline.columns import instances_of
 from tardy_core.pipeline.evaluate import evaluate
 from tardy_core.pipeline.label import label
+from tardy_core.pipeline.labelled import labelled
 from tardy_core.pipeline.resample import resample
 from tardy_core.pipeline.runs import start_run
 from tardy_core.pipeline.settings import Entrant, Evaluation, Labelling, Resampling
+from tardy_core.planning import read_jobs
 from tardy_core.planning.tables import folders
+from tests.brute import optimum
+from tests.dashboard.filling import run_night
 from tests.operations.support import drop_books
 from tests.pipeline.support import rows
+from tests.releases.record import NIGHT
 from validation.validate import validate
 
 TABLE = "job,release,duration,due\nA,0,4,5\nB,0,3,6\n"
@@ -47,6 +54,47 @@ def test_bad_files_are_set_aside_with_their_reasons_and_the_rest_go_on(workspace
     assert "A, B" in reasons["clash.csv.reason.txt"]
     assert rows(workspace, "SELECT name, size FROM instances") == [("march/good.csv", 2)]
     assert outcomes(workspace) == {}
+
+
+def test_shops_are_stored_and_labelled_whole_and_the_networks_learn_from_the_rest(workspace):
+    inbox = inbox_of(workspace)
+    (inbox / "settings.toml").write_text('changeovers = "changes.csv"\nalternatives = true')
+    (inbox / "changes.csv").write_text("from,to,duration\nred,blue,2\nblue,red,3\n")
+    head = "job,machine,family,release,duration,due,required\n"
+    jobs = [
+        "A,L1,red,0,4,5,yes\n",
+        "A,L2,red,2,5,8,yes\n",
+        "B,,blue,0,3,6,no\n",
+        "C,L2,red,0,4,7,no\n",
+    ]
+    (inbox / "shop.csv").write_text(head + "".join(jobs))
+    (inbox / "reversed.csv").write_text(head + "".join(jobs[::-1]))
+    (inbox / "clash.csv").write_text(head + "A,L1,red,0,2,2,yes\nB,L1,blue,0,2,5,yes\n")
+    tables = [
+        read_jobs(inbox / name, folders.reading_of(inbox)) for name in ("shop.csv", "reversed.csv")
+    ]
+    assert outcomes(workspace) == {
+        "shop.csv": "taken",
+        "reversed.csv": "taken",
+        "clash.csv": "rejected",
+    }
+    assert "do not learn from 2 of the tables" in night_lines(last_night(workspace))[0]
+    assert not list((inbox / "taken").rglob("*.txt"))
+
+    for name in ("settings.toml", "changes.csv"):
+        (inbox / name).unlink()
+    (inbox / "machines.csv").write_text("job,machine,duration,due\nA,L1,4,5\nB,L2,3,6\n")
+    run_night(workspace, 0, NIGHT)
+    whole = "SELECT labelling FROM labels JOIN instances USING (instance_id, size) WHERE size = 3"
+    ((labelling,),) = rows(workspace, whole)
+    (stored,) = labelled(workspace, [labelling])
+    assert instances_of(stored)[0] in [each.instance for each in tables]
+    assert stored["objective"].to_pylist() == [optimum(tables[0].instance)]
+    used = """SELECT machines, count(*), count(*) FILTER (split = 'test'),
+        countif(instance_id IN (SELECT instance_id FROM samples)),
+        countif(instance_id IN (SELECT instance_id FROM evaluations))
+        FROM instances WHERE source = 'inbox' GROUP BY ALL ORDER BY ALL"""
+    assert rows(workspace, used) == [(1, 20, 4, 20, 4), (2, 2, 1, 0, 0)]
 
 
 def test_a_file_waits_while_it_is_being_copied(workspace, monkeypatch):

@@ -34,11 +34,16 @@ def test_there_are_a_dozen_queries():
 
 
 def test_the_documented_settings_change_the_profile():
-    (settings,) = examples("pipeline.md", "toml")
+    settings, _ = examples("pipeline.md", "toml")
     plan = plan_for("demo", 0, tomllib.loads(settings))
     assert plan.generation.counts == {10: 5000, 20: 5000, 40: 500}
     assert (plan.hardware.devices, plan.resampling.cap) == (2, 8_100)
     assert [each.model for each in plan.entrants_with("train-1")] == ["train-1", None, None]
+
+
+def test_the_documented_run_of_shops_trains_nothing():
+    plan = plan_for("smoke", 0, tomllib.loads(examples("pipeline.md", "toml")[1]))
+    assert plan.stages() == ["generate", "label", "validate", "evaluate", "publish"]
 
 
 def test_the_documented_program_runs(tmp_path, monkeypatch):

@@ -19,8 +19,8 @@ MONDAY = datetime(2030, 1, 7, tzinfo=UTC)
 
 
 def hashes(*each):
-    batch = Batch.of(each)
-    return hashes_of(batch.offsets, batch.release, batch.duration, batch.due, batch.weight).tolist()
+    assert hashes_of(each).tolist() == hashes_of(Batch.of(each)).tolist()
+    return hashes_of(each).tolist()
 
 
 def canonical(instance):

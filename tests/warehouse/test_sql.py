@@ -38,11 +38,11 @@ def test_every_view_and_column_has_a_comment(workspace):
     """
     with duckdb.connect(workspace.database, read_only=True) as shell:
         assert shell.sql(bare).fetchall() == []
-        assert len(shell.sql("FROM duckdb_columns() WHERE table_name = 'jobs'").fetchall()) == 6
+        assert len(shell.sql("FROM duckdb_columns() WHERE table_name = 'jobs'").fetchall()) == 8
 
 
 def test_without_a_query_the_views_are_listed(sql):
-    assert "One row for each job of each instance." in sql().stdout
+    assert "One row for each job of each instance" in sql().stdout
 
 
 def test_a_table_shows_text_as_text(sql):

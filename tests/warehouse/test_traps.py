@@ -223,7 +223,7 @@ def test_a_reader_starts_again_if_parts_are_deleted_under_it(workspace, monkeypa
 
 
 @pytest.mark.parametrize(
-    ("marker", "message"), [('{"format": 2}', "has format 2.*upgrade Tardy"), ("", "is damaged")]
+    ("marker", "message"), [('{"format": 3}', "has format 3.*upgrade Tardy"), ("", "is damaged")]
 )
 def test_a_newer_or_damaged_workspace_is_refused(workspace, marker, message):
     (workspace.root / "workspace.json").write_text(marker)

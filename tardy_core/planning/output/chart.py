@@ -24,7 +24,7 @@ LOOKS = {
     "downtime": Look("rgba(60, 60, 60, 0.35)"),
     "closed": Look("rgba(120, 120, 120, 0.12)"),
 }
-_MACHINE_LOOKS = {
+MACHINE_LOOKS = {
     "on time": LOOKS["on time"]._replace(outline="rgba(255, 255, 255, 0.6)"),
     "late": LOOKS["late"]._replace(outline="rgba(255, 255, 255, 0.6)"),
     "set-up": Look("#e6b800", width=0.4),
@@ -64,7 +64,7 @@ def chart(plan: Plan) -> go.Figure:
         bars = _parted_at_pauses(bars, plan.jobs.working.clocks)
     bars = pl.concat([bands, bars], how="diagonal")
     bars = bars.with_columns(lane=machines.named(bars["machine"]))
-    return gantt(on_axis(bars), headline(plan), _MACHINE_LOOKS, lanes=machines.names or ["1"])
+    return gantt(on_axis(bars), headline(plan), MACHINE_LOOKS, lanes=machines.names or ["1"])
 
 
 def _runs(plan: Plan) -> pl.DataFrame:
@@ -126,7 +126,7 @@ def _parted_at_pauses(bars: pl.DataFrame, clocks: Sequence[WorkingTime]) -> pl.D
         )
         parts.append(own.with_columns(pl.col("start", "end").clip(opening, closing)).drop("period"))
     return pl.concat(parts).sort(
-        pl.col("kind").cast(pl.Enum(list(_MACHINE_LOOKS))), "machine", "start"
+        pl.col("kind").cast(pl.Enum(list(MACHINE_LOOKS))), "machine", "start"
     )
 
 

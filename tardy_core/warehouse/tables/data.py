@@ -7,7 +7,7 @@ from tardy_core.warehouse.schema import FLAG, INTEGER, INTEGERS, MOMENT, REAL, T
 from tardy_core.warehouse.tables.runs import RUN_ID
 
 INSTANCE_ID = column(
-    "instance_id", TEXT, "A hash of the jobs that ignores their order and the origin of time."
+    "instance_id", TEXT, "A hash of the instance that ignores the jobs' order and time's origin."
 )
 SIZE = column("size", INTEGER, "The number of jobs in an instance.")
 FAMILY = column("family", TEXT, "The generator's family, or the source for a user's instances.")
@@ -24,6 +24,10 @@ SCHEDULE = [
     column("timed_out", FLAG, "Whether the time limit cut the solve short."),
     column("start", INTEGERS, "A start for each job; job j of `jobs` is at start[j + 1]."),
     column("tardy", pa.list_(FLAG), "For each job, whether it ends after its due date."),
+    column("machine", INTEGERS, "Each job's machine; NULL means 0 for all.", optional=True),
+    column(
+        "window_id", INTEGERS, "Each job's row of `windows`; NULL means its own.", optional=True
+    ),
 ]
 
 DATASETS = Table(
@@ -41,8 +45,22 @@ DATASETS = Table(
     ],
 )
 
-STORED_FEATURES: frozenset[Feature] = frozenset()
-"""Those that `instances` has columns for, and that an instance's id depends on."""
+_ROWS = pa.list_(INTEGERS)
+
+STORED_FEATURES = {
+    feature: column(name, kind, comment, optional=True)
+    for feature, name, kind, comment in (
+        (Feature.REQUIRED, "required", pa.list_(FLAG), "Whether each job must be on time."),
+        (Feature.ALTERNATIVES, "alternatives", _ROWS, "[job, release, duration, due, machine]."),
+        (Feature.MACHINES, "machines", INTEGER, "The number of machines."),
+        (Feature.MACHINE, "machine", INTEGERS, "The machine of each job's own window; -1 is any."),
+        (Feature.FAMILY, "job_family", INTEGERS, "Each job's row and column in the set-ups."),
+        (Feature.SETUPS, "setups", pa.list_(_ROWS), "One square table, or one for each machine."),
+        (Feature.DOWNTIME, "downtime", _ROWS, "[machine, start, end]."),
+        (Feature.INITIAL_STATE, "initial_state", _ROWS, "[machine, family, time]."),
+    )
+}
+"""Those that an instance's id depends on, each with its column. It is NULL for a plain instance."""
 
 INSTANCES = Table(
     "instances",
@@ -53,10 +71,10 @@ INSTANCES = Table(
         FAMILY,
         SOURCE,
         SPLIT,
-        column("alpha", REAL, "How far the generator spread the releases."),
-        column("beta", REAL, "How wide the generator made the windows."),
-        column("name", TEXT, "The name of a user's instance, such as its file."),
-        column("arrived_at", MOMENT, "When a user's instance arrived."),
+        column("alpha", REAL, "How far the generator spread the releases.", optional=True),
+        column("beta", REAL, "How wide the generator made the windows.", optional=True),
+        column("name", TEXT, "The name of a user's instance, such as its file.", optional=True),
+        column("arrived_at", MOMENT, "When a user's instance arrived.", optional=True),
         DATASET,
         RUN_ID,
         column("duplicate", FLAG, "Stored before; no stage and no other view reads this row."),
@@ -64,6 +82,8 @@ INSTANCES = Table(
         column("duration", INTEGERS, "How long each job holds the machine."),
         column("due", INTEGERS, "The latest end at which each job is on time."),
         column("weight", INTEGERS, "What each job costs if it is tardy."),
+        column("features", pa.list_(TEXT), "The further fields that it uses.", optional=True),
+        *STORED_FEATURES.values(),
     ],
 )
 
@@ -74,8 +94,8 @@ LABELS = Table(
         INSTANCE_ID,
         SIZE,
         column("role", TEXT, "label, or cross-check for another solver's answer to the same."),
-        column("solver", TEXT, "tardy, gurobi or highs."),
-        column("labeller", TEXT, "auto (the solver), ilp, or ilp-waiting (the second ILP)."),
+        column("solver", TEXT, "tardy, gurobi, highs, cpoptimizer or cpsat."),
+        column("labeller", TEXT, "auto (the solver), ilp, ilp-waiting (the second ILP) or cp."),
         column("proven", FLAG, "Whether the bound meets the objective; only then is it optimal."),
         *SCHEDULE,
         LABELLING,
@@ -102,7 +122,7 @@ QUALITY_CHECKS = Table(
 
 SAMPLES = Table(
     "samples",
-    "The instances that resampling kept, each with a proven label.",
+    "The instances that resampling kept, each plain and with a proven label.",
     [
         SAMPLE,
         INSTANCE_ID,

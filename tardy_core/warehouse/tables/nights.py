@@ -19,7 +19,7 @@ INBOX_FILES = Table(
         RUN_ID,
         column("name", TEXT, "Its path inside the inbox."),
         column("outcome", TEXT, "taken, rejected or waiting."),
-        column("reason", TEXT, "Why it was rejected, or why it waits."),
+        column("reason", TEXT, "Why it was rejected, waits, or is not learnt from."),
         column("jobs", INTEGER, "How many jobs it has, if it was taken."),
         column("sha256", TEXT, "A hash of its content."),
         column("moved_to", TEXT, "Where in the inbox it lies now."),
