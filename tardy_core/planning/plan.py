@@ -91,9 +91,8 @@ class Plan:
             asked = late[np.isin(allowed[late], (ANY, machine.index))]
             pins = fixed & ((instance.machine == machine.index) | (len(machines) == 1))
             room = has_room(machine, asked, np.flatnonzero(pins), set_up=True)
-            pairs.append(
-                np.c_[(own := np.unique(job[asked[room]])), np.full_like(own, machine.index)]
-            )
+            own = np.flatnonzero(np.bincount(job[asked[room]]))
+            pairs.append(np.c_[own, np.full_like(own, machine.index)])
         return pl.DataFrame(np.concatenate(pairs), ["job", "machine"], orient="row")
 
     @cached_property

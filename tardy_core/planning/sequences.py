@@ -37,7 +37,8 @@ class Machine:
         self.stops = merged(*instance.downtime[self.downtime, 1:].T)
         self._opens, self._closes = (edge.tolist() for edge in self.stops)
         state = instance.initial_state[instance.initial_state[:, 0] == index, 1:].tolist()
-        self.family, self.free = state[0] if state else (ANY, first)
+        self.family: int = state[0][0] if state else ANY
+        self.free: int = state[0][1] if state else first
         self.setups = instance.setups[index] if instance.setups.ndim == 3 else instance.setups
         self._detours: dict[int, Ints] = {}
 

@@ -118,3 +118,12 @@ def test_the_server_keeps_the_limits_whatever_the_page_sends():
         solve_request(
             Request(Upload("a.csv", b"job,A,B\nx,1,2\n"), FLOW_SHOP, 2, {"instance": "2"})
         )
+
+
+def test_machines_and_a_flat_changeover_are_taken_but_no_file_is_opened():
+    upload = Upload("orders.csv", b"job,machine,duration,due\nA,L1,2,2\nB,,2,2\nC,L1,1,3\n")
+    solved = solve_request(Request(upload, JOBS, 2, {"machines": "L1, L2", "changeovers": "1"}))
+    assert solved.summary[0] == "3 jobs: 2 on time, 1 crowded out."
+    assert set(solved.timetable["machine"]) == {"L1", "L2"}
+    with pytest.raises(InputError, match="this page takes one time"):
+        solve_request(Request(upload, JOBS, 2, {"changeovers": "examples/paint/changeovers.csv"}))

@@ -48,6 +48,12 @@ def test_machines_by_number_or_name(option, cells, names):
     )
 
 
+def test_the_jobs_header_for_machines_holds_in_the_other_tables():
+    down = side("laser,start,end\nB,1,2\n")
+    jobs = jobs_of("Laser,p,d\nA;B,1,9\n", columns={"machine": "Laser"}, downtime=down)
+    assert jobs.instance.downtime.tolist() == [[1, 1, 2]]
+
+
 def test_one_named_machine_is_the_same_instance_as_none():
     state = side("machine,free\nL1,3\n")
     named = jobs_of("machine,p,d\nL1,2,9\n,1,5\n", initial_state=state)
@@ -68,6 +74,7 @@ def test_each_machine_may_have_its_own_window_and_equal_ones_become_one():
         side("from,to,duration\na,b,0.5\nB,A,1.5\nz,a,7\n"),
         side("Changeovers\n\nFrom family;To family;Set-up (min)\na;b;30\nb;a;90,0\n"),
         side("Changeovers,2027\n,b,a\na,30 min,-\nb,,1:30\n"),
+        side("b,from,a,Remarks\n0.5,a,0,checked\n0,b,1.5,\n"),
         side("Per line\nMachine,From,a,b\nL1,a,0,0.5\nL1,b,1.5,0\n"),
         side("from \\ to (min)\ta\tb\na\t0\t30\nb\t90\t0\n"),
         side(workbook({"Times": [[None, "a", "b"], ["a", 0, 0.5], ["b", 1.5, 0]]})),
@@ -122,7 +129,11 @@ def test_a_pin_can_name_its_machine():
         ({"pins": {"A": 1}, "initial_state": side("machine,free\nL1,2")}, "row 2: .*not yet free"),
         ({"initial_state": side("machine,free\nL1,2\nl1,3")}, "side.csv, row 3: .*earlier row"),
         ({"initial_state": side("machine,colour\nL1,2")}, "needs a column family or free"),
-        ({"changeovers": side("from,to,duration\na,b,1")}, "row 2: .*on L1, .*from b to a"),
+        ({"changeovers": side("from,to,duration\na,b,1")}, "row 2: .*from b to a, .* on L1"),
+        (
+            {"changeovers": side(",a,c\na,0,1\nc,1,0"), "initial_state": side("family\nc")},
+            'row 3: family is "b"; side.csv has no changeover from a to b',
+        ),
         ({"changeovers": side(",a,b\na,0,x\nb,1,0")}, 'side.csv, row 2, column b: .* is "x"'),
         ({"changeovers": side("from,to,duration\na,b,1\nA,b,2")}, "side.csv, row 3: .*another"),
         ({"changeovers": side("from,to,duration\na,b,-1")}, "row 2: .*cannot be negative"),

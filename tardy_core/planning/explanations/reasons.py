@@ -56,8 +56,8 @@ _FIRST_SETUP = "from {first} to {last} there is time for it, but not for its cha
 _WAIT = "the wait for the machine"
 """What to call the time before a machine's state at the start holds."""
 
-_MOST_REASONS, _LEAST_MACHINES = 200_000, 3
-"""Past so many pairs of a window and a machine, a window for any machine is tried on only a few."""
+_MOST_REASONS, _LEAST_REASONS = 200_000, 6
+"""How many pairs of a window and a machine are tried in all, and at least for each job."""
 _NAMED = 8
 """How many competitors a sentence names."""
 _MOST_LISTED, _LEAST_LISTED = 2_000_000, 10
@@ -94,16 +94,15 @@ def find_reasons(jobs: Jobs, result: Result, time_limit: float) -> pl.DataFrame:
     """For each `window` of a late job and its `machine`: `cause`, `first`, `last`, `competitors`.
 
     In an overloaded period `work` is the competitors' in all. `more` says that their list is cut,
-    and `cut` that the window has further machines.
+    and `cut` that the job has windows or machines that were not tried.
     """
     deadline, instance = monotonic() + time_limit, jobs.instance
     machines, allowed = machines_of(instance), instance.window_machine
-    late = np.flatnonzero(result.tardy[machines[0].windows.job])
-    shared = np.count_nonzero(allowed[late] == ANY)
-    tried = min(max(_MOST_REASONS // max(shared, 1), _LEAST_MACHINES), len(machines))
-    most = max(_MOST_LISTED // max(len(late) + shared * (tried - 1), 1), _LEAST_LISTED)
+    late, cut, tried = _asked(machines, result)
+    pairs = np.where(allowed[late] == ANY, tried, 1).sum()
+    most = max(_MOST_LISTED // max(int(pairs), 1), _LEAST_LISTED)
     busy = np.flatnonzero(~result.tardy & (result.end > result.start))
-    found = []
+    found: list[pl.DataFrame] = []
     for machine, own in zip(
         machines, by_machine(busy, result.machine, result.start, len(machines)), strict=True
     ):
@@ -111,9 +110,23 @@ def find_reasons(jobs: Jobs, result: Result, time_limit: float) -> pl.DataFrame:
         if len(asked) or not found:
             share = (deadline - monotonic()) / (len(machines) - machine.index)
             reasons = _on_machine(jobs, machine, asked, _on_time(machine, result, own), most, share)
-            cut = (allowed[reasons["window"]] == ANY) & (tried < len(machines))
-            found.append(reasons.with_columns(machine=pl.lit(machine.index, pl.Int64), cut=cut))
-    return pl.concat(found).sort("window", "machine")
+            found.append(reasons.with_columns(machine=pl.lit(machine.index, pl.Int64)))
+    reasons = pl.concat(found).sort("window", "machine")
+    return reasons.with_columns(cut=cut[machines[0].windows.job[reasons["window"]]])
+
+
+def _asked(machines: list[Machine], result: Result) -> tuple[Ints, Flags, int]:
+    """The late jobs' windows to try, which jobs have more, and how many machines stand for any."""
+    job, allowed = machines[0].windows.job, machines[0].instance.window_machine
+    late, cut = np.flatnonzero(result.tardy[job]), np.zeros_like(result.tardy)
+    if len(machines) == 1:
+        return late, cut, 1
+    most = max(_MOST_REASONS // max(int(result.tardy.sum()), 1), _LEAST_REASONS)
+    tried, shared = min(most, len(machines)), allowed[late] == ANY
+    pairs = pl.DataFrame({"job": job[late], "pairs": np.where(shared, tried, 1)})
+    kept = pairs.select(pl.col("pairs").cum_sum().over("job") <= most).to_series().to_numpy()
+    cut[job[late[~kept | (shared & (tried < len(machines)))]]] = True
+    return late[kept], cut, tried
 
 
 def _on_time(machine: Machine, result: Result, jobs: Ints) -> _OnTime:

@@ -161,8 +161,8 @@ class _Shop:
         for job, place in places.items():
             (window[job], machine[job]), start[job] = place, self.windows.release[place[0]]
         for lane in lanes.values():
-            for run, end in zip(lane.runs, lane.ends[1:], strict=True):
-                start[run.job] = end - run.duration
+            for run, done in zip(lane.runs, lane.ends[1:], strict=True):
+                start[run.job] = done - run.duration
         end = start + self.windows.duration[window]
         tardy = end > self.windows.due[window]
         objective = int(self.jobs.instance.weight[tardy].sum())

@@ -50,7 +50,7 @@ class Roles:
         earlier_plan = {"start", "end", "machine"} if is_plan(headers) else set()
         free = [header for header in headers if header not in {*found.values(), *earlier_plan}]
         for role in (role for role in self.headers if role not in chosen):
-            match _likeliest(self.headers[role], [h for h in free if _suits(role, h, table)]):
+            match _likeliest(self.headers[role], [h for h in free if self._suits(role, h, table)]):
                 case [header]:
                     found[role] = header
                 case [one, other] if role in _MOMENTS and _is_time(one) != _is_time(other):
@@ -68,6 +68,23 @@ class Roles:
             )
         roles = (role + suffix for role in self.headers for suffix in ("", _TIME))
         return {role: found[role] for role in roles if role in found}
+
+    def _suits(self, role: str, header: str, table: Table) -> bool:
+        """Tells apart the headers that mean two things. Jobs' Line numbers are an order's lines."""
+        measured = bool(unit_in(header)) or "time" in words(header)
+        if role not in _LABELS:
+            return measured or _key(header) != "machine"
+        if "job" in self.headers and _key(header) == "line":
+            return not (measured or table.column(header).text.str.contains(r"^[\d.]+$").all())
+        return not measured
+
+    def assign_beside(self, table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
+        """`assign` for a table beside the jobs', which may share the headers `chosen` for those."""
+        keys = set(map(_key, table.cells.columns))
+        shared = _LABELS.intersection(
+            self.headers, (r for r, h in chosen.items() if _key(h) in keys)
+        )
+        return self.assign(table, {role: chosen[role] for role in shared})
 
     def check(self, chosen: Mapping[str, str]) -> None:
         """Refuse a choice of headers that no table could meet."""
@@ -109,16 +126,6 @@ def header_named(table: Table, name: str) -> str:
 
 def _is_time(header: str) -> bool:
     return "time" in words(header) and "date" not in words(header)
-
-
-def _suits(role: str, header: str, table: Table) -> bool:
-    """Tells apart the headers that mean two things. Under Line, numbers are an order's lines."""
-    measured = bool(unit_in(header)) or "time" in words(header)
-    if role not in _LABELS:
-        return measured or _key(header) != "machine"
-    if _key(header) == "line" and table.column(header).text.str.contains(r"^[\d.]+$").all():
-        return False
-    return not measured
 
 
 def _likeliest(usual: str, headers: Sequence[str]) -> list[str]:

@@ -7,7 +7,6 @@ import polars as pl
 
 from tardy_core.arrays import Flags, Ints
 from tardy_core.errors import InputError
-from tardy_core.model.instance import ANY
 from tardy_core.planning.limits import MAX_CHANGEOVERS, MAX_FAMILIES, check_limit
 from tardy_core.planning.reading import Mark, Reading, is_flat_time
 from tardy_core.planning.tables.columns import CHANGEOVERS, Roles
@@ -42,7 +41,7 @@ def read_changeovers(reading: Reading) -> Changeovers | None:
     if isinstance(source, int | float) or is_flat_time(source):
         return Changeovers(Column.of_option("--changeovers", [source]), reading.decimal)
     table = _table(source)
-    headers = CHANGEOVERS.assign(table, {})
+    headers = CHANGEOVERS.assign_beside(table, reading.columns)
     read = _listed if {"from", "to"} <= set(headers) else _square
     found = read(table, headers)
     return replace(found, mark=reading.decimal or decimal_mark([found.length], table))
@@ -58,10 +57,12 @@ def _table(source: Source) -> Table:
     if any(_PAIR.score(row) == 2 for row in top):
         return as_table(name, grid, CHANGEOVERS.score)
     first = grid.cells.select(pl.coalesce(pl.all().replace("", None))).to_series()
-    labels = set(name_key(first))
+    worded = (cells for cells in grid.cells if not cells.str.contains(r"^\s*\d").any())
+    labels = [set(name_key(cells)) for cells in (first, *worded)]
 
     def repeated(row: list[str]) -> int:
-        return len(labels & set(name_key(pl.Series(row, dtype=pl.String)))) + _WHERE.score(row)
+        names = set(name_key(pl.Series(row, dtype=pl.String)))
+        return max(len(each & names) for each in labels) + _WHERE.score(row)
 
     header = max(top, key=repeated)
     return as_table(name, grid, lambda row: row == header)
@@ -80,14 +81,22 @@ def _listed(table: Table, headers: dict[str, str]) -> Changeovers:
 
 def _square(table: Table, headers: dict[str, str]) -> Changeovers:
     """A row for each family that ends, and a column for each that follows; a cell may be empty."""
-    corner, *families = [name for name in table.cells.columns if name != headers.get("machine")]
-    labels = table.column(corner)
-    if not set(name_key(labels.text)) & set(name_key(pl.Series(families, dtype=pl.String))):
+    names = [name for name in table.cells.columns if name != headers.get("machine")]
+    keys = name_key(pl.Series(names, dtype=pl.String))
+    listed = {name: keys.is_in(name_key(table.column(name).text).implode()) for name in names}
+    corner = max(listed, key=lambda name: listed[name].sum(), default="")
+    if not corner or not listed[corner].any():
         raise InputError(
             f"{table.source} needs the columns from, to and duration, or the same families in its "
             f"header and its first column; {table.listing}"
         )
+    labels = table.column(corner)
     labels.refuse(labels.text.is_null(), "every row needs a family")
+    families = [  # A column of remarks has neither a row nor a time.
+        name
+        for name, has_row in zip(names, listed[corner], strict=True)
+        if has_row or (name != corner and table.column(name).text.str.contains(r"^\d").any())
+    ]
     cells = pl.concat(
         pl.DataFrame({"text": table.column(name).optional().text, "row": table.rows})
         .with_row_index("position")
@@ -154,16 +163,18 @@ def setup_tables(
     return tables
 
 
-def first_missing(tables: Ints, runs: Flags, initial: Ints) -> tuple[int, int, int] | None:
-    """A machine and two families whose changeover is missing, though it could occur.
+def first_missing(tables: Ints, runs: Flags, initial: Ints) -> tuple[int, int, int, int] | None:
+    """A machine, two families whose changeover is missing there, and the one that misses more.
 
     `runs[machine, family]` says what each machine may run, and `initial` what it is set up for.
     """
     for machine in range(len(runs)) if (tables == _MISSING).any() else ():
-        before, after = runs[machine].copy(), np.flatnonzero(runs[machine])
-        if initial[machine] != ANY:
-            before[initial[machine]] = True
-        table = tables[machine % len(tables)]
-        for one, other in np.argwhere((table[:, after] == _MISSING) & before[:, None])[:1]:
-            return machine, int(one), int(after[other])
+        after = runs[machine]
+        before = after | (np.arange(len(after)) == initial[machine])
+        missing = (tables[machine % len(tables)] == _MISSING) & before[:, None] & after
+        if missing.any():
+            worst = int(((missing.sum(axis=0) + missing.sum(axis=1)) * after).argmax())
+            if missing[:, worst].any():
+                return machine, int(missing[:, worst].argmax()), worst, worst
+            return machine, worst, int(missing[worst].argmax()), worst
     return None

@@ -38,13 +38,16 @@ class Machines:
     def listed(self, column: Column) -> pl.Series:
         """For each cell, the machines that it names; null stands for all of them."""
         keys = name_key(pl.Series(self.names or _names_in(column).head(1), dtype=pl.String))
-        number = pl.element().replace_strict(keys, range(len(keys)), default=None)
 
         def read(cells: pl.Series) -> pl.DataFrame:
             lists = _split(replace(column, text=cells), keyed=True)
-            return lists.list.eval(number.cast(pl.Int64)).list.unique().list.sort().to_frame("all")
+            each = lists.to_frame("key").with_row_index().explode("key").unique()
+            number = pl.col("key").replace_strict(keys, range(len(keys)), default=None)
+            each = each.with_columns(machine=number.cast(pl.Int64)).sort("index", "machine")
+            found = each.group_by("index", maintain_order=True).agg("machine")
+            return found.select(pl.when(lists.is_not_null()).then("machine"))
 
-        lists = column.by_distinct(read)["all"]
+        lists = column.by_distinct(read)["machine"]
         known = ", ".join(self.names[:_MOST_NAMED]) + ", …" * (len(self.names) > _MOST_NAMED)
         column.refuse(
             lists.list.drop_nulls().list.len() < lists.list.len(),
@@ -68,7 +71,7 @@ def repeats(pairs: pl.DataFrame) -> pl.Series:
 
 def one_by_one(rows: pl.DataFrame, count: int, source: str) -> pl.DataFrame:
     """Each row once for each `machine` in its list, where null is all `count` of them."""
-    pairs = rows["machine"].list.len().cast(pl.Int64).fill_null(count).sum()
+    pairs = int(rows["machine"].list.len().cast(pl.Int64).fill_null(count).sum())
     check_limit(source, pairs, MAX_PAIRS, "pairs of a row and a machine")
     every = pl.lit(list(range(count)), pl.List(pl.Int64))
     return rows.with_columns(pl.col("machine").fill_null(every)).explode("machine")

@@ -37,13 +37,14 @@ class ShopCells:
     @classmethod
     def read(cls, reading: Reading) -> Self:
         """Open the tables that the options name."""
-        downtime, states = {}, {}
+        downtime: dict[str, Column] = {}
+        states: dict[str, Column] = {}
         if reading.downtime is not None:
-            table, downtime = _columns(reading.downtime, DOWNTIME)
+            table, downtime = _columns(reading.downtime, DOWNTIME, reading)
             if "start" not in downtime or not {"end", "duration"} & set(downtime):
                 raise InputError(f"{table.source} needs the columns start and end; {table.listing}")
         if reading.initial_state is not None:
-            table, states = _columns(reading.initial_state, STATES)
+            table, states = _columns(reading.initial_state, STATES, reading)
             if not {"family", "free"} & set(states):
                 raise InputError(f"{table.source} needs a column family or free; {table.listing}")
         return cls(downtime, states, read_changeovers(reading))
@@ -65,9 +66,9 @@ class ShopCells:
         return found
 
 
-def _columns(source: Source, roles: Roles) -> tuple[Table, dict[str, Column]]:
+def _columns(source: Source, roles: Roles, reading: Reading) -> tuple[Table, dict[str, Column]]:
     table = read_table(source, Reading(), roles.score)
-    return table, columns_of(table, roles.assign(table, {}))
+    return table, columns_of(table, roles.assign_beside(table, reading.columns))
 
 
 class Shop(NamedTuple):
@@ -121,19 +122,19 @@ def read_shop(
 def _check_complete(
     shop: Shop, tables: Ints, families: Families, rows: pl.DataFrame, column: Column, source: str
 ) -> None:
-    """Refuse the first row of a family that could follow another for which no time is given."""
+    """Refuse the first row of a family that lacks a changeover which could be needed."""
     pairs = rows.filter(pl.col("duration") > 0).select("machine", "family").explode("machine")
     pairs = pairs.unique().fill_null(ANY)
     runs = np.zeros((len(shop.machines) + 1, len(families.names)), np.bool_)
     runs[pairs["machine"], pairs["family"]] = True
     if missing := first_missing(tables, runs[:ANY] | runs[ANY], shop.states["family"].to_numpy()):
-        machine, before, after = missing
+        machine, before, after, blamed = missing
         may_run = rows["machine"].list.contains(machine).fill_null(True) & (rows["duration"] > 0)
         on = f" on {shop.machines.names[machine]}" if len(shop.machines) > 1 else ""
         one, other = families.names[[before, after]]
         column.refuse(
-            may_run & (rows["family"] == after),
-            f"it could follow {one}{on}, but {source} has no changeover from {one} to {other}",
+            may_run & (rows["family"] == blamed),
+            f"{source} has no changeover from {one} to {other}, which could be needed{on}",
         )
 
 
