@@ -124,8 +124,8 @@ def _as_plain(instance: Instance) -> Instance:
 
 
 def _why_not_learnt(instance: Instance) -> str | None:
-    used = " or ".join(feature.value for feature in instance.features)
-    return f"it is stored and labelled, but the networks do not learn from {used}" if used else None
+    used = ", ".join(feature.value for feature in instance.features)
+    return f"it is stored and labelled, but not learnt from, as it has {used}" if used else None
 
 
 def _store(run: Run, inbox: Path, arrivals: list[_Arrival]) -> None:
