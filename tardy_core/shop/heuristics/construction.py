@@ -30,8 +30,9 @@ def greedy_schedule(problem: Problem, kept: Schedule, budget: Budget) -> Schedul
 @kernel
 def _inserted(problem: Problem, kept: Schedule, order: Ints, room: int, budget: Budget) -> Schedule:
     routes, random = routes_of(problem, kept, room), np.zeros(1, np.uint64)
+    every = np.ones(len(routes.size), np.bool_)
     for job in order:
-        place = best_place(problem, routes, job, _GREEDY_COSTS, random, budget)
+        place = best_place(problem, routes, job, every, _GREEDY_COSTS, random, budget)
         if place.window >= 0:
             insert(problem, routes, place.machine, place.position, place.window, budget)
         if out_of_time(budget):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tardy_core.arrays import Flags
 from tardy_core.runtime.budget import WORK, Budget
 from tardy_core.runtime.jit import inlined
 from tardy_core.runtime.random import Random, uniform
@@ -38,9 +39,15 @@ class Place(NamedTuple):
 
 @inlined
 def best_place(
-    problem: Problem, routes: Routes, job: int, costs: Costs, random: Random, budget: Budget
+    problem: Problem,
+    routes: Routes,
+    job: int,
+    among: Flags,
+    costs: Costs,
+    random: Random,
+    budget: Budget,
 ) -> Place:
-    """The cheapest place in any of the job's windows. It is late only where that saves time."""
+    """The cheapest place in the job's windows, `among` some machines; late only to save time."""
     machines, best, least, tried = problem.machines, Place(-1, 0, 0, 0), np.inf, 0
     for index in range(problem.first[job], problem.first[job + 1]):
         window = problem.windows[np.uint64(index)]
@@ -48,7 +55,7 @@ def best_place(
         family, late = window["family"], window["weight"] < problem.weight[job]
         for machine in eligible(window["machine"], len(routes.size)):
             route, size = routes.slots[np.uint64(machine)], routes.size[np.uint64(machine)]
-            if size + 2 == len(route):
+            if size + 2 == len(route) or not among[np.uint64(machine)]:
                 continue
             first = first_place(route, size, release + duration)
             tried += 4
@@ -76,5 +83,5 @@ def best_place(
                     cost = np.inf if added >= 0 else cost + 2.0**62 * late
                 if cost < least:
                     best, least = Place(index, machine, position, added), cost
-    budget[WORK] += 10 + 3 * tried
+    budget[WORK] += 20 + 3 * tried
     return best

@@ -37,6 +37,8 @@ class Parameters(NamedTuple):
     """The most that chance adds to the logarithm of that ratio."""
     late_bonus: float = 0.1
     """What a job that was late gets on top."""
+    most_failures: float = 15.0
+    """Once this many jobs have found no place, no more late ones are tried."""
     waiting_cost: float = 0.3
     """As `Costs.waiting`."""
     slack_cost: float = -0.04

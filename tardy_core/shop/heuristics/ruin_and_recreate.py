@@ -28,6 +28,8 @@ from tardy_core.shop.problem import Problem, Schedule, Windows
 
 _LATE, _TOUCHED, _HOLES, _CANDIDATES, _REMOVED, _VALUE, _TIME = range(7)
 _MOST_HOLES = 16
+_LEAST_TIME = 0.05
+"""Added to a candidate's time, in mean times, lest one that needs next to none always be first."""
 _ROOM = 500
 """How many jobs the longest route may gain in one call."""
 
@@ -43,14 +45,19 @@ class _Step(NamedTuple):
     """The windows of the jobs that `saved` does not run."""
     touched: Ints
     is_touched: Flags
+    every: Flags
+    """True for each machine."""
     holes: Ints
     """Rows (machine, time) at which strings were removed."""
     candidates: Ints
     """The jobs to insert: first those removed, and then late ones."""
     cost: Floats
     """For each job, the least machine time that it is seen to need; infinite unless a candidate."""
-    inserted: Flags
+    was_running: Flags
     keys: Floats
+    """For each candidate, its priority; and once it has been tried, its window or -1."""
+    near: Ints
+    """Room for positions in `late`."""
 
 
 @kernel
@@ -76,11 +83,13 @@ def anneal(
         np.empty_like(problem.windows),
         np.empty(count, np.int64),
         np.zeros(count, np.bool_),
+        np.ones(count, np.bool_),
         np.empty((_MOST_HOLES, 2), np.int64),
         np.empty(jobs + 1, np.int64),
         np.full(jobs, np.inf),
         np.zeros(jobs, np.bool_),
         np.empty(jobs),
+        np.empty(len(problem.windows) + 1, np.int64),
     )
     best, value = routes_of(problem, schedule, min(jobs, _ROOM)), 0
     for job, window in enumerate(schedule.window):
@@ -114,9 +123,9 @@ def _run(
         counts[_TOUCHED:] = 0
         valid = _ruin(problem, step, parameters, random, budget)
         if valid:
-            _gather_late(problem, step, parameters, time, budget)
-            _order(problem, step, parameters, time, random)
-            valid = _recreate(problem, step, costs, random, budget)
+            _gather_late(problem, step, parameters, budget)
+            _order(problem, step, parameters, time, random, budget)
+            valid = _recreate(problem, step, costs, parameters.most_failures, random, budget)
         better = gain + counts[_VALUE] > most
         accepted = valid and (better or counts[_VALUE] - price * counts[_TIME] >= allowed)
         _conclude(problem, step, accepted, budget)
@@ -238,58 +247,65 @@ def _touch(step: _Step, machine: int) -> None:
 
 
 @inlined
-def _gather_late(
-    problem: Problem, step: _Step, parameters: Parameters, time: float, budget: Budget
-) -> None:
+def _gather_late(problem: Problem, step: _Step, parameters: Parameters, budget: Budget) -> None:
     """Make candidates of the late jobs that fit in or near a hole, downtime aside."""
     counts, machines, reach = step.counts, problem.machines, int(parameters.hole_reach)
     for hole in range(counts[_HOLES]):
-        machine = step.holes[hole, 0]
+        machine, time = step.holes[hole, 0], step.holes[hole, 1]
         route, size = step.routes.slots[machine], step.routes.size[machine]
         table = machines.setups[machines.each[machine]["table"]]
-        middle = first_place(route, size, step.holes[hole, 1] + 1)
-        while middle <= size and route[middle]["end"] <= step.holes[hole, 1]:
+        middle = first_place(route, size, time + 1)
+        while middle <= size and route[middle]["end"] <= time:
             middle += 1
-        for position in range(max(middle - reach, 1), min(middle + reach, size + 1) + 1):
+        first, last = max(middle - reach, 1), min(middle + reach, size + 1)
+        opens, closes, near = route[first - 1]["end"], route[last]["latest"], 0
+        for index in range(np.uint64(counts[_LATE])):
+            window = step.late[index]
+            room = min(window["due"], closes) - max(window["release"], opens)
+            here = (window["machine"] == machine) | (window["machine"] < 0)
+            step.near[np.uint64(near)] = index
+            near += here & (room >= window["duration"])
+        budget[WORK] += 20 + counts[_LATE] + (last + 1 - first) * (10 + 2 * near)
+        for position in range(first, last + 1):
             before, after = route[position - 1], route[position]
             free, needed, into = before["end"], after["latest"], table[before["family"]]
             following = np.uint64(after["family"])
-            direct = into[following]
-            budget[WORK] += 10 + counts[_LATE]
-            for index in range(np.uint64(counts[_LATE])):
-                window = step.late[index]
+            for index in range(np.uint64(near)):
+                window = step.late[np.uint64(step.near[index])]
                 family, duration = np.uint64(window["family"]), window["duration"]
                 out = table[family, following]
                 end = max(free + into[family], window["release"]) + duration
-                here = (window["machine"] == machine) | (window["machine"] < 0)
-                if here & (end <= min(window["due"], needed - out)):
-                    job = np.uint64(window["job"])
+                if end <= min(window["due"], needed - out):
+                    job, added = (
+                        np.uint64(window["job"]),
+                        into[family] + duration + out - into[following],
+                    )
                     step.candidates[counts[_CANDIDATES]] = job
                     counts[_CANDIDATES] += step.cost[job] == np.inf
-                    step.cost[job] = min(step.cost[job], into[family] + duration + out - direct)
-    for index in range(counts[_REMOVED]):
-        job = step.candidates[index]
-        step.cost[job] += (
-            parameters.removed_setup
-            * max(time - step.cost[job], 0)
-            * (machines.setups.shape[1] > 1)
-        )
+                    step.cost[job] = min(step.cost[job], added)
 
 
 @inlined
 def _order(
-    problem: Problem, step: _Step, parameters: Parameters, time: float, random: Random
+    problem: Problem,
+    step: _Step,
+    parameters: Parameters,
+    time: float,
+    random: Random,
+    budget: Budget,
 ) -> None:
     """Sort the candidates by falling weight over a power of their time, with noise."""
     power = parameters.least_power + uniform(random) * parameters.power_range
-    noise = parameters.order_noise * uniform(random)
+    noise, removed = parameters.order_noise * uniform(random), step.counts[_REMOVED]
+    usual = parameters.removed_setup * (problem.machines.setups.shape[1] > 1)
+    budget[WORK] += 25 * step.counts[_CANDIDATES]
     for index in range(step.counts[_CANDIDATES]):
         job = step.candidates[index]
-        key = np.log(problem.weight[job] + 0.01) - power * np.log(max(step.cost[job], 0.05 * time))
+        cost = step.cost[job] + usual * max(time - step.cost[job], 0) * (index < removed)
+        key = _log(problem.weight[job] + 0.01) - power * _log(max(cost, 0) + _LEAST_TIME * time)
         key += noise * uniform(random) + 1000 * problem.required[job]
-        key += parameters.late_bonus * (index >= step.counts[_REMOVED])
-        position = index
-        step.inserted[job] = index < step.counts[_REMOVED]
+        key += parameters.late_bonus * (index >= removed)
+        position, step.was_running[job] = index, index < removed
         while position and step.keys[position - 1] < key:
             step.keys[position] = step.keys[position - 1]
             step.candidates[position] = step.candidates[position - 1]
@@ -298,14 +314,30 @@ def _order(
 
 
 @inlined
-def _recreate(problem: Problem, step: _Step, costs: Costs, random: Random, budget: Budget) -> bool:
+def _log(value: float) -> float:
+    """The logarithm, within 0.06 and but for a constant: a float's bits rise about as it does."""
+    return float(np.float64(value).view(np.int64)) * (0.6931 * 2.0**-52)
+
+
+@inlined
+def _recreate(
+    problem: Problem,
+    step: _Step,
+    costs: Costs,
+    most_failures: float,
+    random: Random,
+    budget: Budget,
+) -> bool:
     """Insert each candidate that fits; return whether all the required ones did."""
-    counts = step.counts
+    counts, failures = step.counts, 0
     for index in range(counts[_CANDIDATES]):
         job = step.candidates[index]
-        place = best_place(problem, step.routes, job, costs, random, budget)
-        step.keys[index] = place.window
-        budget[WORK] += 30
+        step.keys[index] = -1
+        if failures >= most_failures and not step.was_running[job]:
+            continue
+        among = step.every if step.was_running[job] else step.is_touched
+        place = best_place(problem, step.routes, job, among, costs, random, budget)
+        step.keys[index], failures = place.window, failures + (place.window < 0)
         if place.window >= 0:
             _touch(step, place.machine)
             insert(problem, step.routes, place.machine, place.position, place.window, budget)
@@ -328,9 +360,9 @@ def _conclude(problem: Problem, step: _Step, accepted: bool, budget: Budget) -> 
     if accepted:
         for index in range(counts[_CANDIDATES]):
             job, runs = step.candidates[index], step.keys[index] >= 0
-            if step.inserted[job] and not runs:
+            if step.was_running[job] and not runs:
                 _add_late(problem, step, job)
-            elif runs and not step.inserted[job]:
+            elif runs and not step.was_running[job]:
                 step.cost[job], rescued = -np.inf, True
     if rescued:
         kept = 0
