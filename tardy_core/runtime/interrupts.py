@@ -43,7 +43,10 @@ def interruptible(run: Callable[[], T], stop: Callable[[], object]) -> T:
     """What an outside solver's `run` returns; Ctrl-C calls `stop`, and is raised again."""
     with ThreadPoolExecutor(1) as pool:
         try:
-            return pool.submit(run).result()
+            running = pool.submit(run)
+            while not wait([running], _SECONDS_BETWEEN_REPORTS).done:
+                pass  # An endless wait would miss a signal that another thread takes.
+            return running.result()
         except KeyboardInterrupt:
             stop()
             raise

@@ -13,8 +13,9 @@ from tardy_core.shop.bounds.options import options_of
 from tardy_core.shop.bounds.pooled import Pooled
 from tardy_core.shop.exact.branch_and_price import BranchAndPrice
 from tardy_core.shop.exact.root import RootSearch
-from tardy_core.shop.heuristics.annealing import Annealing, slice_size
+from tardy_core.shop.heuristics.annealing import Annealing
 from tardy_core.shop.heuristics.parameters import Parameters
+from tardy_core.shop.heuristics.slices import slice_size
 from tardy_core.shop.problem import Problem, Schedule
 from tardy_core.shop.search import Prover, Search
 
@@ -23,6 +24,8 @@ _FIRST_WORK, _MOST_WORK, _LEAST_WORK_A_JOB = 500_000, 20_000_000, 3000
 
 _MOST_PRICED_OPTIONS = 1500
 """Branch and price is tried on up to this many options."""
+
+_CHEAP_WORK = 40_000_000
 
 _NEAR_GAP, _LEAST_SHARE = 1.5, 0.04
 """A proof gets half of the work up to this gap, in mean weights; then ever less, down to this."""
@@ -100,12 +103,13 @@ class Portfolio(Search):
                     break
 
     def _proof_share(self) -> float:
+        """Half of the work for a proof that is near, or that gains and has been cheap; else less."""
         if self._prover is None:
             return 0
+        if self._prover.gaining and self._prover.spent < _CHEAP_WORK:
+            return 0.5
         gap = (self.bound - self.value) / self.problem.weight[self.problem.weight > 0].mean()
-        return max(
-            min(_NEAR_GAP / gap, 1) ** 2 / 2, _LEAST_SHARE, 0.5 * (self._prover.spent < 30_000_000)
-        )
+        return float(max(min(_NEAR_GAP / gap, 1) ** 2 / 2, _LEAST_SHARE))
 
     def _new_provers(self) -> Iterator[Prover]:
         """Each is started when the one before it can do no more."""

@@ -38,6 +38,8 @@ class Prover(Search):
 
     spent = _granted = 0
     exhausted = False
+    gaining = True
+    """Whether its latest steps closed much of the gap."""
 
     def run(self, work: int, budget: Budget) -> None:
         """Take steps until the work is spent; one that overruns it is owed by the next rounds."""

@@ -89,7 +89,9 @@ def explore(
     problem, value = search.problem, search.value
     while (node := branch.node).bound > value:
         relaxation, multipliers = _first_relaxation(search, branch, solution.cost, effort, budget)
-        relaxation = descend(problem, node, value, relaxation, multipliers, effort.steps, budget)
+        relaxation = descend(
+            problem, node, value, relaxation, multipliers, effort.steps, 0.0, budget
+        )
         smaller, correction = reduced(node, value, relaxation, budget), multipliers - solution.cost
         stalled = len(smaller.occurrences) >= _REPEAT_BELOW * len(node.occurrences)
         if smaller.bound > value and stalled:

@@ -52,7 +52,7 @@ def _call_other_kernels() -> None:
     preemptive_bound(problem, budget)
     node = root_node(problem, preemptive_prices(problem, budget), 0, budget)
     relaxation = relax(problem, node, 0, halves, RESOLUTION, 1, budget)
-    reduced(node, 0, descend(problem, node, 0, relaxation, halves, 1, budget), budget)
+    reduced(node, 0, descend(problem, node, 0, relaxation, halves, 1, 0.0, budget), budget)
     search_states(problem, node, 0, relaxation, 1, budget)
     tighten(problem, node, 0, budget)
     split(node, halves)

@@ -97,7 +97,8 @@ class BranchAndPrice(Prover):
         node = Node(
             node.options, forced, price, memory, min(node.bound, relaxed.bound), node.passes
         )
-        if node.passes >= 0 and (closed > _STALLED or node.passes < 2):
+        self.gaining = node.passes >= 0 and (closed > _STALLED or node.passes < 2)
+        if self.gaining:
             self._push(node._replace(passes=node.passes + 1))
         else:
             self._split(node._replace(passes=-1), groups, alike, relaxed)

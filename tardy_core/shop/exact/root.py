@@ -18,6 +18,12 @@ _FIRST_STEPS, _MOST_STEPS = 150, 2000
 _FIRST_WIDTH, _WIDENING, _MOST_WORDS = 30, 3, 4_000_000
 """The first pass's states, the factor from pass to pass, and the most words that they fill."""
 
+_FIRST_GAP, _GAP_DECAY = 0.1, 0.1
+"""The first steps are as long as if this share of the weight were in doubt; then this much less."""
+
+_LONGEST_PASS = 100_000_000
+"""A pass takes fewer steps if they would need more than this work, and ten rounds'."""
+
 _STALLED = 0.1
 """The dynamic program runs once a pass closes less than this share of the gap."""
 
@@ -34,23 +40,33 @@ class RootSearch(Prover):
         super().__init__(problem, best)
         self._roots, self._multipliers = roots, multipliers.copy()
         self._steps, self._width, self._passes = _FIRST_STEPS, _FIRST_WIDTH, 0
-        self._relaxed = float(self.bound)
+        self._relaxed, self._least_gap = float(self.bound), _FIRST_GAP * self.bound
 
     def step(self, work: int, budget: Budget) -> None:
         """Improve the multipliers, and run the dynamic program once they stall."""
         turn = self._passes % len(self._roots)
         line, node = self._roots[turn]
+        first = self._steps == _FIRST_STEPS
         node, began = node._replace(bound=self.bound), budget[WORK]
         relaxation = self._relax(line, node, budget)
-        steps = min(self._steps, 10 * work // (budget[WORK] - began) + 10)
+        steps = min(self._steps, max(10 * work, _LONGEST_PASS) // int(budget[WORK] - began) + 10)
         relaxation = descend(
-            line.problem, node, self.value, relaxation, self._multipliers, steps, budget
+            line.problem,
+            node,
+            self.value,
+            relaxation,
+            self._multipliers,
+            steps,
+            self._least_gap,
+            budget,
         )
         before, self._relaxed = self._relaxed, relaxation.bound / relaxation.scale
         node = reduced(node, self.value, relaxation, budget)
         self._roots[turn], self._steps = (line, node), min(3 * self._steps // 2, _MOST_STEPS)
+        self._least_gap *= _GAP_DECAY
         self.offer_bound(node.bound if len(node.occurrences) else 0)
-        if not self.done and before - self._relaxed < _STALLED * (before - self.value):
+        self.gaining = first or before - self._relaxed >= _STALLED * (before - self.value)
+        if not (self.done or self.gaining):
             self._search_states(line, node, budget)
 
     def _relax(self, line: Line, node: Node, budget: Budget) -> Relaxation:

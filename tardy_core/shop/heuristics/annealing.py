@@ -1,55 +1,40 @@
-"""Runs ruin and recreate in cycles of cooling: whole on each thread, or in slices if it is long."""
+"""Runs ruin and recreate in ever longer cycles, the last of which lasts until the deadline.
 
-from collections.abc import Callable, Iterator
+A cycle cools one schedule: whole, or in slices if it is long. Where a cycle is long enough to cool
+many, it breeds a population instead.
+"""
+
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
-from math import inf
+from math import inf, isqrt
 
 import numpy as np
 
-from tardy_core.runtime.budget import ENDLESS, Budget, Deadline
+from tardy_core.runtime.budget import ENDLESS, Budget, Deadline, out_of_time
 from tardy_core.runtime.random import seeded
 from tardy_core.shop.heuristics.parameters import Parameters
+from tardy_core.shop.heuristics.population import Population
 from tardy_core.shop.heuristics.ruin_and_recreate import anneal
-from tardy_core.shop.heuristics.slices import Slice, slices_of
-from tardy_core.shop.problem import Problem, Schedule
+from tardy_core.shop.heuristics.slices import Slice, slice_size, slices_of
+from tardy_core.shop.problem import Problem, Schedule, empty_schedule
 from tardy_core.shop.search import Search
 
-SLICE_JOBS, SLICE_JOBS_A_MACHINE = 250, 25
-"""A slice has the larger of these numbers of jobs; up to twice as many are searched whole."""
-
-_FIRST_WORK_A_JOB, _GROWTH = 10_000, 4
+_FIRST_WORK_A_JOB, _GROWTH = 3000, 4
 """The work of the first cycle, and how many times longer each next one is."""
 
-_FULL_HEAT_WORK_A_JOB = 1_000_000
+_FULL_HEAT_WORK_A_JOB = 300_000
 """A cycle with less work starts cooler, since it could not mend what the heat undoes."""
 
+_CHILD_WORK, _FEWEST_CHILDREN, _USUAL_CHILDREN = 1500, 24, 80
+"""Cooling a child takes at least this work times the square of the jobs that run. A cycle breeds
+if it can afford the fewest; past the usual number, children grow both longer and more."""
 
-class Cooling:
-    """The temperatures, in cycles that grow by counted work; the last lasts to the deadline."""
-
-    def __init__(self, jobs: int, parameters: Parameters, deadline: Deadline) -> None:
-        self._jobs, self._parameters, self._deadline = jobs, parameters, deadline
-        self._length, self._done, self._last = _FIRST_WORK_A_JOB * jobs, 0.0, False
-        self._spent, self._limit = 0, deadline.left()
-
-    def advance(self, work: int) -> tuple[tuple[float, float], bool]:
-        """The temperatures before and after so much more work, and whether a new cycle begins."""
-        left = self._deadline.left()
-        reach = left * self._spent / (self._limit - left) if self._spent else inf
-        if begins := self._done >= 1:
-            self._length, self._done = self._length * _GROWTH, 0.0
-            if reach < _GROWTH * self._length:
-                self._length, self._last = int(reach) + 1, True
-        before, self._spent = self._done, self._spent + work
-        self._done += (1 - before) * work / (reach + 1) if self._last else work / self._length
-        heat = min(self._length / self._jobs / _FULL_HEAT_WORK_A_JOB, 1) ** 0.5
-        hot, cold = self._parameters.hot * heat, self._parameters.cold * heat
-        first, second = (hot * (cold / hot) ** min(done, 1) for done in (before, self._done))
-        return (first, second), begins
+_ALIKE = 0.7
+"""At first, members must differ by this much; by the end of the cycle, not at all."""
 
 
 class Annealing(Search):
-    """One chain of schedules, which returns to the best known as each cycle begins."""
+    """One thread's search for better schedules. Slices are shared out by `spread`."""
 
     def __init__(
         self,
@@ -62,50 +47,97 @@ class Annealing(Search):
     ) -> None:
         super().__init__(problem, best)
         self._parameters, self._deadline, self._spread = parameters, deadline, spread
-        self._cooling = Cooling(len(problem.weight), parameters, deadline)
-        self._current, self._rng = best, np.random.default_rng(seed)
+        self._rng, self._limit = np.random.default_rng(seed), deadline.left()
+        self._spent = self._granted = 0
+        self._course = self._cycles()
 
     def run(self, work: int, budget: Budget) -> None:
-        """Go on cooling."""
-        temperatures, begins = self._cooling.advance(work)
-        current = self.best if begins else self._current
-        if size := slice_size(self.problem):
-            self._current = self._in_slices(current, size, temperatures, work)
-            self.offer(self._current)
-        else:
-            random = seeded(int(self._rng.integers(ENDLESS)))
-            found, self._current = anneal(
-                self.problem,
-                current,
-                self._parameters,
-                temperatures,
-                work,
-                self.bound,
-                random,
-                budget,
-            )
-            self.offer(found)
+        """Go on with the cycles."""
+        self._granted, self._budget = self._spent + work, budget
+        while self._spent < self._granted and not (self.done or out_of_time(budget)):
+            next(self._course)
 
-    def _in_slices(
-        self, current: Schedule, size: int, temperatures: tuple[float, float], work: int
-    ) -> Schedule:
+    def _cycles(self) -> Iterator[None]:
+        """Yields after each piece of work."""
+        length = _FIRST_WORK_A_JOB * len(self.problem.weight)
+        while True:
+            if last := self._reach() < _GROWTH * length:
+                length = int(self._reach()) + 1
+            running = np.count_nonzero(self.best.window >= 0)
+            children = length // (_CHILD_WORK * max(running, 20) ** 2)
+            if children >= _FEWEST_CHILDREN and running and not slice_size(self.problem):
+                yield from self._breed(
+                    length, min(children, isqrt(children * _USUAL_CHILDREN)), last
+                )
+            else:
+                heat = min(length / len(self.problem.weight) / _FULL_HEAT_WORK_A_JOB, 1) ** 0.5
+                hot, cold = heat * self._parameters.hot, heat * self._parameters.cold
+                yield from self._cool(self.best, self._parameters, (hot, cold), length, last)
+            length *= _GROWTH
+
+    def _reach(self) -> float:
+        """The work that can still be done, at the pace so far."""
+        left = self._deadline.left()
+        return left * self._spent / (self._limit - left) if self._spent else inf
+
+    def _breed(self, length: int, children: int, last: bool) -> Iterator[None]:
+        population, began = Population(self.problem, isqrt(children), self._rng), self._spent
+        population.add(self.best, 0)
+        start = self.best if self.problem.required.any() else empty_schedule(len(self.best.window))
+        while (done := self._spent - began) < length:
+            length = done + int(self._reach()) + 1 if last else length
+            parameters = self._parameters.varied(self._rng)
+            hot = parameters.child_hot if population.full else parameters.founder_hot
+            child = population.child() if population.full else start
+            temperatures = hot, parameters.child_cold
+            found = yield from self._cool(child, parameters, temperatures, length // children + 1)
+            population.add(found, _ALIKE * (1 - done / length))
+
+    def _cool(
+        self,
+        current: Schedule,
+        parameters: Parameters,
+        temperatures: tuple[float, float],
+        length: int,
+        last: bool = False,
+    ) -> Generator[None, None, Schedule]:
+        """Cool a schedule over so much work, or until the deadline if `last`; return the best met."""
+        (hot, cold), done, best = temperatures, 0.0, current
+        while done < 1:
+            left = self._reach() + 1 if last else (1 - done) * length
+            work = max(min(self._granted - self._spent, int(left)), 1)
+            before, done = done, done + (1 - done) * work / left if work < int(left) else 1
+            stretch = hot * (cold / hot) ** before, hot * (cold / hot) ** done
+            found, current = self._anneal(current, parameters, stretch, work)
+            best = max(found, best, key=lambda each: each.value(self.problem))
+            self.offer(best)
+            self._spent += work
+            yield
+        return best
+
+    def _anneal(
+        self,
+        current: Schedule,
+        parameters: Parameters,
+        temperatures: tuple[float, float],
+        work: int,
+    ) -> tuple[Schedule, Schedule]:
+        """The best schedule met, and the last."""
+        if not (size := slice_size(self.problem)):
+            random = seeded(int(self._rng.integers(ENDLESS)))
+            course = parameters, temperatures, work, self.bound
+            return anneal(self.problem, current, *course, random, self._budget)
         whole, slices = slices_of(self.problem, current, size, self._rng)
         seeds = self._rng.integers(ENDLESS, size=len(slices)).tolist()
         improve = partial(self._improve, temperatures, work / len(self.problem.weight))
         for each, found in zip(slices, self._spread(improve, slices, seeds), strict=True):
             each.put_back(found, self.problem, whole)
-        return whole
+        return whole, whole
 
     def _improve(
-        self, temperatures: tuple[float, float], work: float, own: Slice, seed: int
+        self, temperatures: tuple[float, float], work_a_job: float, own: Slice, seed: int
     ) -> Schedule:
-        if self._deadline.passed():
+        if self._deadline.passed() or not len(own.jobs):
             return own.schedule
-        course = self._parameters, temperatures, int(work * len(own.jobs)), ENDLESS
+        course = self._parameters, temperatures, int(work_a_job * len(own.jobs)), ENDLESS
         return anneal(own.problem, own.schedule, *course, seeded(seed), self._deadline.budget())[1]
-
-
-def slice_size(problem: Problem) -> int:
-    """How many jobs a slice has; 0 if the problem is searched whole."""
-    size = max(SLICE_JOBS, SLICE_JOBS_A_MACHINE * len(problem.machines.each))
-    return size if np.count_nonzero(np.diff(problem.first)) > 2 * size else 0

@@ -16,6 +16,9 @@ from tardy_core.shop.heuristics.routes import routes_of
 from tardy_core.shop.machines import FOREVER
 from tardy_core.shop.problem import Problem, Schedule
 
+SLICE_JOBS, SLICE_JOBS_A_MACHINE = 250, 25
+"""A slice has the larger of these numbers of jobs; up to twice as many are searched whole."""
+
 
 class Slice(NamedTuple):
     """Some `jobs` of the whole problem, as a `problem` with its `schedule`."""
@@ -29,6 +32,12 @@ class Slice(NamedTuple):
         shift = whole.first[self.jobs] - self.problem.first[:-1]
         target.window[self.jobs] = np.where(found.window < 0, -1, found.window + shift)
         target.machine[self.jobs], target.start[self.jobs] = found.machine, found.start
+
+
+def slice_size(problem: Problem) -> int:
+    """How many jobs a slice has; 0 if the problem is searched whole."""
+    size = max(SLICE_JOBS, SLICE_JOBS_A_MACHINE * len(problem.machines.each))
+    return size if np.count_nonzero(np.diff(problem.first)) > 2 * size else 0
 
 
 def slices_of(

@@ -134,6 +134,7 @@ def descend(
     relaxation: Relaxation,
     multipliers: Floats,
     steps: int,
+    least_gap: float,
     budget: Budget,
 ) -> Relaxation:
     """Improve the multipliers by subgradient steps, hoping to bring the bound down to `value`.
@@ -141,6 +142,7 @@ def descend(
     Each step lowers the multipliers of jobs that recent paths took more than once, and raises those
     of jobs that they left out.
     `multipliers`, those of `relaxation` on entry, are left at the best found in `steps` steps.
+    The steps follow the gap, or `least_gap` where the multipliers are further off than that shows.
     """
     jobs, scale = len(multipliers), relaxation.scale
     counts, ceiling, direction = (
@@ -154,7 +156,7 @@ def descend(
         movable = counts[job] * relaxation.copies > 1 or node.forced[job]
         direction.rate[job] = each["duration"] ** DURATION_EXPONENT if movable else 0
     uses, trial, best = np.zeros(jobs), multipliers.copy(), relaxation.bound
-    step_size = first_step(direction, min(best / scale, node.bound + 1) - value)
+    step_size = first_step(direction, max(min(best / scale, node.bound + 1) - value, least_gap))
     for step in range(steps):
         if best < (value + 1) * scale or relaxation.bound == NO_BOUND:
             break
