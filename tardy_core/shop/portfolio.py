@@ -25,7 +25,8 @@ _FIRST_WORK, _MOST_WORK, _LEAST_WORK_A_JOB = 500_000, 20_000_000, 3000
 _MOST_PRICED_OPTIONS = 1500
 """Branch and price is tried on up to this many options."""
 
-_CHEAP_WORK = 40_000_000
+_FEW_JOBS, _CHEAP_WORK = 45, 30_000_000
+"""A proof gets half of the work up to this many jobs, and up to this much work while it gains."""
 
 _NEAR_GAP, _LEAST_SHARE = 1.5, 0.04
 """A proof gets half of the work up to this gap, in mean weights; then ever less, down to this."""
@@ -103,10 +104,11 @@ class Portfolio(Search):
                     break
 
     def _proof_share(self) -> float:
-        """Half of the work for a proof that is near, or that gains and has been cheap; else less."""
+        """The share of a round that goes to the proof, by how likely that is to end."""
         if self._prover is None:
             return 0
-        if self._prover.gaining and self._prover.spent < _CHEAP_WORK:
+        small = np.count_nonzero(self.problem.weight) <= _FEW_JOBS
+        if small or (self._prover.gaining and self._prover.granted < _CHEAP_WORK):
             return 0.5
         gap = (self.bound - self.value) / self.problem.weight[self.problem.weight > 0].mean()
         return float(max(min(_NEAR_GAP / gap, 1) ** 2 / 2, _LEAST_SHARE))

@@ -36,20 +36,22 @@ class Search(ABC):
 class Prover(Search):
     """A search for the bound, in steps of any length, until it is `exhausted`."""
 
-    spent = _granted = 0
+    granted = _spent = 0
+    next_work = 0
+    """A step waits until this much work has been saved up."""
     exhausted = False
     gaining = True
     """Whether its latest steps closed much of the gap."""
 
     def run(self, work: int, budget: Budget) -> None:
-        """Take steps until the work is spent; one that overruns it is owed by the next rounds."""
-        self._granted += work
-        while not (
-            self.done or self.exhausted or self.spent >= self._granted or out_of_time(budget)
-        ):
+        """Take the steps that the work so far pays for; the next rounds make up for an overrun."""
+        self.granted += work
+        while self._spent + self.next_work < self.granted and not out_of_time(budget):
             began = budget[WORK]
             self.step(work, budget)
-            self.spent += int(budget[WORK] - began)
+            self._spent, self.next_work = self._spent + int(budget[WORK] - began), 0
+            if self.done or self.exhausted:
+                break
 
     @abstractmethod
     def step(self, work: int, budget: Budget) -> None:

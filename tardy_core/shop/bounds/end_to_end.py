@@ -1,7 +1,8 @@
-"""Lays machines without set-ups end to end in time, so that the one-machine kernels can bound them.
+"""Lays machines end to end in time, so that the one-machine kernels can bound them.
 
 Each machine's jobs are a sequence of its own occurrences, so the Lagrangian bound of the whole line
-holds. Identical machines are laid out once, and share one path.
+holds. Identical machines are laid out once, and share one path. Set-ups are relaxed: each job is
+lengthened by the shortest that it can need.
 """
 
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 from tardy_core.arrays import Ints
 from tardy_core.model.instance import MAX_SPAN, Windows
 from tardy_core.shop.bounds.options import Options, twins
+from tardy_core.shop.bounds.pooled import least_setups
 from tardy_core.shop.problem import Problem
 from tardy_core.single import problem as single
 from tardy_core.single.exact.nodes import MAX_OCCURRENCES, Node
@@ -43,6 +45,10 @@ def roots_of(problem: Problem, options: Options, bound: int) -> list[tuple[Line,
         & (options["weight"] == problem.weight[options["job"]])
     ]
     due: Ints = options["latest"] + options["duration"]
+    setup = least_setups(problem)[options["family"]]
+    options["earliest"] += setup.max() - setup
+    options["duration"] += setup
+    due += setup.max()
     horizon, roots = int(due.max()), []
     stride = horizon + 3 * int(options["duration"].max())
     if stride * count > MAX_SPAN:

@@ -13,7 +13,7 @@ from tardy_core.arrays import Flags, Floats, Ints
 from tardy_core.runtime.budget import Budget
 from tardy_core.runtime.jit import kernel
 from tardy_core.shop.bounds.options import Options
-from tardy_core.shop.bounds.paths import Memory, best_path, forbid_shortest_cycle, new_states
+from tardy_core.shop.bounds.paths import Memory, best_path, forbid_cycles, new_states
 from tardy_core.shop.problem import Problem, Schedule, empty_schedule
 from tardy_core.single.bounds.subgradient import (
     DURATION_EXPONENT,
@@ -64,9 +64,9 @@ def optimise_prices(
 ) -> Relaxed:
     """Take subgradient steps on `price`, hoping to bring the bound down to `value`.
 
-    `effort` is the number of steps, the room for states, and every how many steps `memory` grows.
+    `effort` is the number of steps, the room for states, and the longest cycle that `memory` is grown to forbid.
     """
-    (steps, room, growth), options, jobs = effort, groups.options, len(price)
+    (steps, room, longest), options, jobs = effort, groups.options, len(price)
     states, profit = new_states(len(options), room), np.empty(len(options))
     share, start, square = np.zeros(len(options)), np.zeros(len(options)), np.zeros(len(options))
     direction, uses, trial = new_direction(jobs), np.zeros(jobs), price.copy()
@@ -95,8 +95,8 @@ def optimise_prices(
             if state < 0:
                 return Relaxed(best, share, start, square, kept)
             bound += copies * states.profit[state]
-            if growth and step % growth == growth - 1:
-                forbid_shortest_cycle(own, states, state, memory)
+            if 2 * step >= steps and step % 2:
+                forbid_cycles(own, states, state, memory, longest)
             while state:
                 index = first + states.option[state]
                 option, job = options[index], options[index]["job"]

@@ -18,6 +18,7 @@ from tardy_core.shop.bounds.options import Options
 from tardy_core.shop.machines import Machines, earliest_start, setup
 
 MOST_REMEMBERED = 63
+_CELLS = 128
 
 
 class Memory(NamedTuple):
@@ -40,6 +41,8 @@ class States(NamedTuple):
     """`[option, place]`: the undominated paths that end with the option, by rising profit."""
     settled_memory: NDArray[Any]
     settled: Ints
+    pending: Ints
+    """`[option, cell]`: a good path that ends at about some time, and may not be settled yet."""
 
 
 @kernel
@@ -56,6 +59,7 @@ def new_states(options: int, room: int) -> States:
         np.empty((options, each)),
         np.empty((options, each), np.int64),
         np.empty(options, np.int64),
+        np.empty((options, _CELLS), np.int64),
     )
 
 
@@ -78,7 +82,15 @@ def best_path(
     own = machines.each[machine]
     unbroken = own["first_stop"] == own["last_stop"]
     states.end[0], states.profit[0], states.remembered[0], states.option[0] = own["free"], 0, 0, -1
-    states.settled[: len(options)] = 0
+    states.settled[: len(options)], states.pending[: len(options)] = 0, 0
+    shift, longest = 0, 0
+    for option in options:
+        longest = max(
+            longest,
+            option["duration"] + setup(machines, machine, option["family"], options[0]["family"]),
+        )
+    while longest >> shift > _CELLS:
+        shift += 1
     count, waiting, best, first = 1, push(states.heap, 0, states.end, 0), 0, 0
     while waiting:
         state = states.heap[0]
@@ -101,7 +113,7 @@ def best_path(
         best = state if gained > states.profit[best] else best
         while first < len(options) and options[first]["latest"] < time:
             first += 1
-        budget[WORK] += 2 * (len(options) - first)
+        budget[WORK] += 5 * (len(options) - first)
         for index in range(first, len(options)):
             option = options[np.uint64(index)]
             other, earliest, latest = np.uint64(option["job"]), option["earliest"], option["latest"]
@@ -121,17 +133,23 @@ def best_path(
                 continue
             pause = setup(machines, machine, family, option["family"])
             start = max(earliest_start(machines, machine, time, pause) + pause, earliest)
-            remembered = states.remembered[state] & memory.neighbours[other] | memory.bit[other]
-            if start > latest or _dominated(
-                states, index, gained + profit[index], remembered, budget
-            ):
+            if start > latest:
                 continue
+            end, total = start + option["duration"], gained + profit[np.uint64(index)]
+            remembered = states.remembered[state] & memory.neighbours[other] | memory.bit[other]
+            cell = np.uint64(end >> shift & _CELLS - 1)
+            rival = np.uint64(states.pending[np.uint64(index), cell])
+            ahead = (states.end[rival] <= end) & (states.profit[rival] >= total) & (rival > 0)
+            if ahead & (states.remembered[rival] & ~remembered == 0):
+                continue
+            if _dominated(states, index, total, remembered, budget):
+                continue
+            if not ahead:
+                states.pending[index, cell] = count
+            budget[WORK] += 30
             if count == len(states.end):
                 return -1
-            states.end[count], states.profit[count] = (
-                start + option["duration"],
-                gained + profit[index],
-            )
+            states.end[count], states.profit[count] = end, total
             states.remembered[count], states.option[count], states.previous[count] = (
                 remembered,
                 index,
@@ -171,25 +189,23 @@ def _settle(states: States, option: int, profit: float, remembered: int) -> bool
 
 
 @leaf
-def forbid_shortest_cycle(options: Options, states: States, state: int, memory: Memory) -> bool:
-    """Let the jobs within the path's shortest cycle remember the job that closes it, if any."""
-    closing, least = 0, 2**62
+def forbid_cycles(
+    options: Options, states: States, state: int, memory: Memory, longest: int
+) -> None:
+    """Let the jobs within each of the path's cycles, up to the `longest`, remember its first job."""
+    used = 0
+    for bit in memory.bit:
+        used |= bit
     while state:
         earlier, length = states.previous[state], 1
         job = options[states.option[state]]["job"]
         while earlier and options[states.option[earlier]]["job"] != job:
             earlier, length = states.previous[earlier], length + 1
-        if earlier and length < least:
-            closing, least = state, length
+        if earlier and length <= longest:
+            if not memory.bit[job] and used < 2**MOST_REMEMBERED - 1:
+                memory.bit[job], used = used + 1, 2 * used + 1
+            inner = state
+            for _ in range(length):
+                inner = states.previous[inner]
+                memory.neighbours[options[states.option[inner]]["job"]] |= memory.bit[job]
         state = states.previous[state]
-    if not closing:
-        return False
-    job, used = options[states.option[closing]]["job"], 0
-    for bit in memory.bit:
-        used |= bit
-    if not memory.bit[job] and used < 2**MOST_REMEMBERED - 1:
-        memory.bit[job] = used + 1
-    for _ in range(least):
-        closing = states.previous[closing]
-        memory.neighbours[options[states.option[closing]]["job"]] |= memory.bit[job]
-    return True

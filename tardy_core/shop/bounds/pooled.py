@@ -30,7 +30,7 @@ def pooled_bound(problem: Problem, budget: Budget) -> Pooled:
     count, jobs = len(problem.machines.each), np.flatnonzero(problem.weight)
     windows = problem.windows[problem.windows["weight"] > 0]
     first = np.searchsorted(windows["job"], jobs)
-    setup = _least_setups(problem)[windows["family"]]
+    setup = least_setups(problem)[windows["family"]]
     release = np.minimum.reduceat(windows["release"] - setup, first)
     duration = np.minimum.reduceat(windows["duration"] + setup, first)
     due = np.maximum.reduceat(windows["due"], first)
@@ -46,7 +46,7 @@ def pooled_bound(problem: Problem, budget: Budget) -> Pooled:
     )
 
 
-def _least_setups(problem: Problem) -> Ints:
+def least_setups(problem: Problem) -> Ints:
     """For each family, the shortest set-up that can precede a job of it, after another job.
 
     A machine's first job may need none, but then the machine is idle for as long before it.

@@ -20,8 +20,14 @@ from tardy_core.shop.heuristics.construction import followed
 from tardy_core.shop.problem import Problem, Schedule
 from tardy_core.shop.search import Prover
 
-ROOT_STEPS, NODE_STEPS, GROWTH = 100, 40, 4
-"""Subgradient steps in a pass over the root, and over a node; memory grows every `GROWTH` steps."""
+ROOT_STEPS, NODE_STEPS = 40, 20
+"""Subgradient steps in a pass over the root, and over any other node."""
+
+SHORT_CYCLE, LONG_CYCLE = 2, 8
+"""The root's first pass forbids short cycles, and each next one longer; at least up to the long."""
+
+_WORK_A_PAIR = 30_000
+"""A guess at the first pass's work, for each pair of one machine's options."""
 
 MOST_STATES = 400_000
 MAX_BYTES = 300_000_000
@@ -42,8 +48,9 @@ class Node(NamedTuple):
     price: Floats
     memory: Memory
     bound: float
-    passes: int
-    """How often it has been relaxed; -1 below the root."""
+    longest: int
+    """The longest cycle that its paths are kept from."""
+    is_root: bool
 
 
 class BranchAndPrice(Prover):
@@ -54,7 +61,13 @@ class BranchAndPrice(Prover):
         memory = Memory(*np.zeros((2, len(cost)), np.int64))
         self._open: list[tuple[float, int, Node]] = []
         self._ages = count()
-        self._push(Node(options, problem.required, problem.weight - cost, memory, inf, 0))
+        groups = twins(problem, options)
+        self.next_work = sum(
+            _WORK_A_PAIR * np.count_nonzero(options["machine"] == each[0]) ** 2 for each in groups
+        )
+        self._push(
+            Node(options, problem.required, problem.weight - cost, memory, inf, SHORT_CYCLE, True)
+        )
 
     def step(self, work: int, budget: Budget) -> None:
         """Examine one node."""
@@ -78,9 +91,9 @@ class BranchAndPrice(Prover):
         groups = Groups(np.concatenate(blocks), offsets_of(list(map(len, blocks))), copies)
         price, memory = node.price.copy(), Memory(*map(np.copy, node.memory))
         effort = (
-            NODE_STEPS if node.passes < 0 else ROOT_STEPS,
+            ROOT_STEPS if node.is_root else NODE_STEPS,
             MOST_STATES,
-            GROWTH * (node.passes != 0),
+            node.longest,
         )
         relaxed = optimise_prices(
             self.problem, groups, node.forced, price, memory, self.value, effort, budget
@@ -95,13 +108,19 @@ class BranchAndPrice(Prover):
         closed = (node.bound - relaxed.bound) / (node.bound - self.value)
         forced = node.forced | (price > relaxed.bound - self.value - 1)
         node = Node(
-            node.options, forced, price, memory, min(node.bound, relaxed.bound), node.passes
+            node.options,
+            forced,
+            price,
+            memory,
+            min(node.bound, relaxed.bound),
+            node.longest,
+            node.is_root,
         )
-        self.gaining = node.passes >= 0 and (closed > _STALLED or node.passes < 2)
+        self.gaining = node.is_root and (closed > _STALLED or node.longest < LONG_CYCLE)
         if self.gaining:
-            self._push(node._replace(passes=node.passes + 1))
+            self._push(node._replace(longest=node.longest + SHORT_CYCLE))
         else:
-            self._split(node._replace(passes=-1), groups, alike, relaxed)
+            self._split(node._replace(is_root=False), groups, alike, relaxed)
 
     def _split(self, node: Node, groups: Groups, alike: list[list[int]], relaxed: Relaxed) -> None:
         """Split on what the relaxation's recent paths disagree about, or else on anything."""
