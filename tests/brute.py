@@ -19,7 +19,7 @@ def optimum(instance):
     return min(
         (
             sum(int(weight) for job, weight in enumerate(instance.weight) if not on_time >> job & 1)
-            for on_time in {on_time | free for _, on_time in outcomes}
+            for on_time in {on_time | free & ~used for used, on_time in outcomes}
             if on_time & required == required
         ),
         default=None,

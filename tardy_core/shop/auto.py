@@ -79,11 +79,11 @@ def _answer(problem: Problem, schedule: Schedule) -> Answer:
 
 def _required(instance: Instance, problem: Problem, deadline: Deadline) -> Schedule:
     """A schedule of the required jobs, or a `ClashError` that names a minimal set of them."""
-    jobs = np.flatnonzero(problem.required)
-    if not len(jobs):
+    if not problem.required.any():
         return empty_schedule(len(instance))
-    if len(impossible := jobs[problem.first[jobs] == problem.first[jobs + 1]]):
+    if len(impossible := np.flatnonzero(problem.required & (np.diff(problem.first) == 0))):
         raise ClashError(impossible[:1])
+    jobs = np.flatnonzero(instance.required)
     try:
         found = _all_on_time(instance, jobs, deadline)
     except ClashError:
@@ -97,7 +97,7 @@ def _all_on_time(instance: Instance, jobs: Ints, deadline: Deadline) -> Schedule
     weight = np.isin(np.arange(len(instance)), jobs)
     problem = problem_of(instance.replace(weight=weight, required=None))
     portfolio = _portfolio(problem, empty_schedule(len(instance)), deadline)
-    portfolio.finish(least=len(jobs))
-    if portfolio.value == len(jobs):
+    portfolio.finish(least=(total := int(problem.weight.sum())))
+    if portfolio.value == total:
         return portfolio.best
-    raise ClashError(jobs) if portfolio.bound < len(jobs) else UndecidedError()
+    raise ClashError(jobs) if portfolio.bound < total else UndecidedError()

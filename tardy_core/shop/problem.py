@@ -16,13 +16,15 @@ WINDOW = np.dtype([(name, np.int64) for name in _FIELDS])
 
 Windows = NDArray[Any]
 
+_MOST_TRIANGLES = 200_000_000
+
 
 class Problem(NamedTuple):
     """The windows that jobs fit in and need a machine for, by job. The earliest time is 0.
 
     A schedule's *value* is the weight of the windows that it uses, which the kernels maximise.
     A job that may be a *shortcut* between two others also has windows in which it is late: they
-    have no weight, and stay open to the end.
+    stay open to the end, and gain nothing; or less, if it would be on time without a machine.
     """
 
     windows: Windows
@@ -87,18 +89,20 @@ def problem_of(instance: Instance) -> Problem:
     windows, machines, origin = all_windows(instance)
     job, fits, jobs = windows["job"], _fitting(windows, machines), len(instance)
     free = np.bincount(job[fits & (windows["duration"] == 0)], minlength=jobs) > 0
-    usable = fits & ~free[job]
-    possible = np.bincount(job[usable], minlength=jobs) > 0
+    possible = np.bincount(job[fits], minlength=jobs) > 0
     unit = int(np.gcd.reduce(instance.weight[possible], initial=0)) or 1
-    windows["weight"] //= unit
-    usable &= (windows["weight"] > 0) | instance.required[job]
-    late = windows[shortcuts(windows, machines) & ~instance.required[job]]
-    late["due"], late["weight"] = windows["due"].max(initial=0), 0
+    weight, shortcut = instance.weight * possible // unit, shortcuts(windows, machines)
+    windows["weight"] = (weight * ~free)[job]
+    needed = (weight > 0) | instance.required
+    usable = fits & needed[job] & (shortcut | ~free[job])
+    late = windows[shortcut & ~instance.required[job]]
+    late["due"] = windows["due"].max(initial=0)
+    late["weight"] -= weight[late["job"]]
     windows = np.concatenate([windows[usable], late[_fitting(late, machines)]])
     windows = windows[np.argsort(windows["job"], kind="stable")]
     first = offsets_of(np.bincount(windows["job"], minlength=jobs))
-    weight, lost = instance.weight * possible // unit, int(instance.weight[~possible & ~free].sum())
-    return Problem(windows, first, weight, instance.required & ~free, machines, origin, unit, lost)
+    required, lost = instance.required & ~free, int(instance.weight[~possible].sum())
+    return Problem(windows, first, weight * ~free, required, machines, origin, unit, lost)
 
 
 @kernel
@@ -122,26 +126,38 @@ def eligible(machine: int, count: int) -> range:
     return range(max(machine, 0), count if machine == ANY else machine + 1)
 
 
-@kernel
 def shortcuts(windows: Windows, machines: Machines) -> Flags:
     """Which windows' jobs might let a machine go from one family to another sooner than directly.
 
-    Taking a job out from between two others does no harm if the direct set-up is no longer than
-    its duration and its two set-ups. Where downtime may part these, the direct one must instead be
-    no longer than one of the three, in whose place it can then run.
+    Where there are too many families to compare, any job shorter than a set-up might.
     """
-    families, parted = machines.setups.shape[1], len(machines.stop_start) > 0
-    longest = np.zeros(families, np.int64)
-    for table in machines.setups:
-        for family in range(families - 1):
-            for before in range(families - 1):
+    setups = machines.setups
+    if setups.size * setups.shape[1] > _MOST_TRIANGLES:
+        longest = np.full(setups.shape[1], setups.max())
+    else:
+        longest = _longest_shortcuts(setups, len(machines.stop_start) > 0)
+    return np.asarray(
+        (windows["duration"] > 0) & (windows["duration"] < longest[windows["family"]])
+    )
+
+
+@kernel
+def _longest_shortcuts(setups: Ints, parted: bool) -> Ints:
+    """For each family, the duration from which a job can be taken out from between two others.
+
+    That does no harm if the direct set-up is no longer than the job and its two set-ups. Where
+    downtime may have `parted` these, the direct one must instead be no longer than one of the
+    three, in whose place it can then run.
+    """
+    families = setups.shape[1] - 1
+    longest = np.zeros(families + 1, np.int64)
+    for table in setups:
+        for family in range(families):
+            for before in range(families):
                 first, saved = table[before, family], 0
-                for after in range(families - 1):
+                for after in range(families):
                     direct, second = table[before, after], table[family, after]
                     apart = direct if direct > max(first, second) else 0
                     saved = max(saved, apart if parted else direct - first - second)
                 longest[family] = max(longest[family], saved)
-    shortcut = np.empty(len(windows), np.bool_)
-    for index, window in enumerate(windows):
-        shortcut[index] = 0 < window["duration"] < longest[window["family"]]
-    return shortcut
+    return longest

@@ -81,3 +81,20 @@ def test_a_late_job_is_used_as_a_shortcut():
     instance = Instance([0, 0, 0], [2, 2, 2], [2, 1, 6], family=[0, 1, 2], setups=setups)
     result = solve(instance)
     assert (result.status, result.objective, result.start.tolist()) == ("optimal", 1, [0, 2, 4])
+
+
+@pytest.mark.parametrize(("weight", "late"), [([2, 1, 2], [1]), ([2, 5, 2], [2])])
+def test_a_job_that_needs_no_machine_is_late_only_if_the_shortcut_pays(weight, late):
+    instance = Instance(
+        [0, 0, 0],
+        [1, 1, 1],
+        [1, 0, 3],
+        weight,
+        required=[True, False, False],
+        alternatives=[(1, 0, 0, 0)],
+        family=[0, 1, 2],
+        setups=9 * np.eye(3, k=2, dtype=int),
+    )
+    check(instance, result := solve(instance))
+    assert (result.status, np.flatnonzero(result.tardy).tolist()) == ("optimal", late)
+    assert result.objective == optimum(instance)

@@ -64,7 +64,8 @@ def optimise_prices(
 ) -> Relaxed:
     """Take subgradient steps on `price`, hoping to bring the bound down to `value`.
 
-    `effort` is the number of steps, the room for states, and the longest cycle that `memory` is grown to forbid.
+    `effort` is the number of steps, the room for states, and the longest cycle that `memory` is
+    grown to forbid.
     """
     (steps, room, longest), options, jobs = effort, groups.options, len(price)
     states, profit = new_states(len(options), room), np.empty(len(options))

@@ -74,9 +74,8 @@ def best_path(
 ) -> int:
     """The last state of the best path through one machine's options; -1 if room or time ran out.
 
-    Where no downtime can part them, two jobs of one family in a
-    row can be swapped so that the one due first runs first, if it was released when the other
-    started. So only that order is tried.
+    Where no downtime can part them, two jobs of one family in a row can be swapped so that the one
+    due first runs first, if it was released when the other started. So only that order is tried.
     """
     machine = options[0]["machine"]
     own = machines.each[machine]
@@ -192,7 +191,7 @@ def _settle(states: States, option: int, profit: float, remembered: int) -> bool
 def forbid_cycles(
     options: Options, states: States, state: int, memory: Memory, longest: int
 ) -> None:
-    """Let the jobs within each of the path's cycles, up to the `longest`, remember its first job."""
+    """Let the jobs within each cycle of the path, up to the `longest`, remember its first."""
     used = 0
     for bit in memory.bit:
         used |= bit

@@ -6,7 +6,7 @@ on which of its options it takes, else on when it starts. If nothing is left, it
 
 import heapq
 from itertools import count
-from math import inf
+from math import floor, inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,7 +73,7 @@ class BranchAndPrice(Prover):
         """Examine one node."""
         if (node := heapq.heappop(self._open)[2]).bound >= self.value + 1:
             self._examine(node, budget)
-        self.offer_bound(int(self._open[0][2].bound) if self._open else 0)
+        self.offer_bound(floor(self._open[0][2].bound) if self._open else self.value)
         self.exhausted |= len(self._open) * node.options.nbytes > MAX_BYTES
 
     def _push(self, node: Node) -> None:
@@ -90,11 +90,7 @@ class BranchAndPrice(Prover):
         copies = np.array([len(group) for group in alike])
         groups = Groups(np.concatenate(blocks), offsets_of(list(map(len, blocks))), copies)
         price, memory = node.price.copy(), Memory(*map(np.copy, node.memory))
-        effort = (
-            ROOT_STEPS if node.is_root else NODE_STEPS,
-            MOST_STATES,
-            node.longest,
-        )
+        effort = ROOT_STEPS if node.is_root else NODE_STEPS, MOST_STATES, node.longest
         relaxed = optimise_prices(
             self.problem, groups, node.forced, price, memory, self.value, effort, budget
         )
@@ -107,15 +103,8 @@ class BranchAndPrice(Prover):
             return
         closed = (node.bound - relaxed.bound) / (node.bound - self.value)
         forced = node.forced | (price > relaxed.bound - self.value - 1)
-        node = Node(
-            node.options,
-            forced,
-            price,
-            memory,
-            min(node.bound, relaxed.bound),
-            node.longest,
-            node.is_root,
-        )
+        bound = min(node.bound, relaxed.bound)
+        node = node._replace(forced=forced, price=price, memory=memory, bound=bound)
         self.gaining = node.is_root and (closed > _STALLED or node.longest < LONG_CYCLE)
         if self.gaining:
             self._push(node._replace(longest=node.longest + SHORT_CYCLE))

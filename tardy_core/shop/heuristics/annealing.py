@@ -54,7 +54,9 @@ class Annealing(Search):
     def run(self, work: int, budget: Budget) -> None:
         """Go on with the cycles."""
         self._granted, self._budget = self._spent + work, budget
-        while self._spent < self._granted and not (self.done or out_of_time(budget)):
+        while self._spent < self._granted and not self.done:
+            if self._deadline.passed() or out_of_time(budget):
+                break
             next(self._course)
 
     def _cycles(self) -> Iterator[None]:
@@ -101,7 +103,7 @@ class Annealing(Search):
         length: int,
         last: bool = False,
     ) -> Generator[None, None, Schedule]:
-        """Cool a schedule over so much work, or until the deadline if `last`; return the best met."""
+        """Cool a schedule over so much work, or to the deadline if `last`; return the best met."""
         (hot, cold), done, best = temperatures, 0.0, current
         while done < 1:
             left = self._reach() + 1 if last else (1 - done) * length

@@ -82,7 +82,7 @@ def _append(
     `each` has the machines' states. With `FOREVER` for `start`, the job runs only if on time.
     Returns about when the next of its machines is free.
     """
-    least, soonest, second = (1, FOREVER), FOREVER, FOREVER
+    least, soonest, second = (FOREVER, FOREVER), FOREVER, FOREVER
     family = finish = 0
     for index in range(problem.first[job], problem.first[job + 1]):
         window = problem.windows[index]

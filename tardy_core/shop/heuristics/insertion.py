@@ -13,7 +13,7 @@ from tardy_core.shop.machines import earliest_end, latest_start, setup
 from tardy_core.shop.problem import Problem, eligible
 
 MOST_PLACES = 64
-"""Places that are tried on one machine for one window."""
+"""Of more places than this for one window on one machine, only every so many are tried."""
 
 
 class Costs(NamedTuple):
@@ -57,9 +57,13 @@ def best_place(
             route, size = routes.slots[np.uint64(machine)], routes.size[np.uint64(machine)]
             if size + 2 == len(route) or not among[np.uint64(machine)]:
                 continue
-            first = first_place(route, size, release + duration)
+            position, stride = first_place(route, size, release + duration), 1
+            if size - position > MOST_PLACES:
+                stride += (first_place(route, size, due) - position) // MOST_PLACES
             tried += 4
-            for position in range(first, min(size + 2, first + MOST_PLACES)):
+            position -= stride
+            while position + stride <= size + 1:
+                position += stride
                 before, after = route[np.uint64(position - 1)], route[np.uint64(position)]
                 if before["end"] + duration > due:
                     break

@@ -1,4 +1,4 @@
-"""A population of unlike schedules, whose children take some machines or some time from each parent."""
+"""A population of unlike schedules, whose children take machines or time from each parent."""
 
 import numpy as np
 from numpy.random import Generator
