@@ -99,7 +99,7 @@ def test_greedy_uses_the_whole_of_a_wide_window():
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_proof_repeats_exactly(threads):
-    one, other = (solve(plant(22), time_limit=600, threads=threads) for _ in range(2))
+    one, other = (solve(plant(22), time_limit=inf, threads=threads) for _ in range(2))
     assert one.status == "optimal"
     assert (one.start == other.start).all()
     assert (one.machine == other.machine).all()

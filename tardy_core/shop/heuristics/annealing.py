@@ -7,6 +7,7 @@ many, it breeds a population instead.
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from math import inf, isqrt
+from time import perf_counter
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Annealing(Search):
     ) -> None:
         super().__init__(problem, best)
         self._parameters, self._deadline, self._spread = parameters, deadline, spread
-        self._rng, self._limit = np.random.default_rng(seed), deadline.left()
+        self._rng, self._began = np.random.default_rng(seed), perf_counter()
         self._spent = self._granted = 0
         self._course = self._cycles()
 
@@ -79,8 +80,9 @@ class Annealing(Search):
 
     def _reach(self) -> float:
         """The work that can still be done, at the pace so far."""
-        left = self._deadline.left()
-        return left * self._spent / (self._limit - left) if self._spent else inf
+        if not self._spent:
+            return inf
+        return self._deadline.left() * self._spent / (perf_counter() - self._began)
 
     def _breed(self, length: int, children: int, last: bool) -> Iterator[None]:
         population, began = Population(self.problem, isqrt(children), self._rng), self._spent
