@@ -17,6 +17,7 @@ from tardy_core.model.checker import check
 from tardy_core.model.instance import ANY, Instance
 from tardy_core.model.result import Result, Status
 from tardy_core.planning.jobs import Jobs
+from tardy_core.planning.late_jobs import place_by_the_clock
 from tardy_core.planning.sequences import Machine, first_fit, machines_of
 from tardy_core.planning.setups import set_ups, without_late
 from tardy_core.planning.tables.table import printable
@@ -159,7 +160,7 @@ def make_plan(jobs: Jobs, solver: Solver = solve, *, drop_late: bool = False) ->
     for job in jobs.pinned_late.filter("required")["job"]:
         raise _with_names(jobs, ClashError([job]))
     try:
-        return Plan(jobs, solver(jobs.instance), drop_late)
+        return Plan(jobs, place_by_the_clock(jobs, solver(jobs.instance)), drop_late)
     except ClashError as clash:
         raise _with_names(jobs, clash) from None
 

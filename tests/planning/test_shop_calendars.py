@@ -169,3 +169,14 @@ def test_the_optimum_is_the_wall_clocks(seed):
                 assert line.run(begin, run["setup"] // 60) == (begin, ready)
                 assert max(free, START * (start >= START)) <= begin < ready <= start
             free, family = end, job.family
+
+
+@pytest.mark.parametrize(("changeovers", "last"), [(None, "09 18:00"), ("1h", "10 08:00")])
+def test_late_jobs_do_not_wait_weeks_for_a_machine_that_seldom_works(changeovers, last):
+    """L2 has one job on time. The other seven take 28 hours of L1, or 34 with the set-ups."""
+    table = "release,duration,due\n" + "2027-03-08 06:00,4h,2027-03-08 10:00\n" * 8
+    calendar = "Mon-Fri 06:00-22:00; L2=Mon 06:00-10:00"
+    plan = plan_of(table, machines="L1,L2", calendar=calendar, changeovers=changeovers)
+    assert (plan.status, plan.objective) == ("optimal", 6)
+    ends = plan.jobs.orders.clock.text(plan.loads["end"])
+    assert ends.to_list() == [f"2027-03-{last}", "2027-03-08 10:00"]
