@@ -63,8 +63,9 @@ def _with_jobs(orders: Orders, alternatives: bool) -> pl.DataFrame:
     if not alternatives:
         orders.column("job").refuse(
             repeated,
-            "an earlier row has that name; if the rows are windows for one job, give "
-            "--alternatives, and if they are different jobs, give --column job= to number them",
+            "an earlier row has that name; if the job needs only one of its rows, as a choice of "
+            "windows or machines, give --alternatives, and if all must run, in any order, give "
+            "--column job= to number them",
         )
     rows = rows.with_columns(job=pl.col("row").min().over("name").rank("dense") - 1)
     for role, name in (("weight", "weight"), ("pinned", "pin")):

@@ -33,9 +33,8 @@ def test_machines_are_those_that_the_column_names(header):
     assert jobs.instance.alternatives.tolist() == [[1, 0, 1, 9, 2]]
 
 
-@pytest.mark.parametrize("table", ["Machine time,d\n3,9\n", "Line,p,d\n10,3,9\n20,3,9\n"])
-def test_a_duration_or_an_orders_line_is_no_machine(table):
-    assert "machine" not in jobs_of(table).orders.headers
+def test_machine_time_is_no_machine():
+    assert "machine" not in jobs_of("Machine time,d\n3,9\n").orders.headers
 
 
 @pytest.mark.parametrize(

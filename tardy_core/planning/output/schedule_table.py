@@ -9,6 +9,8 @@ from tardy_core.planning.tables.columns import is_plan
 from tardy_core.planning.values.clocks import DateClock
 
 TIMES = ("start", "end", "setup_start", "setup_end", "promise")
+_ON_REQUEST = ({"setup", "setup_start", "setup_end"}, {"promise", "reason"})
+"""The results that only some plans have."""
 
 
 def results(plan: Plan, shown: Callable[[pl.Series], pl.Series]) -> pl.DataFrame:
@@ -31,10 +33,14 @@ def results(plan: Plan, shown: Callable[[pl.Series], pl.Series]) -> pl.DataFrame
 def renamed(given: Collection[str], added: Collection[str]) -> dict[str, str]:
     """New names for those of the input's `given` columns that the `added` ones would hide.
 
-    An earlier plan's machines get a name that no later reading takes for where a job may run.
+    An earlier plan's machines get a name that no later reading takes for where a job may run. Its
+    set-ups and promises are renamed too, lest they be taken for this plan's.
     """
+    stale = {
+        name for names in _ON_REQUEST if is_plan(given) and names <= {*given} for name in names
+    }
     taken, names = {name.casefold() for name in given} | set(added), {}
-    for name in (name for name in given if name.casefold() in added):
+    for name in (name for name in given if name.casefold() in added or name in stale):
         names[name] = (
             "earlier machine" if name == "machine" and is_plan(given) else f"{name} (input)"
         )

@@ -20,6 +20,17 @@ _TIME = " time"
 """Ends the role of a column that holds the times of day for another's dates."""
 _LABELS = {"machine", "family"}
 """The roles whose cells are names. "Machine" is one, and "Machine hours" a duration."""
+_LOOKALIKES = (
+    ("line", r"^#?\d", "the lines of an order"),
+    ("machines|maschinen|resources|antennas", r"^\d\d?(\.0+)?$", "how many each job needs"),
+    (".*", r"^\d{1,4}[-./]\d\d?[-./]\d{4}\b|^\d{4}-\d\d-\d\d", "dates"),
+    (".*", r"^\d*\.\d*[1-9]\d*$|^\d+:\d\d", "hours or amounts"),
+    (".*", r"(?i)^(yes|no|true|false|ja|nein)$", "yes or no"),
+)
+"""Headers of the machine role, the look of most of their values, and what those may then be."""
+_VAGUE = {"line", "equipment", "anlage", "station", "resource", "ressource"}
+_MANY = 6
+"""Under a vague header, so many jobs with a machine each are no coincidence."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +61,7 @@ class Roles:
         earlier_plan = {"start", "end", "machine"} if is_plan(headers) else set()
         free = [header for header in headers if header not in {*found.values(), *earlier_plan}]
         for role in (role for role in self.headers if role not in chosen):
-            match _likeliest(self.headers[role], [h for h in free if self._suits(role, h, table)]):
+            match self._candidates(role, [h for h in free if _suits(role, h)], table):
                 case [header]:
                     found[role] = header
                 case [one, other] if role in _MOMENTS and _is_time(one) != _is_time(other):
@@ -69,14 +80,18 @@ class Roles:
         roles = (role + suffix for role in self.headers for suffix in ("", _TIME))
         return {role: found[role] for role in roles if role in found}
 
-    def _suits(self, role: str, header: str, table: Table) -> bool:
-        """Tells apart the headers that mean two things. Jobs' Line numbers are an order's lines."""
-        measured = bool(unit_in(header)) or "time" in words(header)
+    def likeliest(self, role: str, headers: Sequence[str]) -> str | None:
+        """The first of the headers that are likeliest for a role, if any is."""
+        return next(iter(_likeliest(self.headers[role], headers)), None)
+
+    def _candidates(self, role: str, headers: list[str], table: Table) -> list[str]:
+        """The likeliest headers. An empty Machine column gives way to a filled Work centre."""
+        usual = self.headers[role]
         if role not in _LABELS:
-            return measured or _key(header) != "machine"
-        if "job" in self.headers and _key(header) == "line":
-            return not (measured or table.column(header).text.str.contains(r"^[\d.]+$").all())
-        return not measured
+            return _likeliest(usual, headers)
+        known = (header for header in headers if self._role_of.get(_key(header)) == role)
+        filled = [header for header in known if table.column(header).optional().text.count()]
+        return _likeliest(usual, filled) or _likeliest(usual, headers)
 
     def assign_beside(self, table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
         """`assign` for a table beside the jobs', which may share the headers `chosen` for those."""
@@ -110,6 +125,18 @@ def columns_of(table: Table, headers: Mapping[str, str]) -> dict[str, Column]:
     return columns
 
 
+def doubt_about_machines(column: Column) -> str | None:
+    """What else a column could hold, if only its header says that it names the machines."""
+    key, cells = _key(column.name), column.optional().text.drop_nulls()
+    distinct = cells.unique()
+    for headers, pattern, meaning in _LOOKALIKES:
+        if re.fullmatch(headers, key) and 2 * distinct.str.contains(pattern).sum() > len(distinct):
+            return meaning
+    if key in _VAGUE and len(distinct) == len(cells) >= _MANY:
+        return "what each job is for, as no two rows share one"
+    return None
+
+
 def is_plan(headers: Collection[str]) -> bool:
     """Whether a table with these headers is one of Tardy's own outputs."""
     return "tardy" in headers
@@ -122,6 +149,12 @@ def header_named(table: Table, name: str) -> str:
             if form(header) == form(name):
                 return header
     raise InputError(f'{table.source} has no column "{name}"; {table.listing}')
+
+
+def _suits(role: str, header: str) -> bool:
+    """Tells apart the headers that mean two things."""
+    measured = bool(unit_in(header)) or "time" in words(header)
+    return not measured if role in _LABELS else measured or _key(header) != "machine"
 
 
 def _is_time(header: str) -> bool:
@@ -147,7 +180,8 @@ def _key(header: str) -> str:
 
 
 _MACHINE = (
-    "machine|machines|machineid|machineno|machinename|eligiblemachines|maschine|maschinen "
+    "machine|machines|machineid|machineno|machinename|eligiblemachines|maschine|maschinen"
+    "|machinenr|machinenumber|machinecode|assignedmachine|allowedmachines "
     "workcentre|workcenter|workcentres|workcenters|workcentreno|workcenterno|workctr|arbeitsplatz "
     "resource|resources|resourceid|resourcename|ressource|antenna|antennas|antenne "
     "workstation|station|groundstation|equipment|anlage|productionline line|linie"

@@ -11,8 +11,9 @@ from tardy_core.model.instance import MAX_MACHINES
 from tardy_core.planning.limits import MAX_PAIRS, check_limit
 from tardy_core.planning.tables.table import Column, printable, tidy_names
 
-_SEPARATORS = r"\s*[;,|\n][;,|\s]*"
-_EVERY = r"(?i)^(?:any|all|alle|\*)$"
+_SEPARATORS = r"\s*(?:[;,|\n]|\s(?:or|oder)\s)[;,|\s]*"
+_EVERY = r"(?i)(?:^|;)(?:any(?: machine)?|all|alle|beliebig|tb[acd]|unassigned|\*|\?+)(?:;|$)"
+_JOINERS = r"(?i)\s*[/+&]\s*|\s+(?:and|und|or)\s+"
 _MOST_NAMED = 20
 """A message lists at most so many machines."""
 
@@ -82,6 +83,7 @@ def read_machines(option: int | str | Sequence[str] | None, column: Column | Non
     found = pl.Series(dtype=pl.String) if column is None else _names_in(column)
     if column is not None and option is None:
         check_limit(f"{column.source}: {column.name}", len(found), MAX_MACHINES, "machines")
+        _check_distinct(column, found)
     if option is None:
         return Machines(tuple(sorted(found, key=_in_natural_order)))
     if isinstance(option, int | str) and re.fullmatch(r"\s*[-+]?[\d.]+\s*", str(option)):
@@ -97,6 +99,33 @@ def read_machines(option: int | str | Sequence[str] | None, column: Column | Non
         f"give a number, or from 1 to {MAX_MACHINES:,} names that differ, as in L1,L2",
     )
     return Machines(tuple(names))
+
+
+def _check_distinct(column: Column, names: pl.Series) -> None:
+    """Refuse a name that would add a machine which the shop may not have: L1/L2, or L-01 by L1."""
+    spelt: dict[tuple[str, ...], str] = {}
+    for name in names:
+        spelt.setdefault(_parts(name), name)
+    for name in names:
+        joined, spaced = re.split(_JOINERS, name), name.split()
+        if (other := spelt[_parts(name)]) != name:
+            advice = f"if {name} is {other}, spell them alike"
+        elif (len(joined) > 1 and any(_parts(each) in spelt for each in joined)) or (
+            len(spaced) > 1 and all(_parts(each) in spelt for each in spaced)
+        ):
+            advice = "a job runs on one machine, and a choice of them is written L1;L2"
+        else:
+            continue
+        column.refuse(
+            _split(column).list.contains(name),
+            f"{advice}; if it is a machine of its own, name them all with --machines",
+        )
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    """A name's words and numbers, without case, marks and leading zeros."""
+    parts = re.findall(r"\d+|[^\W\d_]+", name.lower())
+    return tuple(part.lstrip("0") for part in parts) or (name,)
 
 
 def _count(text: str) -> int:
@@ -118,6 +147,7 @@ def _names_in(column: Column) -> pl.Series:
 def _split(column: Column, *, keyed: bool = False) -> pl.Series:
     """The list of names in each cell, or of their keys; null for any machine."""
     text = _plain(column.optional().text).str.replace_all(_SEPARATORS, ";").str.strip_chars(";")
+    text = text.str.replace_all(r"(\d)\.0+(;|$)", "$1$2")
     text = pl.select(printable(pl.lit(text))).to_series()
     text = text.set(text.str.contains(_EVERY) | (text == ""), None)
     return (name_key(text) if keyed else text).str.split(";")

@@ -11,7 +11,7 @@ from tardy_core.errors import InputError
 from tardy_core.model.instance import MAX_TIME
 from tardy_core.planning.limits import MAX_JOBS, check_limit
 from tardy_core.planning.reading import Mark, Reading
-from tardy_core.planning.tables.columns import JOBS, columns_of, is_plan
+from tardy_core.planning.tables.columns import JOBS, columns_of, doubt_about_machines, is_plan
 from tardy_core.planning.tables.sources import Source
 from tardy_core.planning.tables.table import Column, Table, read_table, tidy_names
 from tardy_core.planning.values.clocks import Clock, DateClock
@@ -94,6 +94,7 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
     shop, family = read_shop(cells, times, machines, rows, columns.get("family"))
     start, shop, start_notes = _start(times, release, shop)
     notes = (*table.notes, *times.notes, *release_notes, *start_notes, *weight_notes)
+    notes += _family_notes(table, headers, reading)
     rows = rows.with_columns(family=family)
     return Orders(table, headers, rows, shop, start, times.clock, weight_scale, notes)
 
@@ -110,9 +111,32 @@ def _headers(table: Table, reading: Reading) -> dict[str, str]:
     """Families count only beside changeovers, and an earlier plan's machines if no others do."""
     chosen = {**reading.columns} | ({"family": ""} if reading.changeovers is None else {})
     headers, given = JOBS.assign(table, chosen), table.cells.columns
+    if "machine" in headers and "machine" not in chosen:
+        _check_machines(table.column(headers["machine"]), reading)
     if is_plan(given) and "machine" in given and reading.machines is None:
         return headers if "machine" in {*headers, *chosen} else headers | {"machine": "machine"}
     return headers
+
+
+def _check_machines(column: Column, reading: Reading) -> None:
+    """Refuse a column that may not name machines, unless there is one machine either way."""
+    matters = reading.machines is not None or column.optional().text.drop_nulls().n_unique() > 1
+    if matters and (meaning := doubt_about_machines(column)):
+        raise InputError(
+            f"{column.source}: {column.name} could name machines, or hold {meaning}; give --column "
+            f'"machine={column.name}" if it names them, or --column machine= if no column does'
+        )
+
+
+def _family_notes(table: Table, headers: dict[str, str], reading: Reading) -> tuple[str, ...]:
+    """Say so if there are families and no changeovers, or the reverse."""
+    if reading.changeovers is not None:
+        note = "Every two jobs have a changeover between them; --column family=NAME groups them."
+        return () if "family" in headers else (note,)
+    free = [header for header in table.cells.columns if header not in headers.values()]
+    named = "family" in reading.columns
+    found = reading.columns["family"] if named else JOBS.likeliest("family", free)
+    return (f"A change of {found} takes no time; --changeovers gives it some.",) if found else ()
 
 
 def _names(table: Table, header: str | None) -> pl.Series:
