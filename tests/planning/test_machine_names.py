@@ -3,7 +3,8 @@
 import pytest
 
 from tardy_core import InputError
-from tardy_core.planning import schedule_table
+from tardy_core.planning import insist, schedule_table
+from tardy_core.planning.output.report import what_if
 from tests.planning.tables import jobs_of, plan_of
 
 
@@ -72,3 +73,9 @@ def test_an_earlier_plans_set_ups_are_not_passed_off_as_the_new_ones():
     assert [name for name in again if "setup" in name] == [
         f"{name} (input)" for name in ("setup", "setup_start", "setup_end")
     ]
+
+
+@pytest.mark.parametrize("job", ["A", "B"])
+def test_insisting_names_the_machine_of_a_late_or_an_on_time_job(job):
+    plan = plan_of("job,machine,p,d\nA,2,3,4\nB,2,3,4\n", machines=2)
+    assert "It would run on machine 2." in what_if(insist(plan, job))

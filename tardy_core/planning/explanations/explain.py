@@ -48,8 +48,9 @@ def _by_job(jobs: Jobs, reasons: pl.DataFrame) -> pl.DataFrame:
         alike = reasons.group_by("job", "row", "text", maintain_order=True)
         reasons = alike.agg(pl.col("machine").unique(maintain_order=True), pl.col("cut").any())
         names = pl.col("machine").list
+        listed = names.join(" or ").str.replace(r"^\d+\b", "machine $0")
         count = pl.format("{} machines", names.len())
-        where = pl.when(names.len() > _MOST_TOLD).then(count).otherwise(names.join(" or "))
+        where = pl.when(names.len() > _MOST_TOLD).then(count).otherwise(listed)
         where = (
             pl.when(names.len() == len(jobs.machines)).then(pl.lit("any machine")).otherwise(where)
         )

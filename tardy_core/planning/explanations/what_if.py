@@ -26,7 +26,7 @@ def insist(plan: Plan, name: str, solver: Solver = solve) -> Insistence:
     name = find_names(jobs.names, [name])[0]
     chosen = pl.col("name") == name
     if not plan.rows.filter(chosen)["tardy"].item():
-        return Insistence(name, Decimal(0))
+        return Insistence(name, Decimal(0), machine=_machine_of(plan, chosen))
     windows = jobs.windows.with_columns(pl.col("required") | chosen)
     required = jobs.instance.required | (jobs.names == name).to_numpy()
     instance = jobs.instance.replace(required=required)
@@ -45,5 +45,11 @@ def insist(plan: Plan, name: str, solver: Solver = solve) -> Insistence:
     if len(jobs.machines) == 1:
         return found
     losing = pl.Series(plan.result.machine[changed.filter("tardy")["job"]]).unique().sort()
-    machine = jobs.machines.named(other.rows.filter(chosen)["machine"]).item()
+    machine = _machine_of(other, chosen)
     return replace(found, machine=machine, bottleneck=tuple(jobs.machines.named(losing)))
+
+
+def _machine_of(plan: Plan, chosen: pl.Expr) -> str | None:
+    """Where the chosen job runs, if there are several machines."""
+    machines = plan.jobs.machines
+    return machines.named(plan.rows.filter(chosen)["machine"]).item() if len(machines) > 1 else None

@@ -120,9 +120,11 @@ def bottlenecks(plan: Plan) -> list[str]:
 
 
 def _blamed(machines: Sequence[str]) -> str:
-    return (
-        f"The {'bottlenecks are' if len(machines) > 1 else 'bottleneck is'} {', '.join(machines)}"
-    )
+    return f"The {'bottlenecks are' if len(machines) > 1 else 'bottleneck is'} {_called(machines)}"
+
+
+def _called(machines: Sequence[str]) -> str:
+    return ", ".join("machine " * name.isdigit() + name for name in machines)
 
 
 def reasons(plan: Plan) -> pl.DataFrame:
@@ -146,7 +148,8 @@ def what_if(insistence: Insistence) -> str:
     effects = [f"{', '.join(names)} would be {state}" for state, names in changes.items() if names]
     hedge = "" if insistence.proven else "about "
     rise = f"adds {hedge}{insistence.cost:,f} to the late weight"
-    cost = rise if insistence.cost else f"costs {hedge}nothing"
-    where = f" It would run on {insistence.machine}." if insistence.machine else ""
+    free = "costs nothing" if insistence.proven else "seems to cost nothing"
+    cost = rise if insistence.cost else free
+    where = f" It would run on {_called([insistence.machine])}." if insistence.machine else ""
     where += f" {_blamed(insistence.bottleneck)}." if insistence.bottleneck else ""
     return joined([f"{subject} {cost}: {'; '.join(effects) or 'no other job changes'}.{where}"])
