@@ -51,10 +51,10 @@ def solve(
     Ctrl-C during the search of `auto` returns the best schedule so far.
 
     Args:
-        instance: The jobs and the machine.
+        instance: The jobs and the machines.
         method: A name in `METHODS`; `auto` is the exact solver.
         time_limit: Seconds. Compiling and loading the kernels are not counted.
-        seed: The same seed gives the same proven schedule, on any number of threads.
+        seed: On one machine without set-ups, it fixes the proven schedule.
         threads: By default one a core.
         backend: One of the method's solvers; by default the first that takes the instance.
         model: A learned method's folder; by default the shipped weights.
@@ -92,7 +92,7 @@ def solve_many(
         instances: A `Batch` is the fastest form.
         method: A name in `METHODS`; `auto` is the exact solver.
         time_limit: Seconds for each instance. Compiling and loading the kernels are not counted.
-        seed: The same seed gives the same proven schedule, on any number of threads.
+        seed: On one machine without set-ups, it fixes the proven schedule.
         threads: By default one a core.
         backend: One of the method's solvers; by default the first that takes the instance.
         model: A learned method's folder; by default the shipped weights.

@@ -63,7 +63,7 @@ class BranchAndPrice(Prover):
         self._ages = count()
         groups = twins(problem, options)
         self.next_work = sum(
-            _WORK_A_PAIR * np.count_nonzero(options["machine"] == each[0]) ** 2 for each in groups
+            _WORK_A_PAIR * int(np.sum(options["machine"] == each[0])) ** 2 for each in groups
         )
         self._push(
             Node(options, problem.required, problem.weight - cost, memory, inf, SHORT_CYCLE, True)

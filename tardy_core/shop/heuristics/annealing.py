@@ -66,7 +66,7 @@ class Annealing(Search):
         while True:
             if last := self._reach() < _GROWTH * length:
                 length = int(self._reach()) + 1
-            running = np.count_nonzero(self.best.window >= 0)
+            running = int(np.count_nonzero(self.best.window >= 0))
             children = length // (_CHILD_WORK * max(running, 20) ** 2)
             if children >= _FEWEST_CHILDREN and running and not slice_size(self.problem):
                 yield from self._breed(
