@@ -28,6 +28,7 @@ _PRIVATE = {
 def prefect_home(workspace: Workspace) -> Path:
     """The folder for what Prefect writes, and for the cache that torch would leave in /tmp."""
     (home := workspace.root / "prefect").mkdir(exist_ok=True)
+    home.chmod(0o700)  # Its database holds the secrets of blocks.
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(home / "torch"))
     return home
 

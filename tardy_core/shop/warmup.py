@@ -42,6 +42,6 @@ def warm_up() -> None:
     search_states(
         line, node, 0, relax(line.problem, node, 0, cost, RESOLUTION, 2, budget), 1, budget
     )
-    RootSearch(problem, none, roots, cost).run(1, budget)
-    BranchAndPrice(problem, none, options, cost).run(1, budget)
+    RootSearch(problem, none, roots, cost).step(1, budget)
+    BranchAndPrice(problem, none, options, cost).step(1, budget)
     spent(budget, ENDLESS)

@@ -353,6 +353,7 @@ def test_the_secret_is_written_in_one_private_file_alone(up):
     files = filter(Path.is_file, up.workspace.root.rglob("*"))
     (file,) = (each for each in files if up.secret.encode() in each.read_bytes())
     assert (file.name, file.stat().st_mode & 0o777) == ("prefect.secret", 0o600)
+    assert (up.workspace.root / "prefect").stat().st_mode & 0o777 == 0o700
 
 
 @pytest.mark.slow

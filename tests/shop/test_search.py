@@ -1,6 +1,8 @@
 """The solver on shops too large to enumerate: slices, breeding, threads and the caller's hooks."""
 
 import signal
+import subprocess
+import sys
 from math import inf
 
 import numpy as np
@@ -123,3 +125,24 @@ def test_solve_many_takes_shops_among_single_machines():
     for instance, result in zip(instances, solve_many(instances), strict=True):
         check(instance, result)
         assert result.objective == result.lower_bound == solve(instance).objective
+
+
+def test_warming_up_leaves_no_kernel_to_load_while_the_clock_runs():
+    program = """
+import gc
+from numba.core.dispatcher import Dispatcher
+from tardy_core import solve
+from tardy_core.shop.warmup import warm_up
+from tests.shop.test_search import plant
+
+def loaded():
+    kernels = (each for each in gc.get_objects() if issubclass(type(each), Dispatcher))
+    return {(each.__name__, len(each.overloads)) for each in kernels if each.overloads}
+
+warm_up()
+before = loaded()
+for shop in plant(22), plant(60).replace(setups=None), plant(1500):
+    solve(shop, time_limit=0.5, initial=solve(shop, "greedy"))
+print(sorted(loaded() - before))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
