@@ -94,10 +94,10 @@ def satnet(options: argparse.Namespace) -> Iterator[Row]:
 
 
 def orienteering(options: argparse.Namespace) -> Iterator[Row]:
-    trial = Trial("orienteering", shops.orienteering(options.shared)[:: options.every])
-    on_time = np.array([case.instance.weight.sum() for case in trial.cases]) - trial.reference
     processes = Options().workers if options.side_by_side else 1
-    for limit in options.short, options.long:
+    for limit, every in (options.short, 1), (options.long, options.every):
+        trial = Trial("orienteering", shops.orienteering(options.shared)[::every])
+        on_time = np.array([case.instance.weight.sum() for case in trial.cases]) - trial.reference
         ours, theirs = (
             ((trial.run(solver, limit, processes).objective - trial.reference) / on_time).mean()
             for solver in (partial(solve, threads=1), pyvrp)
@@ -180,7 +180,7 @@ def main() -> None:
         type=int,
         default=1,
         metavar="K",
-        help="every k-th of orienteering, proofs, large",
+        help="every k-th case of proofs and large, and of orienteering at the long limit",
     )
     add("--side-by-side", action="store_true", help="one case of orienteering on each core")
     options = parser.parse_intermixed_args()

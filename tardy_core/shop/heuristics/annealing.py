@@ -6,7 +6,7 @@ many, it breeds a population instead.
 
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
-from math import inf, isqrt
+from math import ceil, inf, isqrt
 from time import perf_counter
 
 import numpy as np
@@ -26,7 +26,7 @@ _FIRST_WORK_A_JOB, _GROWTH = 3000, 4
 _FULL_HEAT_WORK_A_JOB = 300_000
 """A cycle with less work starts cooler, since it could not mend what the heat undoes."""
 
-_CHILD_WORK, _FEWEST_CHILDREN, _USUAL_CHILDREN = 1500, 24, 80
+_CHILD_WORK, _FEWEST_CHILDREN, _USUAL_CHILDREN = 400, 24, 80
 """Cooling a child takes at least this work times the square of the jobs that run. A cycle breeds
 if it can afford the fewest; past the usual number, children grow both longer and more."""
 
@@ -48,8 +48,8 @@ class Annealing(Search):
     ) -> None:
         super().__init__(problem, best)
         self._parameters, self._deadline, self._spread = parameters, deadline, spread
-        self._rng, self._began = np.random.default_rng(seed), perf_counter()
-        self._spent = self._granted = 0
+        self._rng = np.random.default_rng(seed)
+        self._spent, self._granted, self._seconds = 0, 0, 0.0
         self._course = self._cycles()
 
     def run(self, work: int, budget: Budget) -> None:
@@ -58,14 +58,17 @@ class Annealing(Search):
         while self._spent < self._granted and not self.done:
             if self._deadline.passed() or out_of_time(budget):
                 break
-            next(self._course)
+            began = perf_counter()
+            next(self._course, None)
+            self._seconds += perf_counter() - began
 
     def _cycles(self) -> Iterator[None]:
         """Yields after each piece of work."""
         length = _FIRST_WORK_A_JOB * len(self.problem.weight)
-        while True:
-            if last := self._reach() < _GROWTH * length:
-                length = int(self._reach()) + 1
+        while not self._deadline.passed():
+            reach = self._deadline.left() * self._spent / self._seconds if self._spent else inf
+            if last := reach < _GROWTH * length:
+                length = int(reach) + 1
             running = int(np.count_nonzero(self.best.window >= 0))
             children = length // (_CHILD_WORK * max(running, 20) ** 2)
             if children >= _FEWEST_CHILDREN and running and not slice_size(self.problem):
@@ -78,24 +81,25 @@ class Annealing(Search):
                 yield from self._cool(self.best, self._parameters, (hot, cold), length, last)
             length *= _GROWTH
 
-    def _reach(self) -> float:
-        """The work that can still be done, at the pace so far."""
-        if not self._spent:
-            return inf
-        return self._deadline.left() * self._spent / (perf_counter() - self._began)
+    def _progress(self, length: int, last: bool) -> Callable[[], float]:
+        """Tells what share is done of so much work from now on, or of the time left if `last`."""
+        spent, left = self._spent, self._deadline.left()
+        if last:
+            return lambda: 1 - self._deadline.left() / left if left else 1
+        return lambda: (self._spent - spent) / length
 
     def _breed(self, length: int, children: int, last: bool) -> Iterator[None]:
-        population, began = Population(self.problem, isqrt(children), self._rng), self._spent
+        population = Population(self.problem, isqrt(children), self._rng)
+        progress = self._progress(length, last)
         population.add(self.best, 0)
         start = self.best if self.problem.required.any() else empty_schedule(len(self.best.window))
-        while (done := self._spent - began) < length:
-            length = done + int(self._reach()) + 1 if last else length
+        while (done := progress()) < 1:
             parameters = self._parameters.varied(self._rng)
             hot = parameters.child_hot if population.full else parameters.founder_hot
             child = population.child() if population.full else start
             temperatures = hot, parameters.child_cold
             found = yield from self._cool(child, parameters, temperatures, length // children + 1)
-            population.add(found, _ALIKE * (1 - done / length))
+            population.add(found, _ALIKE * (1 - done))
 
     def _cool(
         self,
@@ -106,12 +110,10 @@ class Annealing(Search):
         last: bool = False,
     ) -> Generator[None, None, Schedule]:
         """Cool a schedule over so much work, or to the deadline if `last`; return the best met."""
-        (hot, cold), done, best = temperatures, 0.0, current
-        while done < 1:
-            left = self._reach() + 1 if last else (1 - done) * length
-            work = max(min(self._granted - self._spent, int(left)), 1)
-            before, done = done, done + (1 - done) * work / left if work < int(left) else 1
-            stretch = hot * (cold / hot) ** before, hot * (cold / hot) ** done
+        (hot, cold), progress, best = temperatures, self._progress(length, last), current
+        while (done := progress()) < 1:
+            work = min(self._granted - self._spent, ceil((1 - done) * length))
+            stretch = hot * (cold / hot) ** done, hot * (cold / hot) ** (done + work / length)
             found, current = self._anneal(current, parameters, stretch, work)
             best = max(found, best, key=lambda each: each.value(self.problem))
             self.offer(best)
