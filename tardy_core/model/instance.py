@@ -146,8 +146,12 @@ class Instance:
     def features(self) -> list[Feature]:
         """What the instance uses beyond releases, durations, due dates and weights."""
         several, setups = self.machines > 1, self.setups.size and self.setups.any()
+        required = np.count_nonzero(self.required)
+        rows = len(self.alternatives) + len(self.downtime) + len(self.initial_state)
+        if not (several or setups or required or rows):
+            return []  # The table below would take a tenth of a small solve.
         uses = (
-            (Feature.REQUIRED, np.count_nonzero(self.required)),
+            (Feature.REQUIRED, required),
             (Feature.ALTERNATIVES, len(self.alternatives)),
             (Feature.DOWNTIME, len(self.downtime)),
             (Feature.MACHINES, several),
@@ -244,7 +248,10 @@ def _given(values: Any) -> bool:
 
 
 def _optional(values: Any, name: str, size: int, default: int) -> Ints:
-    return _column(values, name, size) if _given(values) else np.full(size, default, np.int64)
+    if _given(values):
+        return _column(values, name, size)
+    (column := np.empty(size, np.int64)).fill(default)  # Quicker than `np.full` for few jobs.
+    return column
 
 
 def _flags(values: Any, size: int) -> Flags:
