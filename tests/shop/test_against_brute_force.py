@@ -98,3 +98,10 @@ def test_a_job_that_needs_no_machine_is_late_only_if_the_shortcut_pays(weight, l
     check(instance, result := solve(instance))
     assert (result.status, np.flatnonzero(result.tardy).tolist()) == ("optimal", late)
     assert result.objective == optimum(instance)
+
+
+@pytest.mark.parametrize("unit", [1, 2**55])
+def test_the_pooled_bound_knows_that_machines_are_down(unit):
+    stops = [(0, 2 * unit, 8 * unit), (1, 0, 4 * unit)]
+    instance = Instance([0] * 6, [2 * unit] * 6, [8 * unit] * 6, machines=2, downtime=stops)
+    assert solve(instance, "greedy").lower_bound == optimum(instance) == 3

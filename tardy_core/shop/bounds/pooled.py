@@ -1,15 +1,16 @@
-"""A bound in n log n steps, from taking m machines as one that is m times as fast.
+"""A bound in n log n steps, from taking the machines as one, as fast as all that are up together.
 
 Any schedule can be run on that machine with interruptions: at each moment, each running job gets
-a share 1/m of it. So the preemptive bound of one machine holds. A job counts with its shortest
-duration, from its first release to its last due date.
+one machine's share of it. So the preemptive bound of one machine holds. A job counts with its
+shortest duration, from its first release to its last due date; and with its shortest set-up, unless
+downtime could push that further from it.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tardy_core.arrays import Floats, Ints
+from tardy_core.arrays import Floats, Ints, offsets_of
 from tardy_core.model.instance import MAX_SPAN, Windows
 from tardy_core.runtime.budget import Budget
 from tardy_core.shop.problem import Problem
@@ -26,17 +27,19 @@ class Pooled(NamedTuple):
 
 
 def pooled_bound(problem: Problem, budget: Budget) -> Pooled:
-    """Solve the pooled problem. It ignores downtime, and which machine may run which job."""
+    """Solve the pooled problem. It ignores which machine may run which job."""
     count, jobs = len(problem.machines.each), np.flatnonzero(problem.weight)
     windows = problem.windows[problem.windows["weight"] > 0]
     first = np.searchsorted(windows["job"], jobs)
-    setup = least_setups(problem)[windows["family"]]
+    stops = np.array([problem.machines.stop_start, problem.machines.stop_end])
+    setup = 0 if stops.size else least_setups(problem)[windows["family"]]
     release = np.minimum.reduceat(windows["release"] - setup, first)
     duration = np.minimum.reduceat(windows["duration"] + setup, first)
     due = np.maximum.reduceat(windows["due"], first)
     coarse = int(due.max(initial=0) - release.min(initial=0)) * count // MAX_SPAN + 1
-    times = release // coarse * count, duration // coarse, -(-due // coarse) * count
-    one = prepare(Windows(jobs, *times), problem.weight, problem.required)
+    stops = np.sort(stops.clip(0, due.max(initial=0)) // coarse)
+    release, due = (_uptime(each, count, stops) for each in (release // coarse, -(-due // coarse)))
+    one = prepare(Windows(jobs, release, duration // coarse, due), problem.weight, problem.required)
     prices = preemptive_prices(one, budget)
     share = np.ones(len(problem.weight))
     share[one.job] = prices.amount / one.duration
@@ -44,6 +47,15 @@ def pooled_bound(problem: Problem, budget: Budget) -> Pooled:
     return Pooled(
         free + whole_bound(one, prices) * one.unit, share, payments(one, prices, one.unit)
     )
+
+
+def _uptime(times: Ints, count: int, stops: Ints) -> Ints:
+    """All the machines' time up to each of `times`, less the stops: sorted starts, and ends."""
+    uptime = times * count
+    for sign, edges in zip((-1, 1), stops, strict=True):
+        passed = np.searchsorted(edges, times)
+        uptime += sign * (passed * times - offsets_of(edges)[passed])  # Any overflow cancels.
+    return uptime
 
 
 def least_setups(problem: Problem) -> Ints:
