@@ -39,6 +39,9 @@ def solve(
     alternatives: Annotated[
         bool, in_table("Rows that share a name are one job's windows.", None, "--alternatives")
     ] = False,
+    where: Annotated[
+        list[str] | None, in_table('Which rows count, as in "Status!=Done".', "CONDITION")
+    ] = None,
     require: Annotated[list[str] | None, in_table("A job that must be on time.", "JOB")] = None,
     machines: Annotated[
         str | None, in_machine("How many, or their names (default: the table's).", "N|NAME,...")
@@ -109,6 +112,7 @@ def solve(
         alternatives=alternatives,
         pins=pairs("--pin", pin),
         required=require or (),
+        where=where or (),
         dates=cast(Any, dates),
         decimal=cast(Any, decimal),
         sheet=sheet,

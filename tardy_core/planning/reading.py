@@ -71,6 +71,7 @@ class Reading(TableReading):
         alternatives: Rows that share a name are one job's windows, of which one is used.
         pins: The fixed start of each named job, and perhaps its machine, as in "08:00@L2".
         required: Jobs that must be on time, besides those that the table marks.
+        where: Conditions that a row must meet to count, as in "Status!=Done".
         dates: Whether day or month is first, or how numbers stand for dates, where that is unclear.
     """
 
@@ -87,6 +88,7 @@ class Reading(TableReading):
     alternatives: bool = False
     pins: Mapping[str, str | int | float | datetime | date] = field(default_factory=dict)
     required: Sequence[str] = ()
+    where: str | Sequence[str] = ()
     dates: Dates | None = None
 
     def __post_init__(self) -> None:
