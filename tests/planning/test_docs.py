@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+PAGES = ("planning", "columns", "formats", "flowshop")
 BLOCKS = re.findall(
     r"```(sh|python)\n(.*?)```(?:\s*```text\n(.*?)```)?",
-    "".join((ROOT / page).read_text() for page in ("docs/planning.md", "docs/flowshop.md")),
+    "".join((ROOT / f"docs/{page}.md").read_text() for page in PAGES),
     re.S,
 )
 
