@@ -237,3 +237,11 @@ def test_months_are_not_taken_for_another_columns_unit():
     with pytest.raises(InputError, match="no fixed length"):
         read_jobs(upload("Duration (months),Due (weeks)\n2,3\n"))
     assert len(read_jobs(upload("Duration (months),Due (months)\n2,3\n"))) == 1
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Berlin", "America/Santiago"])
+def test_a_deadline_at_the_end_of_a_day_is_shown_as_that_day(zone):
+    table = "p,d\n1h,2027-09-04\n1h,2027-09-04 23:59\n"  # Santiago's clocks skip that midnight.
+    orders = jobs_of(table, zone=zone, start="2027-09-01").orders
+    due = orders.rows["due"].extend_constant(None, 1)
+    assert orders.clock.deadlines(due).to_list() == ["2027-09-04", orders.clock.text(due)[1], None]

@@ -28,6 +28,10 @@ class NumberClock:
         rest = (":" + seconds.str.replace(r"^(\d)\b", "0$1")).str.replace("^:00$", "")
         return hours + ":" + minutes.str.zfill(2) + rest
 
+    def deadlines(self, ticks: pl.Series) -> pl.Series:
+        """Due dates, which are written as any other moments are."""
+        return self.text(ticks)
+
     def lengths(self, ticks: pl.Series) -> pl.Series:
         """Amounts of time, as text."""
         return self.text(ticks)
@@ -62,6 +66,12 @@ class DateClock:
         sign = (minutes < 0).replace_strict({True: "-", False: "+"}, return_dtype=pl.String)
         hours, rest = (minutes.abs() // 60).cast(pl.String), (minutes.abs() % 60).cast(pl.String)
         return wall + sign + hours.str.zfill(2) + ":" + rest.str.zfill(2)
+
+    def deadlines(self, ticks: pl.Series) -> pl.Series:
+        """Like `text`, but the moment at which a day ends is written as that day's bare date."""
+        last_day = self.axis(ticks - 1).dt.date()  # Clocks may skip midnight itself.
+        within_a_day = last_day == self.axis(ticks).dt.date()
+        return self.text(ticks).zip_with(within_a_day, last_day.cast(pl.String))
 
     def lengths(self, ticks: pl.Series) -> pl.Series:
         """Amounts of time, written like 1h30m."""
