@@ -61,11 +61,17 @@ def _with_jobs(orders: Orders, alternatives: bool) -> pl.DataFrame:
     if not repeated.any():
         return rows.with_columns(weight, job="row")
     if not alternatives:
+        moves = rows.select(_MACHINE.ne_missing(_MACHINE.first().over("name")).any()).item()
+        otherwise = (
+            "if they are its steps, and all jobs take one route, use tardy flowshop"
+            if moves
+            else "if they are jobs of their own, which may run in any order, give --column job= to "
+            "number them"
+        )
         orders.column("job").refuse(
             repeated,
             "an earlier row has that name; if the job needs only one of its rows, as a choice of "
-            "windows or machines, give --alternatives, and if all must run, in any order, give "
-            "--column job= to number them",
+            f"windows or machines, give --alternatives, and {otherwise}",
         )
     rows = rows.with_columns(job=pl.col("row").min().over("name").rank("dense") - 1)
     for role, name in (("weight", "weight"), ("pinned", "pin")):
@@ -73,7 +79,7 @@ def _with_jobs(orders: Orders, alternatives: bool) -> pl.DataFrame:
         if role in orders.headers:
             orders.column(role).refuse(differs.to_series(), "another row of this job differs")
     return (
-        rows.with_columns(pl.col("weight", "required").max().over("job"))
+        rows.with_columns(pl.col("weight", "required", "uninterrupted").max().over("job"))
         .filter(PINNED | ~PINNED.any().over("job"))
         .with_columns(weight)
     )

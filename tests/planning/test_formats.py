@@ -85,10 +85,10 @@ def test_spaces_inside_quotes_are_kept():
 
 
 def test_other_headers_are_mapped_and_the_rest_left_alone():
-    table = "Lot,Takes,Due,Until,Set-up,Weight (kg),Order date\nA,2,1,5,9,40,3\n"
+    table = "Lot,Takes,Due,Until,Lead time,Weight (kg),Order date\nA,2,1,5,9,40,3\n"
     orders = jobs_of(table, columns={"job": "lot", "duration": "Takes", "due": "Until"}).orders
     assert orders.headers == {"job": "Lot", "duration": "Takes", "due": "Until"}
-    assert orders.unused == ["Due", "Set-up", "Weight (kg)", "Order date"]
+    assert orders.unused == ["Due", "Lead time", "Weight (kg)", "Order date"]
 
 
 @pytest.mark.parametrize("last", ["Total,2,7,x", "Total,2,7,", "B,1,7,Total"])
@@ -176,7 +176,7 @@ def swollen_workbook():
 REFUSED = [
     ("job,p,d\nA,3,9\n\nB,soon,8\n", 'jobs.csv, row 4: p is "soon"'),
     ("job,p,d\nA,-3,9\n", 'row 2: p is "-3"; a duration cannot be negative'),
-    ("job,p,d\nA,3\n", "row 2: d is empty"),
+    ("job,d,p\nA,3\n", "row 2: p is empty"),
     ("job,p,d\nA,3,inf\n", 'd is "inf"'),
     ("job,p,d\nA,1,5,9\n", "row 2: a cell past the last column"),
     ('job,p,d\n"A,1,5\nB,1,5\n', "unclosed quote"),
@@ -191,7 +191,7 @@ REFUSED = [
     ("p,Due date,Due time\n1,2027-03-15,8\n", "it must be a time of day"),
     (b"\xd0\xcf\x11\xe0 locked", "with no password"),
     (workbook({"Jobs": [["p", "d"], [1, "1.200"]]}), "--decimal point"),
-    ("job,p,d\nD,,\nE,1,2\n", "row 2: d is empty;"),
+    ("job,p,d\nD,,\nE,1,2\n", "row 2: p is empty;"),
     ("p,d\n1,1e19\n", "past 2\\^63"),
     ("p,d\n1e-30,1\n", "at most 18 decimals"),
     (" \n", "is empty"),

@@ -1,103 +1,118 @@
 """Decides which column has which role, such as duration or due, by its header."""
 
 import re
-import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from tardy_core.errors import InputError
+from tardy_core.planning.tables.headers import FAMILY, MACHINE, OF_JOBS, is_measured, key
 from tardy_core.planning.tables.table import Column, Table
-from tardy_core.planning.values.units import UNITS, unit_in, words
+from tardy_core.planning.values.units import words
 
-_FILLERS = {"date", "time", "datetime", "at", "by", "in", "is", "of", "the", "j", "i", "utc"}
-_OWNERS = {"job", "order", "task", "est", "estimated", "expected", "planned"}
 _MASS = re.compile(r"(?i)[(\[_ ](kg|g|t|lbs?|tons?|tonnes)\W*$")
-"""A header in a unit of mass has no role, even if it is called Weight."""
-_MOMENTS = {"release", "due", "pinned", "start", "end"}
+"""A header in a unit of mass can only be about quantities, even if it is called Weight."""
+_MOMENTS = {"release", "due", "pinned", "started", "start", "end"}
 """The roles whose date and time of day may stand in two columns."""
 _TIME = " time"
 """Ends the role of a column that holds the times of day for another's dates."""
 _LABELS = {"machine", "family"}
-"""The roles whose cells are names. "Machine" is one, and "Machine hours" a duration."""
-_LOOKALIKES = (
-    ("line", r"^#?\d", "the lines of an order"),
-    ("machines|maschinen|resources|antennas", r"^\d\d?(\.0+)?$", "how many each job needs"),
-    (".*", r"^\d{1,4}[-./]\d\d?[-./]\d{4}\b|^\d{4}-\d\d-\d\d", "dates"),
-    (".*", r"^\d*\.\d*[1-9]\d*$|^\d+:\d\d", "hours or amounts"),
-    (".*", r"(?i)^(yes|no|true|false|ja|nein)$", "yes or no"),
-)
-"""Headers of the machine role, the look of most of their values, and what those may then be."""
-_VAGUE = {"line", "equipment", "anlage", "station", "resource", "ressource"}
-_MANY = 6
-"""Under a vague header, so many jobs with a machine each are no coincidence."""
+"""The roles whose cells are names that the tables beside the jobs' use too."""
+_NEVER_MEASURED = {*_LABELS, "step", "predecessor", "quantity"}
+_ONLY_MEASURED = {"machine", "operation", "op", "standard", "std", "total", "piece", "cycle"}
+"""These head a time only if they say so: "Machine" holds names, and "Machine hours" a duration."""
+_RESULTS = {
+    "start",
+    "end",
+    "tardy",
+    "outcome",
+    "machine",
+    "promise",
+    "reason",
+    "lateness",
+    "change",
+}
+_SETUP_RESULTS = {"setup", "setup_start", "setup_end"}
+"""The columns that Tardy adds to a table; a later plan gives them the suffix " (input)"."""
 
 
 @dataclass(frozen=True)
 class Roles:
-    """For each role, the usual headers, the likeliest first; `|` joins equally likely ones."""
+    """For each role, the patterns of its usual headers, written as in `tables.headers`."""
 
     headers: Mapping[str, str]
-    needed: tuple[str, ...]
-    """The roles without which a table is refused."""
 
     def score(self, headers: list[str], chosen: Mapping[str, str] | None = None) -> int:
         """How many of the roles these headers could fill; `chosen` has any that the user named."""
-        roles = self._role_of | {_key(header): role for role, header in (chosen or {}).items()}
-        keys = (_key(header) for header in headers)
-        return len({roles[key] for key in keys if key and key in roles})
+        named = {key(header): role for role, header in (chosen or {}).items() if header}
+        return len({named.get(key(header)) or self.role_of(header) for header in headers} - {None})
+
+    def role_of(self, header: str) -> str | None:
+        """The first role that the header could have."""
+        fitting = (role for role, usual in self._patterns.items() if usual.fullmatch(key(header)))
+        return next((role for role in fitting if _suits(role, header)), None)
 
     @cached_property
-    def _role_of(self) -> dict[str, str]:
-        return {
-            key: role for role, usual in self.headers.items() for key in re.split("[ |]", usual)
-        }
+    def _patterns(self) -> dict[str, re.Pattern[str]]:
+        return {role: re.compile(usual.replace(" ", "|")) for role, usual in self.headers.items()}
 
-    def assign(self, table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
-        """The header of each role that has one: the one `chosen`, or else the likeliest."""
+    def assign(
+        self, table: Table, chosen: Mapping[str, str], roles: Iterable[str] | None = None
+    ) -> dict[str, str]:
+        """The header of each role that has one: the one `chosen`, or else the likeliest.
+
+        Only `roles` are looked for, if they are given.
+        """
         self.check(chosen)
-        headers = table.cells.columns
         found = {role: header_named(table, name) for role, name in chosen.items() if name}
-        earlier_plan = {"start", "end", "machine"} if is_plan(headers) else set()
-        free = [header for header in headers if header not in {*found.values(), *earlier_plan}]
-        for role in (role for role in self.headers if role not in chosen):
-            match self._candidates(role, [h for h in free if _suits(role, h)], table):
-                case [header]:
-                    found[role] = header
-                case [one, other] if role in _MOMENTS and _is_time(one) != _is_time(other):
-                    found[role], found[role + _TIME] = sorted((one, other), key=_is_time)
-                case [_, *_] as several:
-                    raise InputError(
-                        f"{table.source}: {role} could be {' or '.join(several)}; "
-                        f"choose with --column {role}=NAME; {table.listing}"
-                    )
-        if missing := [role for role in self.needed if role not in found]:
-            options = " ".join(f"--column {role}=NAME" for role in missing)
-            raise InputError(
-                f"{table.source}: no column is known to be {' or '.join(missing)}; "
-                f"say which with {options}; {table.listing}"
-            )
-        roles = (role + suffix for role in self.headers for suffix in ("", _TIME))
-        return {role: found[role] for role in roles if role in found}
+        for role in (role for role in roles or self.headers if role not in chosen):
+            found |= self.find(role, table, free_headers(table, found))
+        return self.in_order(found)
 
-    def likeliest(self, role: str, headers: Sequence[str]) -> str | None:
-        """The first of the headers that are likeliest for a role, if any is."""
-        return next(iter(_likeliest(self.headers[role], headers)), None)
+    def find(self, role: str, table: Table, headers: Sequence[str]) -> dict[str, str]:
+        """The role with the likeliest of these headers, if any is; equally likely ones are refused.
 
-    def _candidates(self, role: str, headers: list[str], table: Table) -> list[str]:
-        """The likeliest headers. An empty Machine column gives way to a filled Work centre."""
-        usual = self.headers[role]
-        if role not in _LABELS:
-            return _likeliest(usual, headers)
-        known = (header for header in headers if self._role_of.get(_key(header)) == role)
-        filled = [header for header in known if table.column(header).optional().text.count()]
-        return _likeliest(usual, filled) or _likeliest(usual, headers)
+        An empty column gives way to a filled one, as Machine does to Work centre.
+        """
+        fitting = self.fitting(role, headers)
+        if len(fitting) > 1 and role in {*_LABELS, "duration"}:
+            fitting = [h for h in fitting if table.column(h).optional().text.count()] or fitting
+        match self.likeliest(role, fitting):
+            case []:
+                return {}
+            case [header]:
+                return {role: header}
+            case [one, other] if role in _MOMENTS and _is_time(one) != _is_time(other):
+                day, time = sorted((one, other), key=_is_time)
+                return {role: day, role + _TIME: time}
+            case several:
+                raise InputError(
+                    f"{table.source}: {role} could be {' or '.join(several)}; "
+                    f"choose with --column {role}=NAME; {table.listing}"
+                )
+
+    def fitting(self, role: str, headers: Iterable[str]) -> list[str]:
+        """Those of the headers that could have the role."""
+        return [h for h in headers if self._patterns[role].fullmatch(key(h)) and _suits(role, h)]
+
+    def likeliest(self, role: str, headers: Iterable[str]) -> list[str]:
+        """Those of the headers that are likeliest to have the role."""
+        fitting = self.fitting(role, headers)
+        tiers = self.headers[role].split()
+        return next(
+            filter(None, ([h for h in fitting if re.fullmatch(t, key(h))] for t in tiers)), []
+        )
+
+    def in_order(self, found: Mapping[str, str]) -> dict[str, str]:
+        """The headers in the order of their roles, each followed by those that add to it."""
+        order = list(self.headers)
+        return dict(sorted(found.items(), key=lambda each: order.index(each[0].split()[0])))
 
     def assign_beside(self, table: Table, chosen: Mapping[str, str]) -> dict[str, str]:
         """`assign` for a table beside the jobs', which may share the headers `chosen` for those."""
-        keys = set(map(_key, table.cells.columns))
+        keys = set(map(key, table.cells.columns))
         shared = _LABELS.intersection(
-            self.headers, (r for r, h in chosen.items() if _key(h) in keys)
+            self.headers, (r for r, h in chosen.items() if key(h) in keys)
         )
         return self.assign(table, {role: chosen[role] for role in shared})
 
@@ -107,7 +122,7 @@ class Roles:
             if name and role not in self.headers:
                 roles = ", ".join(self.headers)
                 raise InputError(f'there is no role "{role}"; choose from {roles}')
-            if not name and role in self.needed:
+            if not name and role == "due" and role in self.headers:
                 raise InputError(f"the role {role} cannot be left unused; name its column")
 
 
@@ -125,26 +140,27 @@ def columns_of(table: Table, headers: Mapping[str, str]) -> dict[str, Column]:
     return columns
 
 
-def doubt_about_machines(column: Column) -> str | None:
-    """What else a column could hold, if only its header says that it names the machines."""
-    key, cells = _key(column.name), column.optional().text.drop_nulls()
-    distinct = cells.unique()
-    for headers, pattern, meaning in _LOOKALIKES:
-        if re.fullmatch(headers, key) and 2 * distinct.str.contains(pattern).sum() > len(distinct):
-            return meaning
-    if key in _VAGUE and len(distinct) == len(cells) >= _MANY:
-        return "what each job is for, as no two rows share one"
-    return None
-
-
 def is_plan(headers: Collection[str]) -> bool:
     """Whether a table with these headers is one of Tardy's own outputs."""
     return "tardy" in headers
 
 
+def free_headers(table: Table, found: Mapping[str, str]) -> list[str]:
+    """The headers that have no role among those `found`, and are not results of an earlier plan."""
+    headers, taken = table.cells.columns, set(found.values())
+    if is_plan(headers):
+        stems = [header.replace(" (input)", "") for header in headers]
+        first = max(stems.index("tardy") - len(("start", "end")), 0)
+        results = _RESULTS | (_SETUP_RESULTS if "setup_start" in stems else set())
+        added = zip(headers[first:], stems[first:], strict=True)
+        taken |= {"start", "end", "machine", "earlier machine"} | (results & _SETUP_RESULTS)
+        taken |= {header for header, stem in added if stem in {*results, "earlier machine"}}
+    return [header for header in headers if header not in taken]
+
+
 def header_named(table: Table, name: str) -> str:
     """The header that an option names, give or take case and unit."""
-    for form in (str, words, _key):
+    for form in (str, words, key):
         for header in table.cells.columns:
             if form(header) == form(name):
                 return header
@@ -153,73 +169,27 @@ def header_named(table: Table, name: str) -> str:
 
 def _suits(role: str, header: str) -> bool:
     """Tells apart the headers that mean two things."""
-    measured = bool(unit_in(header)) or "time" in words(header)
-    return not measured if role in _LABELS else measured or _key(header) != "machine"
+    if _MASS.search(header) and "quantity" not in role and role != "per_piece":
+        return False
+    if role in _NEVER_MEASURED:
+        return not is_measured(header)
+    two_meanings = role in ("duration", "per_piece") and key(header) in _ONLY_MEASURED
+    return is_measured(header) or not two_meanings
 
 
 def _is_time(header: str) -> bool:
     return "time" in words(header) and "date" not in words(header)
 
 
-def _likeliest(usual: str, headers: Sequence[str]) -> list[str]:
-    keys = {header: _key(header) for header in headers if not _MASS.search(header)}
-    tiers = ([h for h, key in keys.items() if key in tier.split("|")] for tier in usual.split())
-    return next(filter(None, tiers), [])
-
-
-@lru_cache(4_096)  # The search for the header meets each cell once for every separator.
-def _key(header: str) -> str:
-    """A header without its case, unit and filling: "Job due date (UTC)" gives "due"."""
-    plain = unicodedata.normalize("NFKC", header).replace("#", " no ")
-    first, *rest = words(re.sub(r"(?<=.)[(\[].*", "", plain)) or [""]
-    rest = [word for word in rest if word not in _FILLERS and word not in UNITS]
-    if first in _FILLERS | _OWNERS and rest and rest[0] not in ("id", "no", "nr", "name", "number"):
-        return "".join(rest)
-    dated = first in {*_OWNERS, "required"} and {"date", "by"} & set(words(plain))
-    return first + "".join(rest) + ("date" if dated else "")
-
-
-_MACHINE = (
-    "machine|machines|machineid|machineno|machinename|eligiblemachines|maschine|maschinen"
-    "|machinenr|machinenumber|machinecode|assignedmachine|allowedmachines "
-    "workcentre|workcenter|workcentres|workcenters|workcentreno|workcenterno|workctr|arbeitsplatz "
-    "resource|resources|resourceid|resourcename|ressource|antenna|antennas|antenne "
-    "workstation|station|groundstation|equipment|anlage|productionline line|linie"
-)
-_FAMILY = (
-    "family|productfamily|setupfamily|setupgroup|changeoverfamily|changeovergroup|familie"
-    "|produktfamilie|rüstfamilie|rüstgruppe productgroup|produktgruppe"
-)
-
-JOBS = Roles(
-    {
-        "job": "job jobid|jobno|jobnumber|jobnr jobname order orderid|orderno|ordernumber|ordernr "
-        "workorder|wo auftrag|auftragsnummer|auftragsnr task taskid taskname id name request "
-        "ticket ordername j no item part product",
-        "release": "release|releasedate|releasetime|released|ready|available|availablefrom|arrival"
-        "|earliest|earlieststart|notbefore|r|rj|ri|freigabe|materialready start|from",
-        "duration": "duration|processing|processingtime|proc|process|p|pj|pi|dauer|durée"
-        "|bearbeitungszeit|dur run|runtime|machine|work|effort hours|hrs|minutes|mins|seconds|days"
-        " length|time",
-        "due": "due|duedate|duetime|d|dj|di|fällig|liefertermin|termin|échéance deadline"
-        " latestfinish|latestend|finish|needed|need|delivery|promised|promise requireddate",
-        "weight": "weight|w|wj|wi priority|prio|priorität|importance|penalty|value|revenue|profit",
-        "required": "required|mandatory|must|mustbeon|muston|mustfinish|pflicht",
-        "pinned": "pinned|pin|pinnedstart|pinnedto|fixedstart|lockedstart",
-        "machine": _MACHINE,
-        "family": _FAMILY,
-    },
-    needed=("duration", "due"),
-)
+JOBS = Roles(OF_JOBS)
 
 DOWNTIME = Roles(
     {
         "start": "start|from|begin|starts|downtimestart|von|beginn",
         "end": "end|to|until|finish|ends|stop|downtimeend|bis|ende",
         "duration": "duration|length|dauer",
-        "machine": _MACHINE,
+        "machine": MACHINE,
     },
-    needed=(),
 )
 
 CHANGEOVERS = Roles(
@@ -228,16 +198,14 @@ CHANGEOVERS = Roles(
         "to": "to|tofamily|familyto|toproduct|next|after|nach|zu",
         "duration": "duration|changeover|setup|dauer|rüstzeit hours|hrs|minutes|mins|min|seconds"
         "|length|time",
-        "machine": _MACHINE,
+        "machine": MACHINE,
     },
-    needed=(),
 )
 
 STATES = Roles(
     {
-        "machine": _MACHINE,
-        "family": f"{_FAMILY}|setupfor|setup|currentfamily|lastfamily",
+        "machine": MACHINE,
+        "family": f"{FAMILY}|setupfor|setup|currentfamily|lastfamily",
         "free": "free|freefrom|available|availablefrom|ready|busyuntil|frei|freiab start|from|time",
     },
-    needed=(),
 )

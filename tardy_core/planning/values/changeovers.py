@@ -17,8 +17,8 @@ from tardy_core.planning.values.machines import Machines, name_key
 from tardy_core.planning.values.numbers import decimal_mark
 from tardy_core.planning.values.units import NAMES, unit_in
 
-_PAIR = Roles({role: CHANGEOVERS.headers[role] for role in ("from", "to")}, ())
-_WHERE = Roles({"machine": CHANGEOVERS.headers["machine"]}, ())
+_PAIR = Roles({role: CHANGEOVERS.headers[role] for role in ("from", "to")})
+_WHERE = Roles({"machine": CHANGEOVERS.headers["machine"]})
 _MISSING = -1
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import partial
 from itertools import product
 from typing import get_args
@@ -19,6 +19,7 @@ from tardy_core.planning.values.shop import ShopCells, downtime_periods
 from tardy_core.planning.values.times import TimeColumns, read_times
 from tardy_core.planning.values.units import unit_of_option
 from tardy_core.planning.values.weights import read_weights
+from tardy_core.planning.values.where import conditions
 from tardy_core.planning.values.zones import Zone
 
 _DUE_DATES = (Column.of_option("due", []), Column.of_option("due (h)", ["12:00"]))
@@ -28,6 +29,7 @@ _DUE_DATES = (Column.of_option("due", []), Column.of_option("due (h)", ["12:00"]
 def check_options(reading: Reading) -> None:
     """Refuse the first option that is wrong whatever the table; one that it could settle passes."""
     JOBS.check(reading.columns)
+    conditions(reading.where)
     unit_of_option(reading.unit)
     if reading.encoding:
         _check_encoding(reading.encoding)
@@ -59,7 +61,7 @@ def _check_weights(reading: Reading, marks: Sequence[Mark]) -> None:
 def _check_times(reading: Reading, marks: Sequence[Mark]) -> None:
     """The start, the pins and the tables that the options name must have times of one kind."""
     cells = ShopCells.read(reading)
-    moments = option_moments(reading) | cells.moments
+    moments = option_moments(reading, date.today()) | cells.moments
     lengths = cells.lengths | {"duration": Column.of_option("duration", [])}
     if cells.changeovers:  # A table of jobs could give them their unit.
         read_durations(lengths.pop("changeover"), cells.changeovers.mark)

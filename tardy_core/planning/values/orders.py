@@ -1,8 +1,9 @@
 """Reads a table's rows as exact integers: names, windows, weights and pins, and the shop."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from fractions import Fraction
 
 import polars as pl
@@ -11,16 +12,24 @@ from tardy_core.errors import InputError
 from tardy_core.model.instance import MAX_TIME
 from tardy_core.planning.limits import MAX_JOBS, check_limit
 from tardy_core.planning.reading import Mark, Reading
-from tardy_core.planning.tables.columns import JOBS, columns_of, doubt_about_machines, is_plan
+from tardy_core.planning.tables.columns import JOBS, columns_of, free_headers
+from tardy_core.planning.tables.headers import INTERRUPTIBLE, key
 from tardy_core.planning.tables.sources import Source
 from tardy_core.planning.tables.table import Column, Table, read_table, tidy_names
 from tardy_core.planning.values.clocks import Clock, DateClock
-from tardy_core.planning.values.machines import Machines, read_machines
+from tardy_core.planning.values.dates import LIKE_A_DATE
+from tardy_core.planning.values.doubts import check_releases, check_unused
+from tardy_core.planning.values.job_columns import job_headers, naming_headers
+from tardy_core.planning.values.machines import Machines, name_key, read_machines
 from tardy_core.planning.values.numbers import Scale, decimal_mark
+from tardy_core.planning.values.selection import LeftOut, Selection, select_rows
 from tardy_core.planning.values.shop import Shop, ShopCells, read_shop
+from tardy_core.planning.values.steps import check_steps
 from tardy_core.planning.values.times import TimeColumns, Times, read_times
-from tardy_core.planning.values.weights import read_flags, read_weights
+from tardy_core.planning.values.weights import read_flags, read_weights, yes_or_no
+from tardy_core.planning.values.work import WORK, Work, read_work
 
+_DAYS_AHEAD = {"today": 0, "tomorrow": 1}
 _ANYWHERE = pl.lit(None, pl.List(pl.Int64))
 
 
@@ -29,13 +38,16 @@ class Orders:
     """What a table asks for, on the clock."""
 
     table: Table
+    """The rows that count."""
     headers: dict[str, str]
     """The header that each role was read from."""
     rows: pl.DataFrame
     """`name`, `release`, `duration`, `due`, `weight`, `required`, `pin`, `family`, and these:
 
     `own_release` is the release before `--start` was applied. `machine` lists where the row may
-    run, and `pin_machine` where it is pinned; in both, null is anywhere.
+    run, and `pin_machine` where it is pinned; in both, null is anywhere. `due` is null
+    for a job with no due date. `started`, a moment, and `remaining`, a length, are null unless the
+    table gives them. `in_progress` is what the status says, and `uninterrupted` forbids a pause.
     """
     shop: Shop
     start: int
@@ -43,15 +55,18 @@ class Orders:
     clock: Clock
     weight_scale: Scale
     notes: tuple[str, ...]
+    left_out: LeftOut
 
     @property
     def unused(self) -> list[str]:
         """The columns that have no say in the schedule."""
-        return [name for name in self.table.cells.columns if name not in self.headers.values()]
+        used = {*self.headers.values(), *self.left_out.tested}
+        return [name for name in self.table.cells.columns if name not in used]
 
     def column(self, role: str) -> Column:
         """The cells of one role, for a message about them."""
-        return self.table.column(self.headers[role])
+        stand_in = self.headers.get("per_piece") if role == "duration" else None
+        return self.table.column(stand_in or self.headers[role])
 
 
 def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
@@ -59,32 +74,38 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
 
     `now` is when the machine is free, if the times are dates and nothing else says so.
     """
-    table = read_table(source, reading, lambda row: JOBS.score(row, reading.columns))
-    check_limit(table.source, table.cells.height, MAX_JOBS, "rows")
-    headers = _headers(table, reading)
+    whole = read_table(source, reading, lambda row: JOBS.score(row, reading.columns))
+    check_limit(whole.source, whole.cells.height, MAX_JOBS, "rows")
+    naming = naming_headers(whole, reading)
+    selection = select_rows(whole, naming, reading, now)
+    table, headers = selection.table, job_headers(selection.table, naming, reading)
+    names = check_steps(selection, headers, reading)
+    check_unused(table, headers, reading)
     columns = columns_of(table, headers)
-    columns["due"].refuse(columns["due"].text.is_null(), "every row needs one")
-    numeric = [
-        columns[role] for role in ("release", "duration", "due", "weight") if role in columns
-    ]
+    numeric = [columns[role] for role in ("release", "due", "weight", *WORK) if role in columns]
     mark = reading.decimal or decimal_mark(numeric, table)
-    machines = read_machines(reading.machines, columns.get("machine"))
-    cells = ShopCells.read(reading)
-    times = read_times(_time_columns(table, columns, mark, reading, cells), reading, now)
-    names = _names(table, headers.get("job"))
+    cells, work = ShopCells.read(reading), read_work(columns, mark, reading)
+    machines = _machines(selection, columns.get("machine"), cells, reading)
+    time_columns, times = _times(table, columns, work, mark, reading, cells, now)
+    check_releases(table, headers, time_columns, reading, now)
     release, release_notes = _releases(times, len(names))
     weight, weight_scale, weight_notes = _weights(table, columns.get("weight"), mark, reading)
     required = read_flags(columns["required"]) if "required" in columns else False
+    known = pl.concat([names, selection.absent])
     rows = pl.DataFrame({"name": names}).with_columns(
         release=release,
-        duration=times.ticks["duration"],
+        duration=work.duration(times),
         due=times.ticks["due"],
         weight=weight,
-        required=names.is_in(find_names(names, reading.required).implode()) | required,
-        pin=_pins(times, names, reading),
+        required=names.is_in(find_names(known, reading.required).implode()) | required,
+        pin=_pins(times, names, known, reading),
         own_release=times.ticks.get("release", pl.lit(None, pl.Int64)),
         machine=machines.listed(columns["machine"]) if "machine" in columns else _ANYWHERE,
-        pin_machine=_pin_machines(columns.get("pinned"), names, reading, machines),
+        pin_machine=_pin_machines(columns.get("pinned"), names, known, reading, machines),
+        started=times.ticks.get("started", pl.lit(None, pl.Int64)),
+        remaining=work.remaining(times),
+        in_progress=selection.in_progress,
+        uninterrupted=_uninterrupted(columns.get("uninterrupted")),
     )
     if cells.changeovers and cells.changeovers.before and "family" not in columns:
         raise InputError(
@@ -93,10 +114,12 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
         )
     shop, family = read_shop(cells, times, machines, rows, columns.get("family"))
     start, shop, start_notes = _start(times, release, shop)
-    notes = (*table.notes, *times.notes, *release_notes, *start_notes, *weight_notes)
+    notes = (*table.notes, *work.notes, *times.notes, *release_notes, *start_notes, *weight_notes)
     notes += _family_notes(table, headers, reading)
     rows = rows.with_columns(family=family)
-    return Orders(table, headers, rows, shop, start, times.clock, weight_scale, notes)
+    return Orders(
+        table, headers, rows, shop, start, times.clock, weight_scale, notes, selection.left_out
+    )
 
 
 def find_names(names: pl.Series, wanted: Sequence[str]) -> pl.Series:
@@ -107,25 +130,27 @@ def find_names(names: pl.Series, wanted: Sequence[str]) -> pl.Series:
     return found
 
 
-def _headers(table: Table, reading: Reading) -> dict[str, str]:
-    """Families count only beside changeovers, and an earlier plan's machines if no others do."""
-    chosen = {**reading.columns} | ({"family": ""} if reading.changeovers is None else {})
-    headers, given = JOBS.assign(table, chosen), table.cells.columns
-    if "machine" in headers and "machine" not in chosen:
-        _check_machines(table.column(headers["machine"]), reading)
-    if is_plan(given) and "machine" in given and reading.machines is None:
-        return headers if "machine" in {*headers, *chosen} else headers | {"machine": "machine"}
-    return headers
+def _machines(
+    selection: Selection, column: Column | None, cells: ShopCells, reading: Reading
+) -> Machines:
+    """A machine whose jobs are all done stays in the shop if another table or option names it."""
+    if column is not None and reading.machines is None and len(selection.closed.rows):
+        closed = selection.closed.column(column.name)
+        beside = [cells.downtime.get("machine"), cells.states.get("machine")]
+        beside.append(cells.changeovers.machine if cells.changeovers else None)
+        texts = [text for each in beside if each for text in each.text.drop_nulls().unique()]
+        texts += [reading.calendar or "", *map(str, reading.pins.values())]
+        named = name_key(pl.Series(texts)).str.extract_all("[^;,|=@]+").explode()
+        live = closed.text.filter(name_key(closed.text).is_in(named.implode()))
+        rows = pl.concat([selection.table.rows, selection.closed.rows[: len(live)]])
+        column = replace(column, text=pl.concat([column.text, live]), rows=rows)
+    return read_machines(reading.machines, column)
 
 
-def _check_machines(column: Column, reading: Reading) -> None:
-    """Refuse a column that may not name machines, unless there is one machine either way."""
-    matters = reading.machines is not None or column.optional().text.drop_nulls().n_unique() > 1
-    if matters and (meaning := doubt_about_machines(column)):
-        raise InputError(
-            f"{column.source}: {column.name} could name machines, or hold {meaning}; give --column "
-            f'"machine={column.name}" if it names them, or --column machine= if no column does'
-        )
+def _uninterrupted(column: Column | None) -> pl.Series | bool:
+    if column is None:
+        return False
+    return read_flags(column, meaning=not re.fullmatch(INTERRUPTIBLE, key(column.name)))
 
 
 def _family_notes(table: Table, headers: dict[str, str], reading: Reading) -> tuple[str, ...]:
@@ -133,41 +158,51 @@ def _family_notes(table: Table, headers: dict[str, str], reading: Reading) -> tu
     if reading.changeovers is not None:
         note = "Every two jobs have a changeover between them; --column family=NAME groups them."
         return () if "family" in headers else (note,)
-    free = [header for header in table.cells.columns if header not in headers.values()]
-    named = "family" in reading.columns
-    found = reading.columns["family"] if named else JOBS.likeliest("family", free)
+    likeliest = JOBS.likeliest("family", free_headers(table, headers))
+    found = reading.columns.get("family", next(iter(likeliest), None))
     return (f"A change of {found} takes no time; --changeovers gives it some.",) if found else ()
 
 
-def _names(table: Table, header: str | None) -> pl.Series:
-    if header is None:
-        return pl.int_range(1, len(table.rows) + 1, eager=True).cast(pl.String)
-    return table.names(header)
-
-
-def _time_columns(
-    table: Table, columns: dict[str, Column], mark: Mark | None, reading: Reading, cells: ShopCells
-) -> TimeColumns:
-    moments = {"due": columns["due"]}
-    if "release" in columns:
-        moments["release"] = columns["release"].optional()
+def _times(
+    table: Table,
+    columns: dict[str, Column],
+    work: Work,
+    mark: Mark | None,
+    reading: Reading,
+    cells: ShopCells,
+    now: datetime,
+) -> tuple[TimeColumns, Times]:
+    """The columns of times, and their values. Only these show in which zone it is today."""
+    own = [role for role in ("due", "release", "started") if role in columns]
+    moments = {role: columns[role].optional() for role in own}
     if "pinned" in columns:
-        moments["pinned"] = _pin_parts(columns["pinned"].optional())[0]
-    moments |= option_moments(reading) | cells.moments
-    kinds = (
-        table.cells.schema[columns[role].name] for role in ("due", "release") if role in columns
-    )
+        moments["pinned"] = _pin_parts(_without_flags(columns["pinned"], columns["due"]))[0]
+    kinds = (table.cells.schema[columns[role].name] for role in own)
     zone = next(filter(None, (getattr(kind, "time_zone", None) for kind in kinds)), None)
-    marks = {"changeover": cells.changeovers.mark} if cells.changeovers else {}
-    return TimeColumns(
-        moments, {"duration": columns["duration"]} | cells.lengths, mark, zone, marks
-    )
+    marks = work.marks | ({"changeover": cells.changeovers.mark} if cells.changeovers else {})
+
+    def read(today: date) -> tuple[TimeColumns, Times]:
+        every = moments | option_moments(reading, today) | cells.moments
+        given = TimeColumns(every, work.lengths | cells.lengths, mark, zone, marks)
+        return given, read_times(given, reading, now)
+
+    given, times = read(here := now.astimezone().date())
+    if _days_ahead(reading) is None or not isinstance(times.clock, DateClock):
+        return given, times
+    there = times.clock.axis(pl.Series([times.origin - 1]))[0].date()
+    return (given, times) if there == here else read(there)
 
 
-def option_moments(reading: Reading) -> dict[str, Column]:
+def _days_ahead(reading: Reading) -> int | None:
+    return _DAYS_AHEAD.get(str(reading.start).strip().lower())
+
+
+def option_moments(reading: Reading, today: date) -> dict[str, Column]:
     """The columns of moments that the start and the pins add."""
     moments = {}
-    if reading.start is not None:  # An empty cell is filled with the present.
+    if (days := _days_ahead(reading)) is not None:
+        moments["start"] = Column.of_option("--start", [today + timedelta(days)])
+    elif reading.start is not None:  # An empty cell is filled with the present.
         start = "" if reading.start == "now" else reading.start
         moments["start"] = Column.of_option("--start", [start])
     if reading.pins:
@@ -226,24 +261,40 @@ def _weights(
     return weights, scale, (note,) if weights.has_nulls() else ()
 
 
-def _pins(times: Times, names: pl.Series, reading: Reading) -> pl.Series:
+def _pins(times: Times, names: pl.Series, known: pl.Series, reading: Reading) -> pl.Series:
     pin = times.ticks.get("pinned", pl.repeat(None, len(names), dtype=pl.Int64, eager=True))
     if reading.pins:
-        pinned = find_names(names, list(reading.pins))
+        pinned = find_names(known, list(reading.pins))
         pin = names.replace_strict(pinned, times.ticks["pins"], default=pin)
     return pin
 
 
 def _pin_machines(
-    column: Column | None, names: pl.Series, reading: Reading, machines: Machines
+    column: Column | None, names: pl.Series, known: pl.Series, reading: Reading, machines: Machines
 ) -> pl.Series | pl.Expr:
     where = _ANYWHERE if column is None else pl.lit(machines.listed(_pin_parts(column)[1]))
     if reading.pins:
         given = machines.listed(_pin_parts(Column.of_option("--pin", [*reading.pins.values()]))[1])
-        pinned = find_names(names, list(reading.pins))
+        pinned = find_names(known, list(reading.pins))
         position = names.replace_strict(pinned, range(len(pinned)), default=None)
         where = pl.when(position.is_null()).then(where).otherwise(given.gather(position))
     return where
+
+
+def _without_flags(pins: Column, due: Column) -> Column:
+    """The pins without those that say no. Among times that are numbers, 0 and 1 are times too."""
+    pins, said = pins.optional(), yes_or_no(pins)
+    digit = pins.text.str.contains(r"^\d")
+    only_flags = said.count() == pins.text.count()
+    is_yes_or_no = only_flags and (not said.has_nulls() or not digit.all())
+    if not (is_yes_or_no or due.text.str.contains(LIKE_A_DATE).any()):
+        said = said.set(digit, None)
+    pins.refuse(
+        said,
+        "a pin is the time at which the job starts; write that here, or name the column that has "
+        "it with --column pinned=NAME, or free the jobs with --column pinned=",
+    )
+    return replace(pins, text=pins.text.set(said.is_not_null(), None))
 
 
 def _pin_parts(pins: Column) -> tuple[Column, Column]:

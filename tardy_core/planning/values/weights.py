@@ -1,4 +1,4 @@
-"""Reads each row's weight, and whether it is required to be on time."""
+"""Reads each row's weight, and the cells that say yes or no."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -38,11 +38,19 @@ def read_weights(
     return weights, scale
 
 
-def read_flags(column: Column) -> pl.Series:
-    """Which cells say yes; an empty one says no."""
-    word = _word(column.optional().text)
-    column.refuse(~word.is_in(_YES + _NO), "write yes or no")
-    return word.is_in(_YES).fill_null(False)
+def read_flags(column: Column, *, meaning: bool = True) -> pl.Series:
+    """Which cells say yes, or no if that is the `meaning` asked for; an empty one says neither."""
+    said = yes_or_no(column)
+    column.refuse(said.is_null() & column.optional().text.is_not_null(), "write yes or no")
+    return (said == meaning).fill_null(False)
+
+
+def yes_or_no(column: Column) -> pl.Series:
+    """True for yes, false for no, and null for any other cell."""
+    meant = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+    return column.by_distinct(
+        lambda cells: _word(cells).replace_strict(meant, default=None).to_frame("said")
+    )["said"]
 
 
 def _word(text: pl.Series) -> pl.Series:

@@ -20,11 +20,11 @@ from tardy_core.planning.values.dates import LIKE_A_DATE
 from tardy_core.planning.values.units import unit_in, words
 
 _JOB_NAMES = Roles(  # J is rather the tenth machine.
-    {"job": JOBS.headers["job"].replace(" j ", " ") + " jobs|lot|batch|nr|number|index|sku"}, ()
+    {"job": JOBS.headers["job"].replace(" j ", " ") + " jobs|lot|batch|nr|number|index|sku"}
 )
 """The column that names the jobs."""
 
-_MACHINE_NAMES = Roles({"machine": "machine|machines|station|stage|workcenter|maschine"}, ())
+_MACHINE_NAMES = Roles({"machine": "machine|machines|station|stage|workcenter|maschine"})
 """The column that names the machines, where each is a row."""
 
 _NO_MACHINES = Roles(
@@ -33,7 +33,6 @@ _NO_MACHINES = Roles(
         "quantity|qty|pcs|menge total|totals|sum|summe|gesamt average|mean customer|kunde "
         "note|notes|comment|comments|remark|remarks|description"
     },
-    needed=(),
 )
 """Columns that may hold numbers, but never durations."""
 
