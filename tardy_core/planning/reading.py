@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, Self, get_args
 from tardy_core.errors import InputError
 from tardy_core.planning.values.units import UNITS
 
-Dates = Literal["day-first", "month-first", "serial", "epoch", "yyyymmdd", "none"]
+Dates = Literal["day-first", "month-first", "serial", "epoch", "yyyymmdd", "jd", "mjd", "none"]
 Mark = Literal["point", "comma"]
 """A decimal mark. Where None is allowed, it says that the mark is not known."""
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tardy_core import ClashError, InputError
 from tardy_core.planning import Upload
-from tardy_core.planning.values.calendar import Calendar
+from tardy_core.planning.values.calendar import Calendar, read_calendars
 from tests.planning.tables import jobs_of, plan_of, runs
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -205,3 +205,65 @@ def test_ways_to_write_hours(written, meant):
 def test_hours_that_could_be_misread_are_refused(text):
     with pytest.raises(InputError, match="the calendar has"):
         Calendar.parse(text)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("Mon-Fri 8-16; Sat-Sun off", "Mon-Fri 8-16"),
+        ("Sat, Sun: closed, Mon-Fri 8-16", "Mon-Fri 8-16"),
+        ("8-16, closed on weekends", "Mon-Fri 8-16"),
+        ("Sundays off; daily 22:00-06:00", "Mon-Sat 22:00-06:00"),
+        ("closed Sun, Mon-Sat 8-16", "Mon-Sat 8-16"),
+        ("Sat-Sun off", "Mon-Fri 00:00-24:00"),
+        ("8-16, 2027-03-08 off, Sun off", "Mon-Sat 8-16; holidays 2027-03-08"),
+        ("closed 2027-03-08; 8-16", "8-16; holidays 2027-03-08"),
+        ("Mon 8-16; 2027-03-13 8-12", "Mon 8-16; overtime 2027-03-13 8-12"),
+        ("Mon 8-16; 2027-03-13 overtime 8-14 break 10-11", "Mon 8-16; 2027-03-13 8-10, 11-14"),
+    ],
+)
+def test_ways_to_write_days_off_and_overtime(written, meant):
+    assert Calendar.parse(written) == Calendar.parse(meant)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("8-16; 12-13 off", "8-16; 2027-12-25 18-20 off", "8-16 except 2027-12-24 12-16"),
+        *("Sat-Sun off; Sat 8-12", "Mon 8-16; overtime 2027-03-13 8-12; 13-17", "daily off"),
+        *("8-16; overtime 2027-03-13", "8-16; overtime Sat 8-12", "overtime 2027-03-13 8-12"),
+        *("L2=overtime 2027-03-13 8-12", "8-16; L2=", " "),
+    ],
+)
+def test_days_off_and_overtime_that_are_unclear_are_refused(text):
+    with pytest.raises(InputError, match="write it like"):
+        read_calendars(text)
+
+
+@pytest.mark.parametrize(
+    ("more", "end"),
+    [
+        ("overtime 2027-03-06 08:00-12:00", "06 10:00"),
+        ("overtime 2027-03-05 14:00-17:00", "08 09:00"),  # Only one hour of it is new.
+        ("2027-03-06..2027-03-07 23:30-00:30", "08 00:30"),
+        ("holidays 2027-03-08; 2027-03-08 10:00-12:00", "08 12:00"),
+    ],
+)
+def test_overtime_adds_hours(more, end):
+    plan = plan_of(FRIDAY, calendar=f"Mon-Fri 08:00-16:00; {more}")
+    assert runs(plan)["A"][1] == f"2027-03-{end}"
+
+
+@pytest.mark.parametrize(
+    ("calendar", "ends"),
+    [
+        ("Mon-Fri 8-16; L2=overtime 2027-03-06 8-12", ["08 10:00", "06 10:00"]),
+        ("Mon-Fri 8-16; overtime 2027-03-06 8-12; L2=Mon-Fri 8-17", ["06 10:00", "06 09:00"]),
+        ("overtime 2027-03-06 8-12; L2=Mon-Fri 8-16", ["05 18:00", "06 10:00"]),
+        ("Mon-Fri 8-16; L2=Mon off", ["08 10:00", "09 10:00"]),
+    ],
+)
+def test_overtime_and_days_off_by_machine(calendar, ends):
+    rows = "".join(f"{name},2027-03-05 15:00,3h,2027-03-09\n" for name in ("L1", "L2"))
+    plan = plan_of("machine,release,duration,due\n" + rows, calendar=calendar)
+    assert [end for _, end in runs(plan).values()] == [f"2027-03-{end}" for end in ends]

@@ -15,6 +15,7 @@ from tardy_core.planning import Reading, Upload, read_jobs
 from tests.planning.tables import jobs_of, read, workbook
 
 PLAIN = "job,release,duration,due\nLüfter,0,1.5,1200\nNabe,2,3,9\n"
+BODY = PLAIN.partition("\n")[2]
 JOBS = [("Lüfter", "0", "1.5", "1200"), ("Nabe", "2", "3", "9")]
 FRAME = pl.read_csv(PLAIN.encode())
 ROWS = [FRAME.columns, *FRAME.rows()]
@@ -33,6 +34,10 @@ SAME = {
     "decomposed accents": PLAIN.replace("ü", "u\u0308"),
     "tabs": PLAIN.replace(",", "\t"),
     "spaces": PLAIN.replace(",", " , "),
+    "only spaces": PLAIN.replace(",", " "),
+    "aligned": "Jobs due\njob   Release date  p  Due date\n-----\n" + BODY.replace(",", "   "),
+    "quotes among spaces": PLAIN.replace(",", " ").replace("due", '"Due date"'),
+    "title with roles": "job release duration due weight\n" + PLAIN,
     "european": PLAIN.replace(",", ";").replace("1.5", "1,5").replace("1200", "1.200"),
     "padded quotes": PLAIN.replace("Nabe,", '"Nabe"  , '),
     "thousands": PLAIN.replace("1200", '"1,200"'),
@@ -160,6 +165,97 @@ def test_a_stored_number_is_not_read_like_the_text_beside_it():
     assert read(workbook({"Jobs": rows})) == [("1", "0", "1.125", "2.5")]
 
 
+def sheet(rows, merged=(), hidden=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    for row in hidden:
+        book.active.row_dimensions[row].hidden = True
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows():
+    rows = [
+        [],
+        [None, "Due"],  # A title across the table, two rows high.
+        [],
+        [None, "job", "release", "duration", "due"],
+        [None, None, None, "min"],
+        [None, "A", 10, 60, 12],
+        [None, "B", None, 30, 13],
+        [None, "C", None, 90],
+        [None, "D", 1, 6, 2],  # Two rows high.
+    ]
+    merged = "B2:E3 B4:B5 C4:C5 E4:E5 C6:C7 E7:E8 B9:B10 C9:C10 D9:D10 E9:E10"
+    rows += [[], [None, "E", None, 3, 4]]
+    assert read(sheet(rows, merged.split())) == [
+        ("A", "10", "60", "12"),
+        ("B", "10", "30", "13"),
+        ("C", "0", "90", "13"),
+        ("D", "1", "6", "2"),
+        ("E", "0", "3", "4"),
+    ]
+
+
+def test_hidden_rows_are_planned_with_a_note():
+    orders = jobs_of(sheet([["Title"], ["p", "d"], *[[1, 5]] * 3], hidden=[1, 4, 5, 9])).orders
+    assert len(orders.rows) == 3
+    assert orders.notes == ("Rows that are hidden or filtered out count too: row 4 and 1 more.",)
+
+
+@pytest.mark.parametrize("date_1904", [False, True])
+@pytest.mark.parametrize("hours", [1415, 1416, 1440, 1452, 1464, 36_000, 48_000])
+def test_a_workbooks_elapsed_hours_may_run_to_years(hours, date_1904):
+    rows = [["p", "d"], [(hours / 24, "[h]:mm"), (date(2027, 3, 1), "dd.mm.yyyy")]]
+    assert read(workbook({"Jobs": rows}, date_1904=date_1904))[0][2] == f"{hours}h"
+
+
+def test_a_workbooks_negative_time_is_refused():
+    with pytest.raises(InputError, match='"-0:30:00"; a duration cannot be negative'):
+        jobs_of(workbook({"Jobs": [["p", "d"], [(-1 / 48, "[h]:mm"), "8:00"]]}))
+
+
+MIDNIGHTS = pl.DataFrame({"hours": 1, "due": [datetime(2027, 3, 8), datetime(2027, 3, 9)]})
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        MIDNIGHTS.write_csv(),
+        MIDNIGHTS.write_json(),
+        parquet(MIDNIGHTS),
+        sheet([MIDNIGHTS.columns, *MIDNIGHTS.rows()]),
+        MIDNIGHTS.with_columns(pl.col("due").dt.epoch("ms")).write_json(),
+        "hours,due\n1,08/Mar/27 12:00 AM\n1,09/Mar/27\n",
+    ],
+    ids=["csv", "json", "parquet", "workbook", "epoch", "mixed"],
+)
+def test_due_dates_that_are_all_midnight_are_whole_days(table):
+    assert [row[3][:16] for row in read(table)] == ["2027-03-09 00:00", "2027-03-10 00:00"]
+
+
+def test_among_spaces_a_date_keeps_its_time_and_a_header_its_unit():
+    table = 'job duration (h) due\n"A 1" 1,5 2027-03-08 06:00\n'
+    assert read(table, start="2027-03-01") == [
+        ("A 1", "2027-03-01 00:00", "1h30m", "2027-03-08 06:00")
+    ]
+
+
+@pytest.mark.parametrize(
+    "words", ["Frühester Start;Rüstzeit", "Tâche;Début", "Größe;Länge", "Año;Límite", "°C;µm £"]
+)
+def test_a_few_accents_are_windows_1252(words):
+    table = f"p;d;{words}\n" + "1;15.03.2027;10;20\n" * 6
+    assert jobs_of(table.encode("cp1252"), unit="h").orders.unused == words.split(";")
+
+
+def test_other_code_pages_are_named():
+    assert read("job,p,d\n歯車,1,5\n".encode("cp932"), encoding="cp932")[0][0] == "歯車"
+
+
 def test_the_sheet_can_be_named():
     book = workbook({"Old": [["p", "d"], [1, 2]], "New": ROWS})
     assert read(book, sheet="Old") == [("1", "0", "1", "2")]
@@ -178,6 +274,9 @@ REFUSED = [
     ("job,p,d\nA,-3,9\n", 'row 2: p is "-3"; a duration cannot be negative'),
     ("job,d,p\nA,3\n", "row 2: p is empty"),
     ("job,p,d\nA,3,inf\n", 'd is "inf"'),
+    ("job r p d\nA 0 1 5\nB   1 5\n", 'row 3: the first cell is "B"; the row has fewer cells'),
+    ("job p Due date\nA 1h 2027-03-08 06:00\n", "quotes around a header"),
+    ("job p d\nBig one 1 5\n", "row 2: a cell past the last column"),
     ("job,p,d\nA,1,5,9\n", "row 2: a cell past the last column"),
     ('job,p,d\n"A,1,5\nB,1,5\n', "unclosed quote"),
     ("job,p,d\nA,1,5\nA,2,9\n", 'row 3: job is "A".*--alternatives'),

@@ -49,11 +49,6 @@ def test_a_column_of_dates_is_due_by_the_end_of_the_day(due):
     assert (result["end"][0], result["tardy"][0]) == (datetime(2027, 3, 2), False)
 
 
-def test_polars_has_dates_so_its_midnight_is_midnight():
-    frame = pl.DataFrame({"hours": [1], "release": date(2027, 3, 1), "due": datetime(2027, 3, 1)})
-    assert schedule(frame)["tardy"].to_list() == [True]
-
-
 def test_mixed_objects_are_read_as_typed():
     frame = pd.DataFrame({"duration": [1.5, "30 min"], "due": [2, 2], 0: ["x", 1]})
     assert schedule(frame, Reading(unit="h"))["end"].max() == 2

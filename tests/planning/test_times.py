@@ -2,12 +2,17 @@
 
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import numpy as np
+import polars as pl
 import pytest
 
 from tardy_core import InputError
-from tardy_core.planning import read_jobs
+from tardy_core.planning import Reading, read_jobs
+from tardy_core.planning.tables.table import Column
+from tardy_core.planning.values.times import TimeColumns, read_times
+from tardy_core.planning.values.zones import Zone
 from tests.planning.tables import jobs_of, plan_of, read, runs, upload
 
 
@@ -44,7 +49,10 @@ def test_a_bare_date_is_the_whole_day_but_midnight_is_midnight():
         "2027-03-01 00:00",
         "2027-03-02 00:00",
     )
-    assert read(dated("2027-03-02 12:00 AM"))[0][3] == "2027-03-02 00:00"
+    among_times = dated("2027-03-02 12:00 AM") + "2027-03-01,1h,2027-03-02 8:00 AM\n"
+    for table in (among_times, dated("2027-03-01 24:00")):
+        assert read(table)[0][3] == "2027-03-02 00:00"
+    assert read(dated("2027-03-02T00:00Z"))[0][3] == "2027-03-02 00:00+00:00"
     assert plan_of(dated("9999-12-31")).objective == 0
 
 
@@ -245,3 +253,112 @@ def test_a_deadline_at_the_end_of_a_day_is_shown_as_that_day(zone):
     orders = jobs_of(table, zone=zone, start="2027-09-01").orders
     due = orders.rows["due"].extend_constant(None, 1)
     assert orders.clock.deadlines(due).to_list() == ["2027-09-04", orders.clock.text(due)[1], None]
+
+
+@pytest.mark.parametrize(
+    "duration",
+    [
+        *("1 02:00:00", "1 2:00", "1 days 02:00:00", "1 day, 2:00:00", "1.02:00:00", "1-02:00:00"),
+        *("1:02:00:00", "+01 02:00:00.000000", "1.02:00:00.0000000"),
+    ],
+)
+def test_days_before_a_clock(duration):
+    assert read(dated("2027-03-15", duration))[0][2] == "26h"
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "expected"),
+    [
+        ("Expected Duration (minutes)", "60:00", "1h"),
+        ("duration_min", "45:30", "45m30s"),
+        ("Duration (s)", "1:30.5", "1m30.5s"),
+        ("Duration (mm:ss)", "1:30", "1m30s"),
+        ("Duration (min:sec)", "1:30", "1m30s"),
+        ("Minutes", "1:30:00", "1h30m"),
+        ("Duration (h:min)", "1:30", "1h30m"),
+        ("Duration (hh:mm:ss)", "1:30", "1h30m"),
+        ("Min. time", "1:30", "1h30m"),
+        ("Mill M", "1:30", "1h30m"),
+    ],
+)
+def test_a_clock_counts_minutes_if_its_header_does(header, cell, expected):
+    table = f"{header},due\n{cell},2027-03-15\n"
+    assert read(table, columns={"duration": header})[0][2] == expected
+
+
+def test_a_changeover_on_a_clock_does_not_take_the_durations_unit():
+    plan = plan_of("minutes,due\n10,20\n10,90\n", changeovers="0:30")
+    assert runs(plan)["2"] == ("40", "50")
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "expected"),
+    [
+        ("Due (UTC)", "2027-03-08 07:10", "08 08:10"),
+        ("due_utc", "2027-03-08 07:10", "08 08:10"),
+        ("DueUtc", "2027-03-08", "09 01:00"),
+        ("Due [GMT+5:30]", "2027-03-08 07:10", "08 02:40"),
+        ("Due (UTC-3)", "2027-03-08 07:10", "08 11:10"),
+        ("Due (EST)", "2027-03-08 07:10", "08 13:10"),
+        ("Due (America/New_York)", "2027-03-15 07:10", "15 12:10"),
+        ("Due", "2027-03-15 07:10 America/New_York", "15 12:10"),
+        ("Due (UTC)", "2027-03-08 07:10+01:00", "08 07:10"),
+        ("Due (est.)", "2027-03-08 07:10", "08 07:10"),
+        ("Due (local)", "2027-03-08 07:10", "08 07:10"),
+        ("Due (JD)", "2461472.625", "08 04:00"),
+        ("due_mjd", "61472.29861", "08 08:10"),
+        ("Due (MJD)", "61472", "08 01:00"),
+    ],
+)
+def test_a_header_may_say_how_its_times_are_counted(header, cell, expected):
+    table = f"p,{header}\n1h,{cell}\n"
+    [row] = read(table, zone="Europe/Berlin", columns={"due": header})
+    assert row[3] == f"2027-03-{expected}+01:00"
+
+
+def test_julian_dates_hold_for_the_options_too():
+    [row] = read("minutes,due (JD)\n50,2461473.625\n", start="2461473.5")
+    assert row[1:] == ("2027-03-09 00:00+00:00", "50m", "2027-03-09 03:00+00:00")
+    assert read("hours,due\n1,61473.125\n", dates="mjd")[0][3] == row[3]
+
+
+@pytest.mark.parametrize(
+    ("table", "zone", "message"),
+    [
+        ("p,due (JD)\n1h,27067\n", None, 'row 2: due .JD. is "27067".*--dates none'),
+        ("p,due (CET)\n1h,2027-07-01 08:00\n", "Europe/Berlin", "not on CET then"),
+        ("r (UTC),p,d (local)\n2027-07-01,1h,2027-07-02\n", None, "--zone"),
+    ],
+)
+def test_a_header_that_leaves_doubt_is_refused(table, zone, message):
+    with pytest.raises(InputError, match=message):
+        jobs_of(table, zone=zone)
+
+
+@pytest.mark.parametrize("name", ["Europe/Berlin", "America/New_York", "Australia/Sydney"])
+def test_clocks_go_on_changing_after_2099(name):
+    days = [datetime(year, 1, 1, 12, tzinfo=UTC) for year in (2099, 2100, 2104, 2400, 9000)]
+    local = [(day + timedelta(n)).astimezone(ZoneInfo(name)) for day in days for n in range(365)]
+    utc = pl.Series([int(moment.timestamp()) for moment in local])
+    offsets = pl.Series([int(moment.utcoffset().total_seconds()) for moment in local])
+    assert Zone(name).offset_at(utc).equals(offsets)
+    assert Zone(name).to_utc(utc + offsets).equals(utc)
+
+
+@pytest.mark.parametrize(
+    ("releases", "dues", "expected"),
+    [
+        (("22:00", "23:00"), ("2:00", None), ["26:00", None]),
+        (("2027-03-01", None), ("2027-03-02 00:00", None), ["2027-03-02", None]),
+        (("1.3.27", None), (None, None), [None, None]),
+        (("1:00", None), (None, None), [None, None]),
+    ],
+)
+def test_due_dates_may_be_missing(releases, dues, expected):
+    def column(name, cells):
+        return Column(name, pl.Series("text", cells, pl.String))
+
+    moments = {"due": column("due", dues), "release": column("release", releases)}
+    columns = TimeColumns(moments, {"duration": column("hours", ["1", "1"])}, None, None)
+    times = read_times(columns, Reading(), datetime(2027, 1, 1, tzinfo=UTC))
+    assert times.clock.deadlines(times.ticks["due"]).to_list() == expected

@@ -14,6 +14,9 @@ Score = Callable[[list[str]], int]
 TOP_ROWS = 50
 """The header is looked for in this many rows."""
 
+SPACES = " "
+"""The separator of text whose cells have only spaces between them."""
+
 TYPED_NUMBER = r"^(-?[1-9]\d{0,2}\.\d{3})"
 """A cell that is stored as the number 1.125 is written 1.125e0, lest it be taken for 1,125."""
 
@@ -29,6 +32,8 @@ class Grid:
     usual_mark: Mark | None = "point"
     """The decimal mark that numbers in this format have, unless they show otherwise."""
     notes: tuple[str, ...] = ()
+    hidden: pl.Series | None = None
+    """The numbers of the rows that a workbook hides, or filters out."""
 
 
 def cells_of(rows: Iterable[Sequence[str | None]]) -> pl.DataFrame:

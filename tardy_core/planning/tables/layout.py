@@ -24,6 +24,14 @@ def rows_with_data(body: pl.DataFrame) -> pl.Series:
     return ((filled > 0) & ~remark).arg_true()
 
 
+def short_rows(body: pl.DataFrame, width: int) -> pl.Series:
+    """Which rows end before the last of `width` columns, and are neither a total nor a rule."""
+    first = body.to_series()
+    return body.to_series(width - 1).is_null() & ~first.str.contains(
+        rf"^(?:{TOTAL.pattern}|[-=_]+)$"
+    )
+
+
 def is_units(row: Row) -> bool:
     """Whether the row holds only units or dashes. A lone first word is rather a job named H."""
     cells = [(cell or "").strip() for cell in row]

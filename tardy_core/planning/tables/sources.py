@@ -17,11 +17,8 @@ if TYPE_CHECKING:
 
 MAX_BYTES = MAX_MEGABYTES * 2**20
 
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1254", "mac-roman", "cp932", "cp949", "gb18030", "big5"),
-)
-"""What spreadsheets write. A few accents are too little to choose among all that there are."""
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+"""A table has too few words to tell code pages apart: any other, if listed, takes Western text."""
 
 
 Source: TypeAlias = "str | Path | Upload | pl.DataFrame | pd.DataFrame"

@@ -12,7 +12,7 @@ from tardy_core.planning.limits import check_shape
 from tardy_core.planning.reading import Mark, TableReading
 from tardy_core.planning.tables import layout
 from tardy_core.planning.tables.frames import as_text
-from tardy_core.planning.tables.grid import TOP_ROWS, TYPED_NUMBER, Grid, Score, find_header
+from tardy_core.planning.tables.grid import SPACES, TOP_ROWS, TYPED_NUMBER, Grid, Score, find_header
 from tardy_core.planning.tables.sources import Source, read_content, split_text
 
 _NOTHING = r"(?i)^(?:[-–—]+|n/?a|nan|nat|none|null)$"
@@ -151,13 +151,24 @@ def _under_header(name: str, grid: Grid, score: Score) -> Table:
         raise InputError(f"{name} is empty")
     header, body = grid.cells.row(top), grid.cells[top + 1 :]
     keep, notes = layout.rows_with_data(body), grid.notes
-    units: layout.Row = (None,) * len(header)
-    if len(keep) and layout.is_units(body.row(keep[0])):
-        units, keep = body.row(keep[0]), keep[1:]
     rows = keep.cast(pl.Int64) + grid.first_row + top + 1
+    if grid.separator == SPACES:
+        Column("the first cell", body.to_series()[keep], name, rows).refuse(
+            layout.short_rows(body[keep], width),
+            f"the row has fewer cells than the header's {width}, and spaces do not show which is "
+            'missing; write "" for an empty cell, and put quotes around a header with spaces',
+        )
+    units: layout.Row = (None,) * len(header)
+    if len(keep):  # A header's cell may be merged with the one below it.
+        under = zip(header, body.row(keep[0]), strict=True)
+        if layout.is_units(own := tuple(None if cell == above else cell for above, cell in under)):
+            units, keep, rows = own, keep[1:], rows[1:]
     if layout.ends_in_total(body[keep], [score([given or ""]) > 0 for given in header]):
         notes = (*notes, f"Row {rows[-1]} is a total, and was left out.")
         keep, rows = keep[:-1], rows[:-1]
+    if grid.hidden is not None and len(hidden := rows.filter(rows.is_in(grid.hidden.implode()))):
+        more = f" and {len(hidden) - 1:,} more" if len(hidden) > 1 else ""
+        notes = (*notes, f"Rows that are hidden or filtered out count too: row {hidden[0]}{more}.")
     columns = []
     for given, title, cells in zip(header, layout.titles(header, units), body[keep], strict=True):
         if given is None and grid.separator:

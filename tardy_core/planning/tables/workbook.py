@@ -9,6 +9,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Collection
+from datetime import datetime
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import ParseError
 
@@ -24,22 +25,29 @@ if TYPE_CHECKING:
 
 _MOMENT = "%Y-%m-%d %H:%M:%S"
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
+_EPOCH, _LEAP_DAY = datetime(1899, 12, 31), datetime(1900, 2, 28)
+"""A length of time arrives as a moment after the epoch, up to a leap day that 1900 did not have."""
+_FIRST_DATE = datetime(1930, 1, 1)
+"""An earlier moment is a length of time."""
 
 
 def read_workbook(name: str, data: bytes, wanted: str | None, score: Score) -> Grid:
     """The sheet that is `wanted`, or else the first visible one with the best header."""
     try:
         prepared = xlsx.prepare(name, data, wanted) if _is_zip(data) else xlsx.Prepared(data)
-        data, unread, last_row = prepared
+        data, unread, outlines = prepared
         book = fastexcel.read_excel(data)
         sheet, cells, notes = _choose_sheet(name, book, wanted, unread, score)
         if cells.is_empty():
             return Grid(cells)
         cells = _with_errors(sheet, _with_stored_numbers(book, sheet.name, cells))
-        cells = cells.select(_tidy_times(pl.col(column)) for column in cells.columns)
-        cells = _with_bare_dates(name, data, sheet, cells)
-        cells = _with_formulas(data, sheet, _with_leading_zeros(data, sheet, cells), last_row)
-        return Grid(cells, usual_mark=None, notes=notes)
+        cells = _with_bare_dates(name, data, sheet, _with_times(book, sheet.name, cells))
+        if (outline := outlines.get(sheet.name)) is None:
+            return Grid(cells, usual_mark=None, notes=notes)
+        cells = _with_leading_zeros(data, sheet, cells)
+        cells = _with_formulas(data, sheet, cells, outline.last_row)
+        cells = _with_merged_cells(sheet, cells, outline.merged)
+        return Grid(cells, usual_mark=None, notes=notes, hidden=outline.hidden)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(
@@ -97,18 +105,52 @@ def _with_errors(sheet: fastexcel.ExcelSheet, cells: pl.DataFrame) -> pl.DataFra
     )
 
 
-def _tidy_times(text: pl.Expr) -> pl.Expr:
-    """Round times, which are stored as floats, to the second; write a time with no date as h:mm:ss.
+def _with_times(book: fastexcel.ExcelReader, title: str, cells: pl.DataFrame) -> pl.DataFrame:
+    """Round times, which are stored as floats, to the second; write lengths of time as h:mm:ss."""
+    exact = pl.all().str.extract(r"^(\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+)$")
+    moments = cells.select(exact.str.to_datetime(f"{_MOMENT}%.f", strict=False).dt.round("1s"))
+    lengths = moments.select(pl.when(pl.all() < _FIRST_DATE).then(pl.all() - _EPOCH))
+    doubtful = (pl.all() < _FIRST_DATE) & ~pl.all().is_between(_EPOCH, _LEAP_DAY, closed="left")
+    if any(moments.select(doubtful.any()).row(0)):  # Seldom, as it reads the sheet again.
+        stored = _load(book, title, "duration").to_polars()
+        lengths = lengths.select(
+            pl.when(length.is_not_null()).then(stored[length.name]).fill_null(length)
+            for length in lengths
+        )
+    return cells.select(
+        pl.coalesce(_elapsed(length), moment.dt.to_string(_MOMENT), text).alias(text.name)
+        for length, moment, text in zip(lengths, moments, cells, strict=True)
+    )
 
-    Such a time arrives as a moment just after the workbook's epoch, in 1900 or 1904.
+
+def _elapsed(lengths: pl.Series) -> pl.Expr:
+    seconds = (pl.lit(lengths).dt.total_milliseconds() + 500) // 1_000
+    rest = (seconds.abs() % 3_600 * 10**9).cast(pl.Time).dt.to_string(":%M:%S")
+    sign = pl.when(seconds < 0).then(pl.lit("-")).otherwise(pl.lit(""))
+    return pl.format("{}{}{}", sign, seconds.abs() // 3_600, rest)
+
+
+def _with_merged_cells(
+    sheet: fastexcel.ExcelSheet, cells: pl.DataFrame, merged: pl.DataFrame
+) -> pl.DataFrame:
+    """A merged cell holds for each of its rows that has anything else.
+
+    It stays in its first column, so that a title across the table does not pass for a header.
     """
-    exact = text.str.extract(r"^(\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+)$")
-    moment = exact.str.to_datetime(f"{_MOMENT}%.f", strict=False).dt.round("1s")
-    year = moment.dt.year()
-    epoch = pl.when(year >= 1904).then(pl.datetime(1904, 1, 1)).otherwise(pl.datetime(1899, 12, 31))
-    elapsed = pl.format("{}{}", (moment - epoch).dt.total_hours(), moment.dt.to_string(":%M:%S"))
-    tidy = pl.when(year < 1905).then(elapsed).otherwise(moment.dt.to_string(_MOMENT))
-    return pl.coalesce(tidy, text).alias(text.meta.output_name())
+    if merged.is_empty():
+        return cells
+    filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    rows = pl.select(row=pl.int_range(1, cells.height + 1))
+    source = pl.when(filled, pl.col("row") <= pl.col("bottom")).then("top").otherwise("row") - 1
+    for position, column in enumerate(cells, start=_first_column(sheet)):
+        if len(own := merged.filter(column=position).sort("top")):
+            above = rows.join_asof(own, left_on="row", right_on="top")
+            cells = cells.with_columns(column.gather(above.select(source).to_series()))
+    return cells
+
+
+def _first_column(sheet: fastexcel.ExcelSheet) -> int:
+    return sheet.available_columns()[0].absolute_index + 1
 
 
 def _with_bare_dates(
@@ -150,7 +192,7 @@ def _with_leading_zeros(
 
 
 def _with_formulas(
-    data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame, last_row: int | None
+    data: bytes, sheet: fastexcel.ExcelSheet, cells: pl.DataFrame, last_row: int
 ) -> pl.DataFrame:
     """Programs save formulas with 0 or nothing for a result. Those are given as their text."""
     if not (
@@ -189,12 +231,12 @@ def _described(
     data: bytes,
     sheet: fastexcel.ExcelSheet,
     describe: Callable[["ReadOnlyCell"], str | None],
-    last_row: int | None,
+    last_row: int,
 ) -> pl.DataFrame:
     """A text for each cell of the sheet's columns, down to `last_row`."""
     from openpyxl import load_workbook
 
-    left = sheet.available_columns()[0].absolute_index + 1
+    left = _first_column(sheet)
     with warnings.catch_warnings(action="ignore"):  # Of styles and extensions that it skips.
         page = load_workbook(io.BytesIO(data), read_only=True)[sheet.name]
         page.reset_dimensions()

@@ -1,4 +1,4 @@
-"""Makes an xlsx file safe for calamine, by a look at its XML.
+"""Makes an xlsx file safe for calamine, and finds what calamine does not tell, in its XML.
 
 calamine holds a sheet as a full rectangle, with a copy of a shared text in each cell, and aborts
 the process if it cannot. It also fails on error values that are newer than it is.
@@ -7,7 +7,7 @@ the process if it cannot. It also fails on error values that are newer than it i
 import io
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -24,6 +24,8 @@ _CELL = rf"{_TAG}c[\s>/]"
 _ADDRESS = r"""r=["'][A-Z]+[0-9]+["']"""
 _FILLED = rf"{_ADDRESS}[^>/]*>\s*<[^/]"
 _SHARED = rf"""t=["']s["'][^>]*>\s*{_TAG}v>[0-9]+"""
+_HIDDEN_ROW = rf"""{_TAG}row\s[^>]*\bhidden=["'](?:1|true)[^>]*"""
+_MERGED = r"""mergeCell\s+ref=["'][A-Z]{1,3}[0-9]+:[A-Z]+[0-9]+"""
 _ERROR = re.compile(rb't="e"([^>/]*>(?:(?!c>).)*?v>)#(?!N/A<|DIV/0!|VALUE!|REF!)[^<]*', re.DOTALL)
 """The value of a cell with an error, but for the usual ones."""
 
@@ -36,12 +38,21 @@ class Sheet(NamedTuple):
     hidden: bool
 
 
+class Outline(NamedTuple):
+    """A sheet's last filled row, its hidden rows and its merged cells; all count from 1."""
+
+    last_row: int
+    hidden: pl.Series
+    merged: pl.DataFrame
+    """The first `column`, and the `top` and `bottom` rows, of each range of several rows."""
+
+
 class Prepared(NamedTuple):
-    """A file for calamine, the sheets to leave unread, and the others' last filled row."""
+    """A file for calamine, the sheets to leave unread, and the others' outlines by title."""
 
     data: bytes
     unread: Collection[str] = ()
-    last_row: int | None = None
+    outlines: Mapping[str, Outline] = {}
 
 
 def prepare(name: str, data: bytes, wanted: str | None) -> Prepared:
@@ -56,16 +67,16 @@ def prepare(name: str, data: bytes, wanted: str | None) -> Prepared:
         if not {_WORKBOOK, _RELATIONS} <= members.keys():
             return Prepared(data)
         shared = _shared_sizes(archive, members.get("xl/sharedstrings.xml"))
-        mended, unread, last_row = {}, set(), 0
+        mended, unread, outlines = {}, set(), {}
         for title, member, hidden in _sheets(archive, members):
             if title != wanted if wanted else hidden:
                 unread.add(title)
                 continue
             xml = archive.read(member)
-            last_row = max(last_row, _measure(f'{name}, sheet "{title}",', xml, shared))
+            outlines[title] = _measure(f'{name}, sheet "{title}",', xml, shared)
             if _ERROR.search(xml):
                 mended[member] = _ERROR.sub(rb't="e"\1#N/A', xml)
-        return Prepared(_with_members(archive, mended) if mended else data, unread, last_row)
+        return Prepared(_with_members(archive, mended) if mended else data, unread, outlines)
 
 
 def _sheets(archive: ZipFile, members: dict[str, str]) -> Iterator[Sheet]:
@@ -89,9 +100,10 @@ def _shared_sizes(archive: ZipFile, member: str | None) -> pl.Series:
     return pl.Series(map(len, re.split(rf"{_TAG}si\b".encode(), xml)[1:]), dtype=pl.Int64)
 
 
-def _measure(name: str, xml: bytes, shared: pl.Series) -> int:
-    """The last filled row of a sheet within the limits. Its <dimension> counts blanks, or lies."""
+def _measure(name: str, xml: bytes, shared: pl.Series) -> Outline:
+    """The outline of a sheet within the limits. Its <dimension> counts blanks, or lies."""
     height = width = seen = text = 0
+    hidden = pl.Series(dtype=pl.Int64)
     for rows in _rows(xml):
         addresses = rows.str.extract_all(_FILLED).explode().drop_nulls()
         letters = addresses.str.slice(3, 4).unique().str.extract("([A-Z]+)")
@@ -107,7 +119,21 @@ def _measure(name: str, xml: bytes, shared: pl.Series) -> int:
         used = _numbers(rows.str.extract_all(_SHARED).explode(), r"v>([0-9]+)")
         text += int(shared.gather(used.filter(used < len(shared))).sum())
         check_unpacked(name, text)
-    return height
+        hidden.append(_numbers(rows.str.extract(_HIDDEN_ROW, 0), r"""\sr=["']([0-9]+)"""))
+    return Outline(height, hidden, _merged(xml))
+
+
+def _merged(xml: bytes) -> pl.DataFrame:
+    """`Outline.merged`. The ranges are listed after the cells."""
+    tail = pl.Series([xml[max(xml.rfind(b"sheetData"), 0) :].decode(errors="replace")])
+    ranges = tail.str.extract_all(_MERGED).explode().drop_nulls()
+    letters, top, bottom = ranges.str.extract_groups(r"([A-Z]+)(\d+):\D+(\d+)").struct.unnest()
+    numbers = {each: _column_number(each) for each in letters.unique()}
+    return pl.select(
+        column=letters.replace_strict(numbers, default=None, return_dtype=pl.Int64),
+        top=top.cast(pl.Int64, strict=False),
+        bottom=bottom.cast(pl.Int64, strict=False),
+    ).filter(pl.col("column") > 0, pl.col("top").is_between(1, pl.col("bottom") - 1))
 
 
 def _rows(xml: bytes) -> Iterator[pl.Series]:

@@ -9,20 +9,15 @@ import polars as pl
 from tardy_core.planning.reading import Dates, Mark
 from tardy_core.planning.tables.table import Column
 from tardy_core.planning.values.numbers import ONE, VALUE, read_decimals
-from tardy_core.planning.values.units import DAY, SECOND
+from tardy_core.planning.values.units import DAY, SECOND, words
+from tardy_core.planning.values.zones import HOURS_AHEAD, with_offsets
 
 _WEEKDAY = r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|mo|di|mi|do|fr|sa|so)\.?,? "
-_HOURS_AHEAD = {
-    **{"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2},
-    **{"eet": 2, "eest": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13},
-    **{"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
-}
-"""Zones' short names. BST, CST and IST are left out, as each is in wide use for several."""
 _MOMENT = (
     r"^(?<day>.*?)(?:(?:^|t|,? | at | - )"
     r"(?<hour>\d\d?)(?::(?<minute>[0-5]\d)(?::(?<second>[0-5]\d)(?:[.,](?<fraction>\d{1,9}))?)?"
     r" ?(?<half>[ap]\.?m\.?)?| ?(?<whole_half>[ap]\.?m\.?))(?: ?uhr| ?h)?"
-    rf" ?(?<short>{'|'.join(_HOURS_AHEAD)})?"
+    rf" ?(?<short>{'|'.join(HOURS_AHEAD)})?"
     r"(?: ?(?<sign>[-+])(?<ahead>[01]?\d)(?::?(?<ahead_minutes>[0-5]\d))?)?"
     r"(?:[ \[](?<zone>[a-z]+/[-+\w/]+)\]?)?)?$"
 )
@@ -44,17 +39,27 @@ _FORMATS = {
 }
 _ORDERS: dict[Dates, str] = {"day-first": "%d %m", "month-first": "%m %d"}
 _DAY = pl.col("day")
+_ENDS = ("due", "down_end")
+"""A bare date in these columns stands for the end of its day."""
 
 LIKE_A_DATE = (
     r"(?i)\d[-/.] ?\d\d?[-/.] ?\d|^\d+/\d+|\d ?[ap]m\b|\dt\d|年"
     r"|\b(?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz]).*\d\d"
 )
 
-CODES: tuple[Dates, ...] = ("serial", "yyyymmdd", "epoch")
+CODES: tuple[Dates, ...] = ("serial", "yyyymmdd", "epoch", "jd", "mjd")
 """The ways in which numbers stand for dates."""
+_JULIAN: tuple[Dates, ...] = ("jd", "mjd")
+_DAY_COUNTS: dict[Dates, tuple[float, int, int]] = {
+    "serial": (25_569, 10_000, 3_000_000),
+    "jd": (2_440_587.5, 2_400_000, 5_400_000),
+    "mjd": (40_587, 30_000, 2_000_000),
+}
+"""For codes that count days: the count at the start of 1970, and the least and greatest taken."""
 _CODE_RANGES: list[tuple[Dates, Fraction, float, float]] = [
     ("serial", DAY, 40_000, 60_000),
     ("yyyymmdd", DAY, 20_000_101, 20_991_231),
+    ("jd", DAY, 2_455_000, 2_475_000),
     *(("epoch", SECOND / 1000**k, 1e9 * 1000**k, 4e9 * 1000**k) for k in range(4)),
 ]
 """For each code and unit, the least and the greatest number that is guessed to be a date."""
@@ -69,17 +74,24 @@ def code_of(text: pl.Series) -> tuple[Dates, Fraction] | None:
     return None
 
 
+def code_in(header: str) -> Dates | None:
+    """The code that a header such as "Due (MJD)" names."""
+    return next((code for code in _JULIAN if code in words(header)), None)
+
+
 def read_moments(
     columns: Mapping[str, Column], mark: Mark | None, style: Dates | None, today: date
 ) -> tuple[dict[str, pl.DataFrame], tuple[str, ...]]:
     """Each cell's `wall` time in seconds, `nanosecond`, UTC `offset`, `zone` and `timed` flag.
 
     If no due date or release has a date, times of day fall on the day of "start", or else `today`.
+    Due dates that are all at midnight, with no offset, are bare dates.
     `style` is what `--dates` says. The notes for the user follow the columns.
     """
     split = {key: column.by_distinct(_split) for key, column in columns.items()}
     if style not in _ORDERS:
-        _check_year_is_last(columns["due"], split["due"]["day"], today)
+        key = "due" if columns["due"].text.count() or "release" not in columns else "release"
+        _check_year_is_last(columns[key], split[key]["day"], today)
     order = style if style in _ORDERS else _day_order(list(columns.values()), list(split.values()))
     day: date | None = None
     notes: tuple[str, ...] = ()
@@ -88,23 +100,51 @@ def read_moments(
         start = _with_dates(split["start"], order, None)["day"][0] if "start" in split else None
         day = start or today
         notes = (f"Times of day were taken to be on {day}; --start sets the day.",)
+    named = (code_in(column.name) for column in columns.values())
+    usual: Dates = style if style in CODES else next(filter(None, named), "serial")
     moments = {}
     for key, column in columns.items():
-        read = _with_dates(split[key], order, day)
-        if read["day"].null_count() > column.text.null_count():
-            coded = _decode(read_decimals(column, mark), style if style in CODES else "serial")
-            read = pl.select(
-                pl.when(read["day"].is_null()).then(coded[name]).otherwise(read[name]).alias(name)
-                for name in read.columns
+        code = code_in(column.name) or usual
+        read = _with_numbers(column, _with_dates(split[key], order, day), mark, code)
+        if key == "due" and not (day or code in _JULIAN) and _all_midnight(read, split[key]):
+            read = read.with_columns(second=pl.lit(None, pl.Int64))
+            notes += (
+                f"{column.name} has only midnights, so jobs are due by the end of those days; "
+                "for midnight itself, write 24:00 on the day before.",
             )
-        column.refuse(
-            read["day"].is_null() & column.text.is_not_null(),
-            "other times are dates, so write one such as 2027-03-15 or 2027-03-15 08:30",
-        )
-        wall = _DAY.cast(pl.Int64) * 86_400 + pl.col("second").fill_null(0)
         timed = pl.col("second").is_not_null()
-        moments[key] = read.select("nanosecond", "offset", "zone", wall=wall, timed=timed)
+        wall = _DAY.cast(pl.Int64) * 86_400 + pl.col("second").fill_null(
+            ~timed * 86_400 * (key in _ENDS)
+        )
+        read = read.select("nanosecond", "offset", "zone", wall=wall, timed=timed)
+        moments[key] = with_offsets(column, read)
     return moments, notes
+
+
+def _with_numbers(
+    column: Column, read: pl.DataFrame, mark: Mark | None, code: Dates
+) -> pl.DataFrame:
+    """The moments, with the cells that are no dates read as numbers in this code, or refused."""
+    if read["day"].null_count() == column.text.null_count():
+        return read
+    coded = _decode(read_decimals(column, mark), code)
+    read = pl.select(
+        pl.when(read["day"].is_null()).then(coded[name]).otherwise(read[name]).alias(name)
+        for name in read.columns
+    )
+    column.refuse(
+        read["day"].is_null() & column.text.is_not_null(),
+        "8 March 2027 begins at JD 2461472.5, or MJD 61472; for plain numbers, give --dates none"
+        if code in _JULIAN
+        else "other times are dates, so write one such as 2027-03-15 or 2027-03-15 08:30",
+    )
+    return read
+
+
+def _all_midnight(read: pl.DataFrame, written: pl.DataFrame) -> bool:
+    """Whether there are times of day, and all are 00:00 with no offset, as programs write dates."""
+    since_midnight = (read["second"] + read["nanosecond"]).drop_nulls()
+    return len(since_midnight) > 0 and (since_midnight == 0).all() and not written["offset"].count()
 
 
 def seconds_of_day(column: Column) -> pl.Series | None:
@@ -134,7 +174,7 @@ def _split(cells: pl.Series) -> pl.DataFrame:
         nanosecond=pl.col("fraction").str.pad_end(9, "0").cast(pl.Int64, strict=False).fill_null(0),
         offset=pl.coalesce(
             pl.when(pl.col("sign") == "-").then(-ahead).otherwise(ahead),
-            pl.col("short").replace_strict(_HOURS_AHEAD, return_dtype=pl.Int64) * 3600,
+            pl.col("short").replace_strict(HOURS_AHEAD, return_dtype=pl.Int64) * 3600,
         ),
         zone="zone",
     )
@@ -185,18 +225,20 @@ def _decode(amounts: pl.DataFrame, code: Dates) -> pl.DataFrame:
         size = VALUE.cast(pl.Float64) / ONE
         thousands = (size.log10() // 3 - 3).clip(0, 3).fill_nan(0).cast(pl.Int64)  # 1 for ms.
         nanoseconds = nanoseconds // pl.lit(1000, pl.Int64).pow(thousands)
-    elif code == "serial":  # Days since 1899-12-30, to the nearest second.
-        days = pl.when(VALUE.is_between(10_000 * ONE, 3_000_000 * ONE)).then(VALUE)
-        nanoseconds = ((days * 86_400 + ONE // 2) // ONE - 25_569 * 86_400) * 10**9
+    elif code in _DAY_COUNTS:  # To the nearest second.
+        epoch, least, greatest = _DAY_COUNTS[code]
+        days = pl.when(VALUE.is_between(least * ONE, greatest * ONE)).then(VALUE)
+        nanoseconds = ((days * 86_400 + ONE // 2) // ONE - int(epoch * 86_400)) * 10**9
     else:
         day = (VALUE // ONE).cast(pl.String).str.to_date("%Y%m%d", strict=False)
         nanoseconds = day.cast(pl.Int32).cast(pl.Int128) * (86_400 * 10**9)
     seconds = (nanoseconds // 10**9).cast(pl.Int64, strict=False)
+    in_utc = code in ("epoch", *_JULIAN)
     return amounts.select(
         day=(seconds // 86_400).cast(pl.Int32, strict=False).cast(pl.Date),
-        second=pl.when((seconds % 86_400 != 0) | (code == "epoch")).then(seconds % 86_400),
+        second=pl.when((seconds % 86_400 != 0) | in_utc).then(seconds % 86_400),
         nanosecond=(nanoseconds % 10**9).cast(pl.Int64),
-        offset=pl.lit(0 if code == "epoch" else None, pl.Int64),
+        offset=pl.lit(0 if in_utc else None, pl.Int64),
         zone=pl.lit(None, pl.String),
     )
 

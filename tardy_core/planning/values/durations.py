@@ -8,7 +8,7 @@ import polars as pl
 from tardy_core.planning.reading import Mark
 from tardy_core.planning.tables.table import Column
 from tardy_core.planning.values.numbers import NOISY, ONE, VALUE, nearest, read_decimals
-from tardy_core.planning.values.units import DAY, HOUR, MINUTE, NAMES, SECOND, WEEK
+from tardy_core.planning.values.units import DAY, HOUR, MINUTE, NAMES, SECOND, WEEK, counts_minutes
 
 _AMOUNT = r"[.,]?\d(?:[\d.,'’]| \d{3})*(?:e[-+]?\d+)?"
 _SPELLED = "".join(
@@ -16,6 +16,14 @@ _SPELLED = "".join(
     for names in NAMES.values()
 )
 _ON_A_CLOCK = r"(?:(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?(?: ?(?:h|hrs?|hours|std)\.?)?)?"
+_SHORTHANDS = {
+    r"^p((?:[\d.]+[wd])*)(?:t|$)": "$1",  # ISO 8601
+    r"^(\d+ ?h ?[0-5]\d)$": "${1}m",
+    r"^\+?(\d+)[-.:]((?:[01]?\d|2[0-3]):\d\d:\d)": "${1}d$2",  # .NET's 1.02:00:00
+    r"^\+?(\d+) ((?:[01]?\d|2[0-3]):\d\d)": "${1}d$2",  # SQL's 1 02:00:00
+}
+"""Ways to leave units out, and how they are put in."""
+_MINUTES_AND_SECONDS = {r"^(\d+):([0-5]\d(?:[.,]\d+)?)$": "${1}m${2}s"}
 _TERM_UNITS = (*NAMES, HOUR, MINUTE, SECOND)
 MAX_SECONDS = 10**12
 """A length of time, or all the work together, is refused past this: about 30,000 years."""
@@ -92,12 +100,10 @@ def in_seconds(amounts: pl.DataFrame, unit: Fraction, column: Column) -> pl.Data
 def _terms(column: Column) -> list[tuple[Fraction, pl.Series]]:
     """For each unit that some cell uses, how much of it each cell has."""
     text = column.text.str.to_lowercase()
-    if "m:ss" in column.name.lower() and "h:m" not in column.name.lower():
-        text = text.str.replace(r"^(\d+):(\d\d)$", "${1}m${2}s")
-    distinct = text.unique().drop_nulls()
-    regular = distinct.str.replace(r"^p((?:[\d.]+[wd])*)(?:t|$)", "$1").str.replace(  # ISO 8601
-        r"^(\d+ ?h ?[0-5]\d)$", "${1}m"
-    )
+    regular = distinct = text.unique().drop_nulls()
+    shorthands = _SHORTHANDS | (_MINUTES_AND_SECONDS if counts_minutes(column.name) else {})
+    for pattern, spelled in shorthands.items():
+        regular = regular.str.replace(pattern, spelled)
     groups = regular.str.extract_groups(f"^{_SPELLED}{_ON_A_CLOCK}$").struct.unnest()
     return [
         (unit, text.replace_strict(distinct, term, default=None))

@@ -16,7 +16,7 @@ _LONGEST_NIGHT = 16 * 3_600
 
 def past_midnight(moments: Mapping[str, Column]) -> tuple[Mapping[str, Column], tuple[str, ...]]:
     """The columns with the next day's times counted on from 24:00, and a note if there are any."""
-    if (due := seconds_of_day(moments["due"])) is None or due.has_nulls():
+    if (due := seconds_of_day(moments["due"])) is None:
         return moments, ()
     seconds = {key: seconds_of_day(column) for key, column in moments.items()}
     release, start = seconds.get("release", due.clear(len(due))), seconds.get("start")
@@ -26,7 +26,9 @@ def past_midnight(moments: Mapping[str, Column]) -> tuple[Mapping[str, Column], 
     passing = (due < release) & (due + _DAY - release <= _LONGEST_NIGHT)
     if not passing.any():
         return moments, ()
-    last = _end_of_night(release, due + _DAY * passing.cast(pl.Int64))
+    dated = due.is_not_null()
+    closing = due + _DAY * passing.cast(pl.Int64)
+    last = _end_of_night(release.filter(dated), closing.filter(dated))
     moments["due"].refuse(
         passing & (last is None),
         "its window passes midnight, and others fill the whole day, so it is not clear where "

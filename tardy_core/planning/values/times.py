@@ -29,9 +29,6 @@ from tardy_core.planning.values.units import (
 )
 from tardy_core.planning.values.zones import Zone
 
-_ENDS = ("due", "down_end")
-"""A bare date in these columns stands for the end of its day."""
-
 
 @dataclass(frozen=True)
 class TimeColumns:
@@ -80,13 +77,17 @@ def _changeovers_as_durations(
     name = NAMES[unit].split()[0]
     bare = column.text.str.contains(r"^[\d.,]*[1-9][\d.,]*$").any()
     notes = (f"Changeovers with no unit are in {name}, as the durations are.",) if bare else ()
-    return {**lengths, "changeover": replace(column, name=f"{column.name} ({name})")}, notes
+    text = column.text.str.replace(r"^\d+:\d\d$", "$0:00")  # 0:30 stays half an hour.
+    named = replace(column, name=f"{column.name} ({name})", text=text)
+    return {**lengths, "changeover": named}, notes
 
 
 def _as_dates_or_numbers(columns: TimeColumns, reading: Reading, now: datetime) -> Times:
     """As dates if any time is one, and otherwise as numbers."""
     if reading.dates in dates.CODES or any(
-        column.text.str.contains(dates.LIKE_A_DATE).any() for column in columns.moments.values()
+        (reading.dates != "none" and dates.code_in(column.name))
+        or column.text.str.contains(dates.LIKE_A_DATE).any()
+        for column in columns.moments.values()
     ):
         return _as_dates(columns, reading, now)
     if reading.dates != "none" and (code := _code_for_dates(columns, reading)):
@@ -149,8 +150,7 @@ def _as_dates(columns: TimeColumns, reading: Reading, now: datetime) -> Times:
     zone = Zone.named(name) if name else Zone.shown_by(pl.concat(moments.values()))
     amounts = {}
     for key, column in columns.moments.items():
-        whole_day = ~pl.col("timed") * 86_400 * (key in _ENDS)
-        utc = zone.place(column, moments[key].with_columns(pl.col("wall") + whole_day))
+        utc = zone.place(column, moments[key])
         value = pl.lit(utc).cast(pl.Int128) * ONE + pl.col("nanosecond").cast(pl.Int128) * 10**9
         amounts[key] = moments[key].select(value=value, noisy=False)
     for key, column in columns.lengths.items():

@@ -46,6 +46,17 @@ def unit_in(header: str) -> Fraction | None:
     return found.pop() if len(found) == 1 else None
 
 
+def counts_minutes(header: str) -> bool:
+    """Whether the header names minutes or less, and no longer unit, so that 1:30 is m:ss."""
+    said = words(header)
+    if not re.search(r"[(\[_:]", header):  # "Mill M" is a name.
+        said = [word for word in said if len(word) > 1]
+    if said[1:] and said[0] in ("min", "second", "d"):  # As in "Min. time" or "Second coat".
+        said = said[1:]
+    units = UNITS | {"hh": HOUR, "ss": SECOND}
+    return SECOND <= max((units[word] for word in said if word in units), default=HOUR) <= MINUTE
+
+
 def unit_of_option(name: str | None) -> Fraction | None:
     """The unit that `--unit` gives."""
     if name is not None and unit_named(name) is None:
