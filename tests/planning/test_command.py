@@ -19,7 +19,7 @@ from tardy_core.generators import FAMILIES
 ORDERS = (Path(__file__).parents[2] / "examples/orders.csv").read_text()
 COMMAND = [sys.executable, "-c", "from tardy_cli.main import main; main()", "solve"]
 DECIMALS = (
-    "job,release,duration,due,weight,Set-up\nA,0,0.1,0.1,9,1\nB,0,0.2,0.3,9,2\nC,0,1,1,0.7,3\n"
+    "job,release,duration,due,weight,Lead time\nA,0,0.1,0.1,9,1\nB,0,0.2,0.3,9,2\nC,0,1,1,0.7,3\n"
 )
 
 
@@ -42,9 +42,10 @@ def test_json_is_exact_and_in_the_inputs_order(tardy):
         *[Decimal("0.7")] * 2,
     )
     assert answer["seconds"] >= 0
-    assert answer["unused_columns"] == ["Set-up"]
+    assert answer["unused_columns"] == ["Lead time"]
     assert [
-        (j["job"], str(j["start"]), str(j["end"]), j["tardy"], j["Set-up"]) for j in answer["jobs"]
+        (j["job"], str(j["start"]), str(j["end"]), j["tardy"], j["Lead time"])
+        for j in answer["jobs"]
     ] == [("A", "0", "0.1", False, 1), ("B", "0.1", "0.3", False, 2), ("C", "0.3", "1.3", True, 3)]
 
 

@@ -174,7 +174,7 @@ def _times(
 ) -> tuple[TimeColumns, Times]:
     """The columns of times, and their values. Only these show in which zone it is today."""
     own = [role for role in ("due", "release", "started") if role in columns]
-    moments = {role: columns[role].optional() for role in own}
+    moments: dict[str, Column] = {role: columns[role].optional() for role in own}
     if "pinned" in columns:
         moments["pinned"] = _pin_parts(_without_flags(columns["pinned"], columns["due"]))[0]
     kinds = (table.cells.schema[columns[role].name] for role in own)
