@@ -42,6 +42,22 @@ def shop_of(table, **options):
         ",J1,J2,J3\nSaw,3,5,1\nMill,6,2,2\n",
         "Week 12\n\nLot;Qty;Saw;Due;Mill;Total\n7;9;3;1.3.27;6;9\n8;9;5;1.3.27;2;7"
         "\n9;9;1;1.3.27;2;3\nTotal;27;9;;10;19\n",
+        "Job/Machine,M1,M2\nJ1,3,6\nJ2,5,2\nJ3,1,2\n",
+        "Job \\ Machine,Saw,Mill\n7,3,6\n2,5,2\n4,1,2\n",
+        "Machine,M1,M2\nJ1,3,6\nJ2,5,2\nJ3,1,2\n",
+        "Machine/Job,A,B,C\nSaw,3,5,1\nMill,6,2,2\n",
+        "Jobs,A,B,C\nMachine 1,3,5,1\nMachine 2,6,2,2\n",
+        "Job,1,2,3\nM1,3,5,1\nM2,6,2,2\nQuantity,9,9,9\n",
+        "Part,Saw,Mill\nM6,3,6\nM8,5,2\nM10,1,2\n",
+        "Order,Lot size,Saw,Unit cost,Finish,Ship,Week,Net\nA,9,3,9,6,46400,9,9 €\n"
+        "B,9,5,9,2,46401,9,9 €\nC,9,1,9,2,46402,9,9 €\n",
+        "Order,Time (cut),Time (bend)\nA,3,6\nB,5,2\nC,1,2\n",
+        "Order,Status,Cut to size,Setup\nA,,3,6\nX,Done,,\nB,,5,2\nC,,1,2\n",
+        "job,machine,time\nA,1,3\nB,1,5\nA,2,6\nB,2,2\nC,1,1\nC,2,2\n",
+        "Order,Op,Work centre,Hours,Customer,Text\nA,20,Mill,6,x,a\nA,10,Saw,3,x,b\n"
+        "B,10,Saw,5,y,c\nB,20,mill,2,y,d\nC,10,Saw,1,z,e\nC,20,Mill,2,z,f\n",
+        "Lot,Stage,Qty,Cycle time\nA,Saw,3,1\nA,Mill,3,2\nB,Saw,2,2.5\nB,Mill,2,1\n"
+        "C,Saw,1,1\nC,Mill,1,2",
         json.dumps(TIMES),
         json.dumps(
             [{"job": name, "a": a, "b": b} for name, (a, b) in zip("ABC", TIMES, strict=True)]
@@ -70,6 +86,12 @@ def test_frames_keep_their_names():
     for source in (frame, pl.from_pandas(frame.rename(columns=str), include_index=True)):
         [shop] = read_shops(source)
         assert (shop.times.tolist(), shop.names.to_list()) == (TIMES, ["A", "B", "C"])
+
+
+def test_due_dates_are_pointed_out_and_releases_can_be_waived():
+    shop = shop_of("job,Saw,Mill,Ready,Due\nA,1,2,0,9\nB,1,2,5,9\n", columns={"release": ""})
+    assert shop.machines.to_list() == ["Saw", "Mill"]
+    assert "no account of Due" in shop.notes[-1]
 
 
 def test_a_file_of_several_instances():
@@ -114,6 +136,7 @@ def test_a_bare_matrix_can_be_turned():
         ("job,saw_min,oven_h\nA,20,1.5", {}, ["20", "90"]),
         ("job,D,H,J,Mill S,M 1,Finish\nA,1,2,3,4,5,6", {}, ["1", "2", "3", "4", "5", "6"]),
         ("job,Saw,Mill,Width\nA,1,2,30", {"machines": ["mill", "Saw"]}, ["2", "1"]),
+        ("job,Qty,Saw (min/pc),Oven (h)\nA,20,0.5,1", {}, ["10", "60"]),
         ("1 2\n0.5 1.25", {}, ["0.5", "1.25"]),
     ],
 )
@@ -143,7 +166,19 @@ def test_durations_are_exact_and_in_the_users_unit(table, options, first_job):
         ("job,Saw,Mill\nA,1,=B2*2\n", "a formula has no result"),
         ("Machine,A,B\nSaw,3,x\n", 'column B: Saw is "x"'),
         ("job,Saw (min),Oven\nA,1,2\n", 'Oven is "2"; its unit is not known'),
-        ("job,machine,time\nA,Saw,1\nA,Mill,2\n", "an earlier job has that name"),
+        ("job,Saw,Mill\nA,1,1\nA,2,2\n", "an earlier job has that name"),
+        (
+            "job,machine,time\nA,Saw,1\nA,Mill,2\nB,Mill,1\nB,Saw,2\n",
+            'row 4: machine is "Mill"; B visits Mill, Saw, but A visits Saw, Mill; in a flow shop '
+            "all jobs take one route, and other shops are for tardy solve",
+        ),
+        ("job,machine,time\nA,Saw,1\nB,Saw,1\nB,Mill,2\n", "a duration of 0 skips a machine"),
+        ("job,machine,time\nA,Saw,1\nA,Saw,2\n", "visits that machine twice"),
+        ("job,p,w,d\nA,1,2,3\n", "use tardy solve"),
+        ("Order,Machine,Duration (h),Due\nA,1,2,2027-03-08\n", "use tardy solve"),
+        ("Order,Qty,Setup (min),Cycle time (s),Due\nA,1,2,3,4\n", "use tardy solve"),
+        ("Order,Takes,Due\nA,1,2\n", "use tardy solve"),
+        ("job,Saw,Mill,Ready\nA,1,2,0\nB,1,2,5\n", "give --column release= to plan without it"),
         ("job,Saw\nA,1\nB,2\nTotal,4\n", 'row 4: job is "Total"; it is not a last row of sums'),
         ("Los,Saw\n11,1\n12,2\n13,4\n14,1\n", "Los could number the jobs or be a machine"),
         ("Los,Saw\n4711,1\n3012,2\n5013,4\n", "Los could number the jobs"),

@@ -122,8 +122,6 @@ class Roles:
             if name and role not in self.headers:
                 roles = ", ".join(self.headers)
                 raise InputError(f'there is no role "{role}"; choose from {roles}')
-            if not name and role == "due" and role in self.headers:
-                raise InputError(f"the role {role} cannot be left unused; name its column")
 
 
 def columns_of(table: Table, headers: Mapping[str, str]) -> dict[str, Column]:

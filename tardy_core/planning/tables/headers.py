@@ -124,7 +124,8 @@ OF_JOBS = {
     "predecessor": f"(predecessor|prerequisite)s?{_NUMBER}?|preds?|dependson|dependenc(y|ies)"
     "|blocked|after|follows|vorgänger",
     "step": f"(step|operation|op|oper|routingstep){_NUMBER}|operact|operationactivity|vorgang"
-    "|vorgangs(nummer|nr)|arbeitsgang step|operation|op|oper|activity|(op|operation)?seq(uence)?",
+    "|vorgangs(nummer|nr)|arbeitsgang step|stage|operation|op|oper|activity"
+    "|(op|operation)?seq(uence)?",
     "per_piece": "perpiece|cycle|cycletime|takt|taktzeit|zykluszeit|stückzeit|piece",
     "setup": "setup|setuptime|setupduration|makeready|rüstzeit|rüsten|rüstdauer",
     "quantity": f"(operation|op|input|vorgangs){_PIECES} qty|quantity|menge "

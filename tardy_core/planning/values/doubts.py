@@ -92,6 +92,13 @@ def holds_amounts(column: Column) -> bool:
     return is_mostly(column, _AMOUNT) and not is_mostly(column, LIKE_A_DATE)
 
 
+def looks_like(role: str, header: str) -> bool:
+    """Whether the header's words suggest the role, though it is not a usual one."""
+    said = " ".join(words(header))
+    other = role in _ABOUT_OTHER_THINGS and re.search(_ABOUT_OTHER_THINGS[role], said)
+    return not other and bool(re.search(_LOOKALIKES[role], said))
+
+
 def check_unused(table: Table, headers: Mapping[str, str], reading: Reading) -> None:
     """Refuse an unused column that looks like a missing role, and a doubtful one of machines."""
     if "machine" in headers and "machine" not in reading.columns:
@@ -142,12 +149,7 @@ def _lookalikes(
     if role in headers or role in reading.columns:
         return
     for header in free_headers(table, headers):
-        said = " ".join(words(header))
-        if re.search(_ABOUT_OTHER_THINGS.get(role, "$^"), said):
-            continue
-        if re.search(_LOOKALIKES[role], said) or (
-            role == "machine" and _names_machines(table, header)
-        ):
+        if looks_like(role, header) or (role == "machine" and _names_machines(table, header)):
             yield table.column(header).optional()
 
 

@@ -58,10 +58,8 @@ def job_headers(table: Table, naming: Mapping[str, str], reading: Reading) -> di
     found.look_for("uninterrupted")
     _find_duration(found)
     _check_needed(found)
-    _find_quantities(found)
-    _find_setup(found, reading)
+    _find_parts(found, reading)
     _find_remaining(found)
-    _find_units(found)
     told = "weight" in reading.columns or reading.weights
     if "weight" in found.headers and not told and _says_nothing(found.column("weight")):
         del found.headers["weight"]
@@ -70,6 +68,15 @@ def job_headers(table: Table, naming: Mapping[str, str], reading: Reading) -> di
     if earlier and found.is_open("machine"):  # An earlier plan's machines count if no others do.
         found.headers["machine"] = "machine"
     return JOBS.in_order(found.headers)
+
+
+def work_headers(table: Table, naming: Mapping[str, str], reading: Reading) -> dict[str, str]:
+    """`naming`, and the headers of all that makes up each row's duration, if it has one."""
+    found = _Found(table, dict(naming), reading.columns)
+    _find_duration(found)
+    if {"duration", "per_piece"} & set(found.headers):
+        _find_parts(found, reading)
+    return found.headers
 
 
 class _Found:
@@ -176,6 +183,12 @@ def _may_be_a_line(found: _Found) -> bool:
     unknown = (found.table.column(h) for h in found.free if JOBS.role_of(h) is None)
     is_matrix = all(re.match(r"\s*\d|number of jobs", h) for h in found.table.cells.columns[:1])
     return "duration" not in found.headers and (is_matrix or sum(map(holds_amounts, unknown)) > 1)
+
+
+def _find_parts(found: _Found, reading: Reading) -> None:
+    _find_quantities(found)
+    _find_setup(found, reading)
+    _find_units(found)
 
 
 def _find_quantities(found: _Found) -> None:

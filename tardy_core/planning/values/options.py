@@ -29,6 +29,8 @@ _DUE_DATES = (Column.of_option("due", []), Column.of_option("due (h)", ["12:00"]
 def check_options(reading: Reading) -> None:
     """Refuse the first option that is wrong whatever the table; one that it could settle passes."""
     JOBS.check(reading.columns)
+    if reading.columns.get("due") == "":
+        raise InputError("the role due cannot be left unused; name its column")
     conditions(reading.where)
     unit_of_option(reading.unit)
     if reading.encoding:

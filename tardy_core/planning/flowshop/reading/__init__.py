@@ -1,5 +1,5 @@
 """Reads a file as flow shops.
 
-`sources` reads a table, with `columns` to say what each of its columns is, or leaves a benchmark
-file to `matrices`.
+`sources` reads a table, with `columns` to say what each of its columns is, or leaves one with a
+row an operation to `operations`, and a benchmark file to `matrices`.
 """

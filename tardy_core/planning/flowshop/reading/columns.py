@@ -4,6 +4,7 @@ A column holds the jobs' names, or a machine's durations, or is passed on to the
 """
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -12,29 +13,42 @@ import polars as pl
 from tardy_core.errors import InputError
 from tardy_core.planning.flowshop.shop import Rows, ShopReading, numbered_machines
 from tardy_core.planning.limits import check_shape
-from tardy_core.planning.tables.columns import JOBS, Roles, header_named
+from tardy_core.planning.tables.columns import JOBS, Roles, free_headers, header_named
 from tardy_core.planning.tables.grid import TOP_ROWS, Grid, cells_of, find_header
+from tardy_core.planning.tables.headers import TOTAL_TIME, is_measured, key
 from tardy_core.planning.tables.layout import titles
 from tardy_core.planning.tables.table import Column, Table
-from tardy_core.planning.values.dates import LIKE_A_DATE
+from tardy_core.planning.values.dates import LIKE_A_DATE, code_of
+from tardy_core.planning.values.doubts import is_mostly, looks_like
 from tardy_core.planning.values.units import unit_in, words
 
-_JOB_NAMES = Roles(  # J is rather the tenth machine.
-    {"job": JOBS.headers["job"].replace(" j ", " ") + " jobs|lot|batch|nr|number|index|sku"}
-)
-"""The column that names the jobs."""
+LINE = Roles({**JOBS.headers, "job": JOBS.headers["job"] + " jobs|lot|batch|nr|number|index|sku"})
+"""The roles of a job table, with those names for jobs that would otherwise become a machine."""
 
-_MACHINE_NAMES = Roles({"machine": "machine|machines|station|stage|workcenter|maschine"})
-"""The column that names the machines, where each is a row."""
-
-_NO_MACHINES = Roles(
-    {
-        "other": "due|duedate|deadline release|ready|date weight|priority|prio|value|cost|price "
-        "quantity|qty|pcs|menge total|totals|sum|summe|gesamt average|mean customer|kunde "
-        "note|notes|comment|comments|remark|remarks|description"
-    },
+_ALSO_A_STAGE = re.compile(
+    r"[a-z]|finish|delivery|setup|makeready|rüsten|proc(ess(ing)?)?|run|work|machining|machine"
+    r"|bearbeiten|line|station|workstation|cycle|perpiece"
 )
-"""Columns that may hold numbers, but never durations."""
+"""Headers that have a role in a job table, and in a line may just as well name a machine."""
+_NEVER_A_TIME = re.compile(
+    r"(?i)cost|price|kosten|preis|\b(eur|usd|gbp|chf|rate|totals?|sum|summe|gesamt|average|mean)\b"
+    r"|\b(date|datum|due|deadline|lead time|slack|week|kw|month|year)\b"
+)
+_NO_TIME = re.compile(
+    r"(?<!to )\b(size|count|qty|quantity|pcs|pieces|units|items|parts|boxes|cases|pallets|sheets"
+    r"|amount|volume|value|margin|number|num|id|code|width|length|height|area"
+    r"|thickness|diameter|temp\w*|kg|mm|customer|kunde|notes?|comments?|remarks?|description"
+    r"|\w*(menge|anzahl|größe|wert|nummer))\b|\b(no|nr)$|^(no|nr) of\b"
+)
+"""Words for counts, costs, dates and measures. The second kind yields to a unit of time."""
+_MONEY_OR_SHARE = r"[$€£¥%]"
+_LABELS: dict[Rows, str] = {
+    "jobs": r"(?i)^(?:j|job|order|lot|batch|task|auftrag)(?:[ _#.-]*\d+|[ _-][a-z])\b",
+    "machines": r"(?i)^(?:m|mc|machine|maschine|stage|station|op|operation|step|wc"
+    r"|work ?cent(?:er|re))(?:[ _#.-]*\d+|[ _-][a-z])\b",
+}
+"""Labels such as J1 and Machine 1."""
+_SOLVE = "use tardy solve, or name the machines of the line with --machine"
 
 _LIKE_A_DURATION = r"^\s*(?:[-+−~]?[.,]?\d|PT\d|=|#[A-Z])"
 """Formulas and errors count, so that they are refused rather than passed over."""
@@ -88,7 +102,19 @@ def _is_header(row: list[str]) -> bool:
 
 
 def _has_known_corner(row: list[str]) -> bool:
-    return bool(_JOB_NAMES.score(row[:1]) or _MACHINE_NAMES.score(row[:1]))
+    return bool(row and _corner(row[0]))
+
+
+def _corner(header: str) -> Rows | None:
+    """What the first header says that the rows are. In "Job/Machine" the first word does."""
+    first = re.split(r"[/\\|]", header)[0]
+    if key(first) in ("machines", "stage") or LINE.likeliest("machine", [first]):
+        return "machines" if key(first) not in ("line", "linie") else None
+    return "jobs" if _role(first) == "job" else None
+
+
+def _role(header: str) -> str | None:
+    return None if _ALSO_A_STAGE.fullmatch(key(header)) else LINE.role_of(header)
 
 
 def _is_word(cell: str) -> bool:
@@ -101,17 +127,29 @@ def _counts_up(row: list[str]) -> bool:
 
 
 def rows_of(table: Table) -> Rows:
-    """Rows are machines if the first column says so, or if the others are all called jobs."""
+    """Labels such as J1 and Machine 1 say what the rows are, or else the first header does."""
     first, *others = table.cells.columns
-    called_jobs = all(re.fullmatch(r"(?i)(j|job|order)[ _#-]*\d+", header) for header in others)
-    says_so = _MACHINE_NAMES.score([first]) and not _JOB_NAMES.score(others)
-    return "machines" if says_so or (others and called_jobs) else "jobs"
+    across = pl.Series([h for h in others if _may_be_a_machine(h)], dtype=pl.String)
+    top, corner = table.column(first).text.drop_nulls().head(TOP_ROWS), _corner(first)
+    down = pl.Series([cell for cell in top if _may_be_a_machine(cell)], dtype=pl.String)
+    if corner == "jobs" and not down.str.contains(r"(?i)^m0*[01]$|^\D\D").any():
+        down = down.filter(~down.str.contains("^[Mm]"))  # Parts M6 and M8 are no machines.
+    jobs = _all_are("jobs", down) + _all_are("machines", across)
+    machines = _all_are("machines", down) + _all_are("jobs", across)
+    if jobs != machines:
+        return "jobs" if jobs > machines else "machines"
+    named_elsewhere = any(_role(header) == "job" for header in others)
+    return "machines" if corner == "machines" and not named_elsewhere else "jobs"
+
+
+def _all_are(rows: Rows, labels: pl.Series) -> bool:
+    return len(labels) > 0 and labels.str.contains(_LABELS[rows]).all()
 
 
 def transposed(table: Table) -> Table:
     """A table with a row a machine, as one with a row a job."""
     first, *jobs = table.cells.columns
-    if _MACHINE_NAMES.score([first]) or _holds_names(table.column(first)):
+    if _corner(first) or _holds_names(table.column(first)):
         machines = table.names(first)
     else:
         jobs, machines = [first, *jobs], numbered_machines(range(table.cells.height))
@@ -128,11 +166,13 @@ def transposed(table: Table) -> Table:
 
 def name_column(table: Table, reading: ShopReading) -> str | None:
     """The column that is called so, or else the first if it holds no durations."""
-    found = _JOB_NAMES.assign(table, reading.columns).get("job")
+    named = [header for header in table.cells.columns if _role(header) == "job"]
+    chosen = LINE.assign(table, reading.columns, ["job"]) if "job" in reading.columns else None
+    found = (LINE.find("job", table, named) if chosen is None else chosen).get("job")
     if found or "job" in reading.columns:
         return found
     first = table.column(table.cells.columns[0])
-    if _holds_names(first):
+    if _holds_names(first) or (_corner(first.name) and re.search(r"[/\\|]", first.name)):
         return first.name
     if _may_be_serial_numbers(first) and not reading.machines:
         raise InputError(
@@ -152,24 +192,25 @@ def _may_be_serial_numbers(first: Column) -> bool:
     return bool(alike or (numbers.diff().drop_nulls() == 1).all())
 
 
-def machine_columns(table: Table, named_by: str | None, reading: ShopReading) -> list[str]:
+def machine_columns(table: Table, used: Mapping[str, str], reading: ShopReading) -> list[str]:
     """The columns that were asked for, or else each that has any duration and could have one.
 
-    `named_by` is the column of the jobs' names, if there is one.
+    `used` has the headers that have a role already, such as that of the jobs' names.
     """
     if reading.machines:
         asked = [header_named(table, name) for name in reading.machines]
         if len(set(asked)) < len(asked):
             raise InputError("--machine names a column twice; a job visits each machine once")
         return asked
-    first, *others = table.cells.columns
-    machines = [
-        header
-        for header in (others if _holds_names(table.column(first)) else [first, *others])
-        if header != named_by
-        and not (_JOB_NAMES.score([header]) or _NO_MACHINES.score([header]))
-        and _has_durations(table.column(header))
-    ]
+    first = table.column(table.cells.columns[0])
+    free = [h for h in free_headers(table, used) if h != first.name or not _holds_names(first)]
+    timed = [h for h in free if _has_durations(table.column(h))]
+    times = [h for h in timed if LINE.role_of(h) == "duration"]
+    times = [h for h in times if not re.fullmatch(TOTAL_TIME, key(h))]
+    machines = [h for h in timed if _may_be_a_machine(h) or (h in times and len(times) > 1)]
+    dates = [h for h in machines if _holds_dates(table.column(h))]
+    machines = [h for h in machines if h not in dates or dates == machines]
+    _check_is_a_line(table, machines, times)
     if not machines:
         raise InputError(
             f"{table.source}: no column holds durations; a flow shop's table has a row a job and "
@@ -183,6 +224,57 @@ def machine_columns(table: Table, named_by: str | None, reading: ShopReading) ->
     return machines
 
 
+def _may_be_a_machine(header: str) -> bool:
+    """Whether the header has no role, and does not speak of a count, a cost or a date."""
+    said = " ".join(words(header))
+    if _role(header) or _NEVER_A_TIME.search(said) or re.search(_MONEY_OR_SHARE, header):
+        return False
+    if re.search(_LABELS["machines"], header):
+        return True
+    return is_measured(header) or not (_NO_TIME.search(said) or looks_like("weight", header))
+
+
+def _holds_dates(column: Column) -> bool:
+    found = code_of(column.text)
+    return found is not None and not is_measured(column.name)
+
+
+def _check_is_a_line(table: Table, machines: Sequence[str], times: Sequence[str]) -> None:
+    """Refuse a table that has one time for each job, in the column that `times` may have."""
+    unknown = [header for header in machines if LINE.role_of(header) is None]
+    due = [h for h in LINE.fitting("due", table.cells.columns) if h not in machines]
+    per_piece = LINE.fitting("per_piece", machines)
+    time = next(iter([*times, *per_piece, *machines]), None)
+    one_time = len(times) == 1 and (not unknown or (times[0] not in machines and bool(due)))
+    if one_time or (len(machines) == 1 and (due or times)) or (len(per_piece) == 1 and not unknown):
+        raise InputError(
+            f"{table.source} has one time for each job, {time}, "
+            f"where a flow shop has one for each machine; {_SOLVE}"
+        )
+
+
+def unheeded(table: Table, used: Mapping[str, str], chosen: Mapping[str, str]) -> tuple[str, ...]:
+    """A note on due dates and weights, and a refusal of what the order of jobs could break.
+
+    `used` has the headers of the names and the machines.
+    """
+    free = free_headers(table, used)
+
+    def having(role: str) -> list[str]:
+        return [used[role]] if role in used else [] if role in chosen else LINE.fitting(role, free)
+
+    for role in ("release", "predecessor", "pinned"):
+        for header in having(role):
+            if table.column(header).optional().text.n_unique() > 1:
+                raise InputError(
+                    f"{table.source}: {header} could keep some jobs waiting, which tardy flowshop "
+                    f"does not heed; give --column {role}= to plan without it"
+                )
+    aims = [header for role in ("due", "weight", "required") for header in having(role)]
+    note = f"The order takes no account of {' or '.join(aims)}; only the makespan counts."
+    return (note,) if aims else ()
+
+
 def _holds_names(first: Column) -> bool:
     return bool(re.fullmatch(_UNTITLED, first.name)) or not _has_durations(first)
 
@@ -190,6 +282,8 @@ def _holds_names(first: Column) -> bool:
 def _has_durations(column: Column) -> bool:
     """Whether any cell seems meant as a duration, so that no slip can hide a machine."""
     text = column.text
+    if is_mostly(column, _MONEY_OR_SHARE):
+        return False
     return (text.str.contains(_LIKE_A_DURATION) & ~text.str.contains(LIKE_A_DATE)).any()
 
 

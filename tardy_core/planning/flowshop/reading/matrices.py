@@ -142,7 +142,7 @@ def _without_machines(name: str, pairs: list[Line]) -> list[Line]:
         if cells[::2] != pairs[0].cells[::2]:
             raise InputError(
                 f"{name}, line {number}: this job visits the machines in another order than the "
-                "first; in a flow shop all jobs take one route"
+                "first; in a flow shop all jobs take one route, and other shops are for tardy solve"
             )
     return [Line(number, cells[1::2]) for number, cells in pairs]
 

@@ -1,5 +1,6 @@
 """Reads any source as flow shops, and a planner's table of jobs by machines as exact integers."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,16 +10,21 @@ from tardy_core.arrays import Ints
 from tardy_core.errors import InputError
 from tardy_core.planning.flowshop.reading import columns
 from tardy_core.planning.flowshop.reading.matrices import read_matrices
+from tardy_core.planning.flowshop.reading.operations import open_rows, read_operations
 from tardy_core.planning.flowshop.shop import Shop, ShopReading, how_read
+from tardy_core.planning.reading import Mark, Reading
+from tardy_core.planning.tables.columns import JOBS, columns_of
 from tardy_core.planning.tables.grid import Grid
 from tardy_core.planning.tables.layout import TOTAL
 from tardy_core.planning.tables.sources import Source, read_content, split_text
 from tardy_core.planning.tables.table import Column, Table, as_table
 from tardy_core.planning.values.clocks import NumberClock
-from tardy_core.planning.values.durations import read_durations
+from tardy_core.planning.values.durations import Lengths, read_durations
+from tardy_core.planning.values.job_columns import naming_headers, work_headers
 from tardy_core.planning.values.numbers import decimal_mark
 from tardy_core.planning.values.scaling import on_one_clock
 from tardy_core.planning.values.units import unit_of_option
+from tardy_core.planning.values.work import read_work
 
 _SKIPPED = r"^[-–—]$"
 _SUMMARY = rf"^(?:{TOTAL.pattern}|average|mean)$"
@@ -49,18 +55,28 @@ def _shop_in(table: Table, reading: ShopReading) -> Shop:
     """The table's shop, or a refusal of the first cell that cannot be read."""
     if table.cells.is_empty():
         raise InputError(f"{table.source} has no jobs under its header; {table.listing}")
+    as_jobs = Reading(columns=reading.columns, unit=reading.unit, decimal=reading.decimal)
+    if not (reading.rows or reading.machines) and (shop := read_operations(table, as_jobs)):
+        return shop
     rows = reading.rows or columns.rows_of(table)
     table = columns.transposed(table) if rows == "machines" else table
     named_by = columns.name_column(table, reading)
-    machines = columns.machine_columns(table, named_by, reading)
-    clock, times, unit_notes = _times(table, machines, reading)
+    used = naming_headers(
+        table, replace(as_jobs, columns={**reading.columns, "job": named_by or ""})
+    )
+    machines = columns.machine_columns(table, used, reading)
+    table, names = open_rows(table, used, as_jobs)
+    clock, times, unit_notes = _times(table, machines, used, as_jobs)
+    unheeded = columns.unheeded(
+        table, used | {f"machine {h}": h for h in machines}, reading.columns
+    )
     shop = Shop(
         table.source,
         times,
-        table.names(named_by) if named_by else pl.int_range(len(times), eager=True),
+        names if named_by else names.cast(pl.Int64) - 1,
         pl.Series(machines),
         clock,
-        (*table.notes, how_read(rows, named=bool(named_by)), *unit_notes),
+        (*table.notes, how_read(rows, named=bool(named_by)), *unit_notes, *unheeded),
         table.as_given().drop({*machines, named_by or machines[0]}),
     )
     if named_by is None:
@@ -69,21 +85,37 @@ def _shop_in(table: Table, reading: ShopReading) -> Shop:
     names.refuse(
         ~shop.names.is_first_distinct(),
         "an earlier job has that name; a flow shop's table has a row a job and a column a "
-        "machine, and --column job= numbers the jobs",
+        "machine, or a row an operation, whose columns --column machine=NAME --column "
+        "duration=NAME name",
     )
     return _without_total(shop, names)
 
 
 def _times(
-    table: Table, machines: list[str], reading: ShopReading
+    table: Table, machines: list[str], used: Mapping[str, str], reading: Reading
 ) -> tuple[NumberClock, Ints, tuple[str, ...]]:
+    """Each machine's times. Those for one piece are multiplied by the quantity."""
     given = [_with_zeros(table.column(header)) for header in machines]
     mark = reading.decimal or decimal_mark(given, table)
     option, own = unit_of_option(reading.unit), columns.units_in(machines)
-    cells = {str(k): read_durations(column, mark) for k, column in enumerate(given)}
+    cells = {str(k): _lengths(column, table, used, mark, reading) for k, column in enumerate(given)}
     units = {key: unit or option for key, unit in zip(cells, own, strict=True)}
     clock, ticks, notes = on_one_clock(cells, units, option or min(filter(None, own), default=None))
     return clock, np.column_stack([each.to_numpy() for each in ticks.values()]), notes
+
+
+def _lengths(
+    time: Column, table: Table, used: Mapping[str, str], mark: Mark | None, reading: Reading
+) -> Lengths:
+    if not JOBS.fitting("per_piece", [time.name]):
+        return read_durations(time, mark)
+    parts = work_headers(
+        table,
+        {**used, "per_piece": time.name},
+        replace(reading, columns={**reading.columns, "setup": ""}),
+    )
+    work = read_work(columns_of(table, parts) | {"per_piece": time}, mark, reading)
+    return read_durations(work.lengths["duration"], work.marks["duration"])
 
 
 def _with_zeros(column: Column) -> Column:
