@@ -200,6 +200,10 @@ def test_a_merged_cell_holds_for_each_of_its_rows():
     ]
 
 
+def test_a_row_of_numbers_is_kept_even_if_it_repeats_the_header():
+    assert read("1,2\n1,2\n", columns={"duration": "1", "due": "2"}) == [("1", "0", "1", "2")]
+
+
 def test_hidden_rows_are_planned_with_a_note():
     orders = jobs_of(sheet([["Title"], ["p", "d"], *[[1, 5]] * 3], hidden=[1, 4, 5, 9])).orders
     assert len(orders.rows) == 3

@@ -320,6 +320,7 @@ def test_julian_dates_hold_for_the_options_too():
     [row] = read("minutes,due (JD)\n50,2461473.625\n", start="2461473.5")
     assert row[1:] == ("2027-03-09 00:00+00:00", "50m", "2027-03-09 03:00+00:00")
     assert read("hours,due\n1,61473.125\n", dates="mjd")[0][3] == row[3]
+    assert read("p,due\nh,MJD\n1,61473.125\n")[0][3] == row[3]
 
 
 @pytest.mark.parametrize(

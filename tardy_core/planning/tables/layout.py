@@ -11,6 +11,7 @@ Row = tuple[str | None, ...]
 
 _UNIT = re.compile(
     r"(?i)[\W_]*|[(\[]\D*[)\]]|[dmyhs]{2,4}\W[dmyhs\W]+|eur|usd|gbp|kg|pcs|date|y(es)?/no?"
+    r"|utc|gmt|m?jd"
 )
 TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt(summe)?)\W*")
 _SUM_TOLERANCE = 1e-9
@@ -29,6 +30,14 @@ def short_rows(body: pl.DataFrame, width: int) -> pl.Series:
     first = body.to_series()
     return body.to_series(width - 1).is_null() & ~first.str.contains(
         rf"^(?:{TOTAL.pattern}|[-=_]+)$"
+    )
+
+
+def without_titles(row: Row, header: Row) -> Row:
+    """The row under the header, less the words that merged cells repeat in it."""
+    pairs = zip(row, header, strict=True)
+    return tuple(
+        None if cell == title and (cell or "")[:1].isalpha() else cell for cell, title in pairs
     )
 
 

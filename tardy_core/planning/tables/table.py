@@ -159,10 +159,8 @@ def _under_header(name: str, grid: Grid, score: Score) -> Table:
             'missing; write "" for an empty cell, and put quotes around a header with spaces',
         )
     units: layout.Row = (None,) * len(header)
-    if len(keep):  # A header's cell may be merged with the one below it.
-        under = zip(header, body.row(keep[0]), strict=True)
-        if layout.is_units(own := tuple(None if cell == above else cell for above, cell in under)):
-            units, keep, rows = own, keep[1:], rows[1:]
+    if len(keep) and layout.is_units(first := layout.without_titles(body.row(keep[0]), header)):
+        units, keep, rows = first, keep[1:], rows[1:]
     if layout.ends_in_total(body[keep], [score([given or ""]) > 0 for given in header]):
         notes = (*notes, f"Row {rows[-1]} is a total, and was left out.")
         keep, rows = keep[:-1], rows[:-1]
