@@ -12,6 +12,7 @@ import pytest
 
 from tardy_core import InputError
 from tardy_core.planning import Reading, Upload, read_jobs
+from tardy_core.planning.tables.sources import read_text
 from tests.planning.tables import jobs_of, read, workbook
 
 PLAIN = "job,release,duration,due\nLüfter,0,1.5,1200\nNabe,2,3,9\n"
@@ -253,7 +254,7 @@ def test_among_spaces_a_date_keeps_its_time_and_a_header_its_unit():
 )
 def test_a_few_accents_are_windows_1252(words):
     table = f"p;d;{words}\n" + "1;15.03.2027;10;20\n" * 6
-    assert jobs_of(table.encode("cp1252"), unit="h").orders.unused == words.split(";")
+    assert read_text(Upload("jobs.csv", table.encode("cp1252"))) == table
 
 
 def test_other_code_pages_are_named():
