@@ -44,6 +44,8 @@ def suggested(run):
         ("Pieces,Hours per piece\n30000,0.00012", ["3h36m"]),
         ("Order qty (kg),min per kg\n500 kg,0.1", ["50m"]),
         ("Menge,Stückzeit (min),Rüstzeit (h)\n4,15,0.5", ["1h30m"]),
+        ("Qty,Duration (s/label)\n600,2", ["20m"]),
+        ("Qty,Duration / h\n3,2", ["2h"]),
         ("Qty,Time each\n3,1h10m", ["3h30m"]),
         ("Qty,Run time (min/100 pcs)\n250,10", ["25m"]),
         ("Qty,Base quantity,Unit time (h)\n1,3,1", ["20m"]),
@@ -78,6 +80,7 @@ def test_parts_without_units_are_in_the_due_dates_unit():
         ("Visible from,Hours,Due\n2027-03-08 23:30,1,2027-03-08", (), [1, 0]),
         ("Basic start date,Hours,Due\n2027-03-09,1,2027-03-08", (), [1, 0]),
         ("Late fee,Hours,Due\n5,10,2027-03-08\n3,10,2027-03-08", (), [3, 1]),
+        ("tardiness_unit_cost,Hours,Due\n5,10,2027-03-08\n3,10,2027-03-08", (), [3, 1]),
         ("CNC,Hours,Due\nHaas,10,2027-03-08\nMazak,10,2027-03-08", (), [0, 1]),
         ("Where,Hours,Due\nLaser 1,10,2027-03-08\nLaser 2,10,2027-03-08", (), [0, 1]),
         ("Phase,Hours,Due\nDone,10,2027-03-08\nOpen,10,2027-03-08", (), [0, 1]),
@@ -133,6 +136,7 @@ def test_a_column_that_would_change_nothing_is_passed_on(tardy, header, cells):
         ("Status,Hours\nDone,x\nOpen,y", 'row 3: Hours is "y"'),
         ("Job,Predecessor,Hours\nA,,1\nB,A,1", 'row 3: Predecessor is "A".*--column predecessor='),
         ("ID,Order,Op no,Hours\n1,A,10,1\n2,A,20,1", 'row 3: Op no is "20".*--column predecessor='),
+        ("Production order,Machine,Hours\nA,Saw,1\nA,Mill,1", "another step of the same Prod"),
         ("Job,Saw (h),Mill (h)\nA,1,2", "tardy flowshop"),
     ],
 )
@@ -205,6 +209,19 @@ def test_where(where, names):
         'B,2000,Birch,2,2027-03-09 14:00\nC,,"Alder, Inc",2,2027-03-10'
     )
     assert "".join(orders_of(table, where=where).rows["name"]) == names
+
+
+def test_routing_lines_as_business_central_exports_them():
+    table = due(
+        "Prod. Order No.,Operation No.,Type,No.,Setup Time,Run Time,Setup Time Unit of Meas. Code,"
+        "Run Time Unit of Meas. Code,Input Quantity,Lot Size,Routing Status,Act. start date\n"
+        "101,10,Work Center,100,110,12,MINUTES,MINUTES,5,0,Finished,2027-03-05\n"
+        "101,20,Machine Center,120,15,0.25,MINUTES,HOURS,5,1,In Progress,2027-03-08\n"
+        "102,10,Work Center,100,110,12,MINUTES,MINUTES,27,0,,00.00.0000"
+    )
+    columns = {"per_piece": "Run Time"}
+    assert lengths(table, columns=columns) == ["1h30m", "7h14m"]
+    assert orders_of(table, columns=columns).shop.machines.names == ("100", "120")
 
 
 def test_a_job_may_have_no_due_date():

@@ -48,6 +48,7 @@ def shop_of(table, **options):
         "Machine/Job,A,B,C\nSaw,3,5,1\nMill,6,2,2\n",
         "Jobs,A,B,C\nMachine 1,3,5,1\nMachine 2,6,2,2\n",
         "Job,1,2,3\nM1,3,5,1\nM2,6,2,2\nQuantity,9,9,9\n",
+        "Order,Unit 1,Tempering\nA,3,6\nB,5,2\nC,1,2\n",
         "Part,Saw,Mill\nM6,3,6\nM8,5,2\nM10,1,2\n",
         "Order,Lot size,Saw,Unit cost,Finish,Ship,Week,Net\nA,9,3,9,6,46400,9,9 €\n"
         "B,9,5,9,2,46401,9,9 €\nC,9,1,9,2,46402,9,9 €\n",

@@ -14,12 +14,16 @@ _OWNERS = {"job", "order", "task", "est", "estimated", "expected", "planned"}
 _ASIDE = re.compile(r"(?i)(?<=.)[(\[](?!(?:actual|ist|remaining|left|done|total)[)\]]).*")
 """What stands in brackets is a unit or a remark, except in such as "Start (actual)"."""
 _TIME_WORD = re.compile(r"\b(?:time|duration|run|processing|cycle|dauer|\w*zeit)\b")
-_MONEY = re.compile(r"cost|price|rate|kosten|preis")
+_NO_WORK = re.compile(r"cost|price|kosten|preis|\b(date|due|start|end|lead|wait|move)\b|/.*/")
 
+_WHOLE = (
+    "job|order|lot|batch|run|op|operation|task|pass|visit|request|machine|shift|date|time|setup"
+)
+_TIME_UNITS = "|".join(name for name in UNITS if name != "m")  # After "min/", m is metres.
 PER_PIECE = re.compile(
-    r"(?i)(?:/|(?<![a-z])(?:per|pro|je)[ _]?) ?(?P<base>\d+)?[ _]?"
-    r"(?:pieces?|pcs?|pce|units?|ea|parts?|items?|each|stück|stk|st|kg|t|l|m|box|case|pallet|sheet"
-    r"|(?<=\d))(?![a-z\d])|(?<![a-z])each\b|^unit[ _]?(?:run|processing)?[ _]?time"
+    r"(?i)(?:/|(?<![a-z])(?:per|pro|je)(?=[ _\d]))[ _]?(?P<base>\d+)?[ _]?"
+    rf"(?:(?!(?:{_WHOLE}|{_TIME_UNITS})s?\b)[^\W\d_]+|(?<=\d))(?![^\W_])"
+    r"|(?<![a-z])each\b|^unit[ _]?(?:run|processing)?[ _]?time"
 )
 """Says that a time is for one piece, or for a `base` quantity of them."""
 
@@ -45,10 +49,12 @@ def is_measured(header: str) -> bool:
 
 def _is_time_per_piece(header: str) -> bool:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
-    if not PER_PIECE.search(spaced) or _MONEY.search(header.lower()):
+    if not (per := PER_PIECE.search(spaced)) or _NO_WORK.search(header.lower()):
         return False
-    rest = PER_PIECE.sub(" time " if spaced.lower().startswith("unit") else " ", spaced)
-    return bool(unit_in(rest) or _TIME_WORD.search(" ".join(words(rest))))
+    time = spaced[: per.start()] if per.start() else spaced
+    if per[0].startswith("/"):  # As in "min/pc" or "Time/unit", but not in "Time (start/end)".
+        time = "".join(words(time)[-1:])
+    return bool(unit_in(time) or _TIME_WORD.search(" ".join(words(time))))
 
 
 def _either_way(noun: str, adjectives: str) -> str:

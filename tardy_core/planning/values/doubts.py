@@ -17,7 +17,7 @@ from tardy_core.planning.tables.headers import is_measured, key
 from tardy_core.planning.tables.table import Column, Table
 from tardy_core.planning.values.clocks import DateClock
 from tardy_core.planning.values.dates import LIKE_A_DATE
-from tardy_core.planning.values.selection import states
+from tardy_core.planning.values.selection import NO_DATE, states
 from tardy_core.planning.values.times import TimeColumns, read_times
 from tardy_core.planning.values.units import words
 
@@ -44,8 +44,10 @@ _LOOKALIKES = {
 }
 """For each role, words in a header that is not a usual one."""
 _ABOUT_OTHER_THINGS = {
-    "release": r"\b(actual|act|ist|real|latest|späte\w*|finish|end|due|qty|quantity|stock)\b",
-    "weight": r"\b(net|gross|unit|part|piece|item|ship\w*|total|kg|g|t|lbs?|tons?|tonnes|date)\b",
+    "release": r"\b(actual|act|ist|real|started|latest|späte\w*|finish|end|due|qty|quantity"
+    r"|stock)\b",
+    "weight": r"^(?!.*(tard|late|delay|penalt)).*"
+    r"\b(net|gross|unit|part|piece|item|ship\w*|total|kg|g|t|lbs?|tons?|tonnes|date)\b",
     "machine": r"\b(costs?|rate|count|type|group|operator|speed|power|status|load|size|needed)\b",
     "status": r"material|component|payment|invoic|approv|design|drawing|tool|artwork|proof|quot",
     "setup": r"cost|scrap|qty|quantity|start|end|group|family|code|\b(no|id)\b",
@@ -87,12 +89,17 @@ def is_mostly(column: Column, pattern: str) -> bool:
     return 2 * int(cells.str.contains(pattern).sum()) > cells.count()
 
 
+def without_zero_dates(column: Column) -> Column:
+    """The column with SAP's way to write no date, 00.00.0000, taken as empty."""
+    return replace(column, text=column.text.set(column.text.str.contains(NO_DATE), None))
+
+
 def holds_amounts(column: Column) -> bool:
     """Whether most of the filled cells are numbers or lengths of time."""
     return is_mostly(column, _AMOUNT) and not is_mostly(column, LIKE_A_DATE)
 
 
-def looks_like(role: str, header: str) -> bool:
+def _looks_like(role: str, header: str) -> bool:
     """Whether the header's words suggest the role, though it is not a usual one."""
     said = " ".join(words(header))
     other = role in _ABOUT_OTHER_THINGS and re.search(_ABOUT_OTHER_THINGS[role], said)
@@ -120,7 +127,7 @@ def check_releases(
         dated = is_mostly(times.moments["due"], LIKE_A_DATE)
         if not is_mostly(column, f"{LIKE_A_DATE}|:" if dated else r"\d"):
             continue
-        readable = replace(column, text=column.text.set(~column.text.str.contains("[1-9]"), None))
+        readable = without_zero_dates(column)
         if _holds_back(
             replace(times, moments={**times.moments, "release": readable}), reading, now
         ):
@@ -133,7 +140,7 @@ def _holds_back(columns: TimeColumns, reading: Reading, now: datetime) -> bool:
     try:
         times = read_times(columns, reading, now)
     except InputError:
-        return is_mostly(columns.moments["release"], LIKE_A_DATE)
+        return all(is_mostly(each, LIKE_A_DATE) for each in columns.windows)
     start, release = times.origin, times.ticks["release"]
     if "start" in times.ticks:
         start = times.ticks["start"].fill_null(start)[0]
@@ -149,16 +156,13 @@ def _lookalikes(
     if role in headers or role in reading.columns:
         return
     for header in free_headers(table, headers):
-        if looks_like(role, header) or (role == "machine" and _names_machines(table, header)):
+        if _looks_like(role, header) or (role == "machine" and _names_machines(table, header)):
             yield table.column(header).optional()
 
 
 def _names_machines(table: Table, header: str) -> bool:
-    """Whether the cells are such as "Laser 2", or are numbers beside such as "Work Center"."""
+    """Whether the cells are such as "Laser 2"."""
     top = replace(table, cells=table.cells.head(_SAMPLE))
-    before = table.cells.columns[max(table.cells.columns.index(header) - 1, 0)]
-    if key(header) == "no":
-        return is_mostly(top.column(before), r"(?i)^(work|machine) cent(er|re)$")
     if table.cells.schema[header] not in (pl.String, pl.Categorical):
         return False
     return is_mostly(top.column(header), rf"(?i)^(?:{_MACHINE_WORD}|line)[ _#-]?(?:\d\d?|\b[a-z])$")

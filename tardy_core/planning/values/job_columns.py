@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from tardy_core.errors import InputError
 from tardy_core.planning.reading import Reading
@@ -53,6 +54,7 @@ def job_headers(table: Table, naming: Mapping[str, str], reading: Reading) -> di
         role for role in _BY_HEADER if role != "family" or reading.changeovers is not None
     ):
         found.look_for(role)
+    _find_centres(found)
     started = JOBS.fitting("started", found.free)
     found.look_for("started", [h for h in started if is_mostly(table.column(h), r"\d")])
     found.look_for("uninterrupted")
@@ -130,6 +132,14 @@ def _says_nothing(weights: Column) -> bool:
     """Whether every job has the same priority, and that a word such as Normal, or 0."""
     alike = weights.text.n_unique() == 1 and not weights.text.has_nulls()
     return alike and "prio" in weights.name.lower() and not weights.text.str.contains("[1-9]")[0]
+
+
+def _find_centres(found: _Found) -> None:
+    """Business Central has machines under "No.", after a Type that says Work or Machine Center."""
+    for kind, number in pairwise(found.table.cells.columns):
+        is_number = key(number) == "no" and found.is_open("machine") and number in found.free
+        if is_number and is_mostly(found.table.column(kind), r"(?i)^(work|machine) cent(er|re)$"):
+            found.headers["machine"] = number
 
 
 def _find_duration(found: _Found) -> None:

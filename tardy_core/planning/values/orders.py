@@ -18,7 +18,7 @@ from tardy_core.planning.tables.sources import Source
 from tardy_core.planning.tables.table import Column, Table, read_table, tidy_names
 from tardy_core.planning.values.clocks import Clock, DateClock
 from tardy_core.planning.values.dates import LIKE_A_DATE
-from tardy_core.planning.values.doubts import check_releases, check_unused
+from tardy_core.planning.values.doubts import check_releases, check_unused, without_zero_dates
 from tardy_core.planning.values.job_columns import job_headers, naming_headers
 from tardy_core.planning.values.machines import Machines, name_key, read_machines
 from tardy_core.planning.values.numbers import Scale, decimal_mark
@@ -116,6 +116,8 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
     start, shop, start_notes = _start(times, release, shop)
     notes = (*table.notes, *work.notes, *times.notes, *release_notes, *start_notes, *weight_notes)
     notes += _family_notes(table, headers, reading)
+    if reading.alternatives and "job" in headers and names.n_unique() == len(names) > 1:
+        notes += (f"No rows share their {headers['job']}, so --alternatives joins none.",)
     rows = rows.with_columns(family=family)
     return Orders(
         table, headers, rows, shop, start, times.clock, weight_scale, notes, selection.left_out
@@ -175,6 +177,8 @@ def _times(
     """The columns of times, and their values. Only these show in which zone it is today."""
     own = [role for role in ("due", "release", "started") if role in columns]
     moments: dict[str, Column] = {role: columns[role].optional() for role in own}
+    if "started" in moments:
+        moments["started"] = without_zero_dates(moments["started"])
     if "pinned" in columns:
         moments["pinned"] = _pin_parts(_without_flags(columns["pinned"], columns["due"]))[0]
     kinds = (table.cells.schema[columns[role].name] for role in own)

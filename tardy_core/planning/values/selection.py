@@ -28,7 +28,7 @@ _WORDS = {
 _CODES = {"cancelled": "dlfl|dlt|lövm|lökz", "done": "cnf|teco|dlv|clsd|rück|tabg|glft|abgs"}
 """SAP lists several codes in a cell. PCNF and PDLV, which mean partly, are others than these."""
 _HEADERS = {"cancelled": CANCELLED, "done": DONE, "in_progress": RUNNING}
-_NO_DATE = r"^[0\W]*$"
+NO_DATE = r"^0+[-./]0+[-./]0+\b"
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def states(column: Column) -> pl.DataFrame:
         for state, codes in _CODES.items():
             found[state] |= said.str.contains(rf"\b({codes})\b")
         if headed:
-            dated = cells.str.contains(LIKE_A_DATE) & ~cells.str.contains(_NO_DATE)
+            dated = cells.str.contains(LIKE_A_DATE) & ~cells.str.contains(NO_DATE)
             found[headed] |= dated | yes_or_no(Column(column.name, cells))
         return pl.DataFrame(found).fill_null(False)
 
@@ -143,6 +143,6 @@ def _notes(left_out: LeftOut, status: list[str]) -> list[str]:
         notes.append(f"Rows left out by --where: {left_out.excluded:,}.")
     closed = {"done": left_out.done, "cancelled": left_out.cancelled}
     if counts := ", ".join(f"{count:,} {state}" for state, count in closed.items() if count):
-        by = " and ".join(status)
+        by = ", ".join(status)
         notes.append(f"Rows left out by {by}: {counts}; --column status= plans them too.")
     return notes

@@ -19,26 +19,27 @@ from tardy_core.planning.tables.headers import TOTAL_TIME, is_measured, key
 from tardy_core.planning.tables.layout import titles
 from tardy_core.planning.tables.table import Column, Table
 from tardy_core.planning.values.dates import LIKE_A_DATE, code_of
-from tardy_core.planning.values.doubts import is_mostly, looks_like
+from tardy_core.planning.values.doubts import is_mostly
 from tardy_core.planning.values.units import unit_in, words
 
 LINE = Roles({**JOBS.headers, "job": JOBS.headers["job"] + " jobs|lot|batch|nr|number|index|sku"})
 """The roles of a job table, with those names for jobs that would otherwise become a machine."""
 
 _ALSO_A_STAGE = re.compile(
-    r"[a-z]|finish|delivery|setup|makeready|rüsten|proc(ess(ing)?)?|run|work|machining|machine"
-    r"|bearbeiten|line|station|workstation|cycle|perpiece"
+    r"(?!id|no|nr|wo|mo)[a-z]{1,2}|finish|delivery|setup|makeready|rüsten|proc(ess(ing)?)?|run|work"
+    r"|machining|machine|bearbeiten|line|(work)?station|stage|operation|cycle|pin|perpiece|.*unit\d*"
 )
 """Headers that have a role in a job table, and in a line may just as well name a machine."""
 _NEVER_A_TIME = re.compile(
     r"(?i)cost|price|kosten|preis|\b(eur|usd|gbp|chf|rate|totals?|sum|summe|gesamt|average|mean)\b"
-    r"|\b(date|datum|due|deadline|lead time|slack|week|kw|month|year)\b"
+    r"|\b(due|deadline|lead time|slack|week|kw|month|year)\b"
 )
 _NO_TIME = re.compile(
     r"(?<!to )\b(size|count|qty|quantity|pcs|pieces|units|items|parts|boxes|cases|pallets|sheets"
-    r"|amount|volume|value|margin|number|num|id|code|width|length|height|area"
-    r"|thickness|diameter|temp\w*|kg|mm|customer|kunde|notes?|comments?|remarks?|description"
-    r"|\w*(menge|anzahl|größe|wert|nummer))\b|\b(no|nr)$|^(no|nr) of\b"
+    r"|amount|volume|value|margin|number|num|id|code|width|length|height|date"
+    r"|thickness|diameter|temp|kg|mm|customer|kunde|notes?|comments?|remarks?|description"
+    r"|temperature|datum|prio\w*|penalty|revenue|profit"
+    r"|\w*(menge|anzahl|größe|wert|nummer))\b|\b(no|nr|weight)$|^(no|nr) of\b"
 )
 """Words for counts, costs, dates and measures. The second kind yields to a unit of time."""
 _MONEY_OR_SHARE = r"[$€£¥%]"
@@ -108,7 +109,7 @@ def _has_known_corner(row: list[str]) -> bool:
 def _corner(header: str) -> Rows | None:
     """What the first header says that the rows are. In "Job/Machine" the first word does."""
     first = re.split(r"[/\\|]", header)[0]
-    if key(first) in ("machines", "stage") or LINE.likeliest("machine", [first]):
+    if key(first) == "stage" or LINE.likeliest("machine", [first]):
         return "machines" if key(first) not in ("line", "linie") else None
     return "jobs" if _role(first) == "job" else None
 
@@ -231,7 +232,7 @@ def _may_be_a_machine(header: str) -> bool:
         return False
     if re.search(_LABELS["machines"], header):
         return True
-    return is_measured(header) or not (_NO_TIME.search(said) or looks_like("weight", header))
+    return is_measured(header) or not _NO_TIME.search(said)
 
 
 def _holds_dates(column: Column) -> bool:

@@ -81,14 +81,14 @@ def _shop_in(table: Table, reading: ShopReading) -> Shop:
     )
     if named_by is None:
         return shop
-    names = replace(table.column(named_by), text=shop.names)
-    names.refuse(
-        ~shop.names.is_first_distinct(),
+    named = replace(table.column(named_by), text=names)
+    named.refuse(
+        ~names.is_first_distinct(),
         "an earlier job has that name; a flow shop's table has a row a job and a column a "
         "machine, or a row an operation, whose columns --column machine=NAME --column "
         "duration=NAME name",
     )
-    return _without_total(shop, names)
+    return _without_total(shop, named)
 
 
 def _times(
