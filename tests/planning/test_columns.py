@@ -46,6 +46,7 @@ def suggested(run):
         ("Menge,Stückzeit (min),Rüstzeit (h)\n4,15,0.5", ["1h30m"]),
         ("Qty,Duration (s/label)\n600,2", ["20m"]),
         ("Qty,Duration / h\n3,2", ["2h"]),
+        ("Duration (h),Unit\n2,PC\n2,M", ["2h", "2h"]),
         ("Qty,Time each\n3,1h10m", ["3h30m"]),
         ("Qty,Run time (min/100 pcs)\n250,10", ["25m"]),
         ("Qty,Base quantity,Unit time (h)\n1,3,1", ["20m"]),

@@ -105,7 +105,7 @@ OF_JOBS = {
     f"{PRODUCTION_ORDER} workorder|wo auftrag|auftragsnummer|auftragsnr task taskid taskname id "
     "name request ticket|issuekey ordername reference j no item part product",
     "release": "release|releasedate|releasetime|released|ready|available|availablefrom|arrival"
-    "|earliest|earlieststart|notbefore|r|rj|ri|freigabe|materialready|frühesterstart "
+    "|earliest|earl(iest)?start|notbefore|r|rj|ri|freigabe|materialready|frühesterstart "
     "start|from window(start|open|opens)|aos",
     "duration": f"duration|p|pj|pi|dauer|durée|dur {TOTAL_TIME} {RUN_TIME} "
     f"{OTHER_RUN_TIME}|work|effort hours|hrs|minutes|mins|seconds|days length|time "

@@ -288,6 +288,8 @@ def _holds_time_units(column: Column, beside_quantity: bool) -> bool:
     """Beside a quantity, a column of units is the quantity's unless it shows otherwise."""
     cells = column.optional().text.drop_nulls().unique()
     of_time = [cell for cell in cells.head(_MOST_UNITS) if unit_of_cell(cell)]
-    if not beside_quantity or "time" in words(column.name):
+    if "time" in words(column.name):
         return bool(of_time)
-    return len(of_time) == len(cells) and any(c.lower() not in _ALSO_OF_GOODS for c in of_time)
+    clearly = any(cell.lower() not in _ALSO_OF_GOODS for cell in of_time)
+    wholly = 0 < len(of_time) == len(cells)
+    return clearly and wholly if beside_quantity else clearly or wholly

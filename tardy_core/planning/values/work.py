@@ -89,7 +89,8 @@ def read_work(columns: Mapping[str, Column], mark: Mark | None, reading: Reading
     plain = {name: each[0].time for name, each in terms.items() if _is_plain(each)}
     sums = {name: _sum(each, mark, reading) for name, each in terms.items() if name not in plain}
     marks: dict[str, Mark | None] = dict.fromkeys(sums, "point")
-    return Work(plain | sums, marks, has_duration, has_remaining, _notes(columns))
+    notes = _notes(columns) if len(time.text) else ()
+    return Work(plain | sums, marks, has_duration, has_remaining, notes)
 
 
 def unit_of_cell(cell: str) -> Fraction | None:
