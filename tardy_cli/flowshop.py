@@ -32,7 +32,7 @@ def flowshop(
         list[str] | None, in_table("Use only these columns, in this order.", "NAME")
     ] = None,
     column: Annotated[
-        list[str] | None, in_table("The column that names the jobs.", "job=NAME")
+        list[str] | None, in_table("A column's role, as in job=Order.", "ROLE=NAME")
     ] = None,
     instance: Annotated[
         int | None, in_table("In a file of several, solve only this one; the first is 1.", "N")

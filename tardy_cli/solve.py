@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tardy_core.planning import Plan
 
 in_machine = partial(option, "The machines")
+in_plan = partial(option, "Planning again")
 
 
 def solve(
@@ -61,9 +62,18 @@ def solve(
         in_machine('Working hours, as in "Mon-Fri 08:00-16:00".', "[MACHINE=]HOURS"),
     ] = None,
     downtime: Annotated[
-        Path | None, in_machine("A table of periods (start, end, machine) with no work.")
+        Path | None, in_machine("Periods with no work (start, end, machine, pause).")
     ] = None,
     pin: Annotated[list[str] | None, in_machine("Fix a job's start.", "JOB=TIME[@MACHINE]")] = None,
+    previous: Annotated[
+        Path | None, in_plan("An earlier --output; as few jobs as can be are moved.", "PLAN")
+    ] = None,
+    freeze: Annotated[
+        str | None, in_plan("Hold so much of that plan fixed, as in 8h.", "TIME")
+    ] = None,
+    objective: Annotated[
+        str, in_search("late: the late jobs' weight; tardiness: weight times lateness.")
+    ] = "late",
     method: Annotated[str, in_search(f"One of {', '.join(METHODS)}.")] = "auto",
     time_limit: shared.TimeLimit = DEFAULT_TIME_LIMIT,
     seed: shared.Seed = 0,
@@ -114,6 +124,9 @@ def solve(
         required=require or (),
         where=where or (),
         dates=cast(Any, dates),
+        previous=previous,
+        freeze=freeze,
+        objective=cast(Any, objective),
         decimal=cast(Any, decimal),
         sheet=sheet,
         encoding=encoding,
@@ -139,6 +152,8 @@ def solve(
     plan = planning.plan_table(
         read_source(file), reading, asked, on_read=on_read, progress=shared.show_progress
     )
+    if (output or gantt) and plan.what_if:
+        plan = planning.insisting(plan, time_limit)
     if output:
         write_whole(output, encode(plan, output.suffix))
     if gantt:

@@ -1,6 +1,8 @@
 """The optimum by enumeration, and small awkward instances to hold methods against it."""
 
+from functools import partial
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 from hypothesis import strategies as st
@@ -38,12 +40,7 @@ def one_machine(instance, machine):
     states = [row[1:] for row in instance.initial_state.tolist() if row[0] == machine]
     family, free = states[0] if states else (-1, -inf)
 
-    def end_of(start, length):
-        for opens, closes in stops:
-            if max(start, opens) < min(start + length, closes):
-                start = closes
-        return start + length
-
+    end_of = partial(end_between, stops)
     level, outcomes = {(0, 0, family): free}, set()
     while level:
         following = {}
@@ -59,6 +56,53 @@ def one_machine(instance, machine):
                     following[state] = min(following.get(state, inf), end)
         level = following
     return outcomes
+
+
+def end_between(stops, start, length):
+    for opens, closes in stops:
+        if max(start, opens) < min(start + length, closes):
+            start = closes
+    return start + length
+
+
+class Run(NamedTuple):
+    job: int
+    machine: int
+    end: int
+    due: int
+    setup: int
+
+
+def schedules(instance):
+    """Every schedule in which no job could start sooner in its turn, as a set of `Run`s.
+
+    A job of no duration is on the machine -1. Required jobs may be late.
+    """
+    rows = np.column_stack([*instance.windows, instance.window_machine]).tolist()
+    states = {row[0]: row[1:] for row in instance.initial_state.tolist()}
+    stops = [
+        sorted(row[1:] for row in instance.downtime.tolist() if row[0] == machine)
+        for machine in range(instance.machines)
+    ]
+
+    def next_runs(runs):
+        done = {run.job for run in runs}
+        for job, release, duration, due, allowed in (row for row in rows if row[0] not in done):
+            if not duration:
+                yield Run(job, -1, release, due, 0)
+            for machine in range(instance.machines):
+                if duration and allowed in (-1, machine):
+                    own = [(r.end, instance.family[r.job]) for r in runs if r.machine == machine]
+                    free, family = max(own) if own else states.get(machine, (-1, -inf))[::-1]
+                    setup = int(instance.setup_times(machine, family, instance.family[job]))
+                    start = max(end_between(stops[machine], free, setup), release)
+                    end = end_between(stops[machine], start, duration)
+                    yield Run(job, machine, end, due, setup)
+
+    level = {frozenset()}
+    for _ in range(len(instance)):
+        level = {runs | {run} for runs in level for run in next_runs(runs)}
+    return level
 
 
 @st.composite

@@ -15,14 +15,14 @@ from dashboards.ui.formatting import as_text, format_columns
 from dashboards.ui.responsive import lay_out
 from tardy_core.planning.output.wording import counted
 from tardy_core.planning.output.writers import WRITERS
-from tardy_core.planning.plan import CROWDED_OUT, IMPOSSIBLE, ON_TIME, PINNED_LATE
+from tardy_core.planning.plan import CROWDED_OUT, IMPOSSIBLE, ON_TIME, OVERDUE, PINNED_LATE
 from tardy_core.system.offline_charts import CONFIG
 
 _LONG_TEXT = 48
 """A column with a cell of more characters is set as prose, which wraps."""
 _TONES = {
     **dict.fromkeys(("passed", "promoted", ON_TIME), "good"),
-    **dict.fromkeys(("failed", CROWDED_OUT, IMPOSSIBLE, PINNED_LATE), "alarming"),
+    **dict.fromkeys(("failed", CROWDED_OUT, IMPOSSIBLE, OVERDUE, PINNED_LATE), "alarming"),
     "refused": "plain",
 }
 """Words that stand out in a table."""

@@ -1,34 +1,39 @@
 """Solves a table's jobs, and gives each its times on the clock and its outcome.
 
-A late job is *impossible* if no schedule has room for it, and *crowded out* if others have it.
+A late job is *overdue* if its due date has passed when the plan starts, *impossible* if no schedule
+has room for it, and *crowded out* if others have it.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from decimal import Decimal
+from dataclasses import dataclass, field
+from decimal import Decimal, localcontext
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from tardy_core.arranging.phases import SEARCHES
 from tardy_core.arrays import Flags, Ints, merged
-from tardy_core.errors import ClashError
+from tardy_core.errors import InputError
 from tardy_core.model.checker import check
-from tardy_core.model.instance import ANY, Instance
+from tardy_core.model.instance import ANY
+from tardy_core.model.options import DEFAULT_TIME_LIMIT, Options
 from tardy_core.model.result import Result, Status
+from tardy_core.planning.arrangement.schedule import Effort, Solver, schedule_of
 from tardy_core.planning.jobs import Jobs
-from tardy_core.planning.late_jobs import place_by_the_clock
 from tardy_core.planning.sequences import Machine, first_fit, machines_of
-from tardy_core.planning.setups import set_ups, without_late
-from tardy_core.planning.tables.table import printable
+from tardy_core.planning.setups import set_ups
+from tardy_core.planning.values.clocks import DateClock
 from tardy_core.solving import solve
-
-Solver = Callable[[Instance], Result]
 
 ON_TIME = "on time"
 CROWDED_OUT = "crowded out"
 IMPOSSIBLE = "impossible"
+OVERDUE = "overdue"
 PINNED_LATE = "pinned late"
+
+_MOST_DIGITS, _PLACES = 60, 4
+"""A weighted lateness that is no exact decimal is rounded to so many places."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Insistence:
 
     job: str
     cost: Decimal | None = None
-    """The rise in late weight."""
+    """The rise in the objective."""
     proven: bool = True
     """Whether the plans with and without the job are both optimal, so that the cost is exact."""
     late: tuple[str, ...] = ()
@@ -48,6 +53,8 @@ class Insistence:
     bottleneck: tuple[str, ...] = ()
     """With several machines: the `machine` that it would run on, and those that the jobs that would
     become late now run on."""
+    plan: "Plan | None" = field(default=None, repr=False, compare=False)
+    """The plan that insists."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,11 @@ class Plan:
 
     jobs: Jobs
     result: Result
-    drop_late: bool = False
+    drop_late: bool
+    dropped: Flags
+    moved: Flags
+    """The fewest jobs that have left their machine or their turn in the previous plan."""
+    lateness_bound: int | None
     why: pl.DataFrame | None = None
     """What `explain` found: a row for each late job."""
     what_if: Insistence | None = None
@@ -66,19 +77,49 @@ class Plan:
         check(self.jobs.instance, self.result)
 
     @property
+    def by_lateness(self) -> bool:
+        """Whether the objective is the weighted lateness, and not the late weight."""
+        return self.jobs.reading.objective == "tardiness"
+
+    @property
     def status(self) -> Status:
-        """`optimal` only where no schedule can have less late weight."""
+        """`optimal` only where no schedule can have a smaller objective."""
+        if self.by_lateness:
+            return "optimal" if self._lateness == self.lateness_bound else "feasible"
         return self.result.status
 
     @property
     def objective(self) -> Decimal:
+        """The `late_weight`, or the `weighted_lateness` if that was asked for."""
+        return self.weighted_lateness if self.by_lateness else self.late_weight
+
+    @property
+    def lower_bound(self) -> Decimal:
+        """Proven: no schedule has a smaller objective."""
+        if self.by_lateness:
+            return _weighted_time(self.jobs, self.lateness_bound or 0)
+        return self.jobs.late_weight(self.result.lower_bound)
+
+    @property
+    def late_weight(self) -> Decimal:
         """The weight of the late jobs."""
         return self.jobs.late_weight(self.result.objective)
 
     @property
-    def lower_bound(self) -> Decimal:
-        """Proven: no schedule has less late weight."""
-        return self.jobs.late_weight(self.result.lower_bound)
+    def weighted_lateness(self) -> Decimal:
+        """The sum of weight times lateness, over the jobs that run; beside dates, in hours."""
+        return _weighted_time(self.jobs, self._lateness)
+
+    @cached_property
+    def _lateness(self) -> int:
+        lateness = (pl.col("end") - pl.col("due")).cast(pl.Int128) * pl.col("weight")
+        return int(self.rows.filter("tardy").select(lateness.sum()).item())
+
+    @cached_property
+    def missed(self) -> Flags:
+        """Which jobs the solver leaves late: so none that has a pin, or has no due date."""
+        dated = self.jobs.windows["due"].head(len(self.jobs)).is_not_null()
+        return np.logical_and(self.result.tardy, dated.to_numpy())
 
     @cached_property
     def room(self) -> pl.DataFrame:
@@ -86,7 +127,7 @@ class Plan:
         instance, pairs = self.jobs.instance, [np.empty((0, 2), np.int64)]
         machines, allowed = machines_of(instance), instance.window_machine
         job = machines[0].windows.job
-        late = np.flatnonzero(self.result.tardy[job])
+        late = np.flatnonzero(self.missed[job])
         fixed = self.jobs.pinned & (np.bincount(job, minlength=len(instance)) == 1)
         for machine in machines:
             asked = late[np.isin(allowed[late], (ANY, machine.index))]
@@ -102,16 +143,10 @@ class Plan:
 
         With changeovers it has `setup`, a length, which runs from `setup_start` to `setup_end`.
         """
-        jobs, result = self.jobs, self.result
-        start, kept = result.start, np.ones(len(jobs), np.bool_)
-        if self.drop_late:
-            start, kept = without_late(jobs.instance, result)
-        rows, planned = (
-            jobs.timed(result.window, result.machine, start),
-            ["start", "end", "machine"],
-        )
+        jobs, result, kept = self.jobs, self.result, ~self.dropped
+        rows = jobs.timed(result.window, result.machine, result.start)
         if jobs.has_changeovers:
-            length, begin = set_ups(jobs.instance, result, start, kept)
+            length, begin = set_ups(jobs.instance, result, kept)
             needed = pl.when(pl.Series(length > 0))
             rows = rows.with_columns(
                 setup=pl.when(pl.Series(kept)).then(pl.Series(length)),
@@ -125,13 +160,17 @@ class Plan:
         outcome = (
             pl.when(~pl.col("tardy"))
             .then(pl.lit(ON_TIME))
+            .when("overdue")
+            .then(pl.lit(OVERDUE))
             .when(pl.col("pin").is_not_null())
             .then(pl.lit(PINNED_LATE))
             .when(pl.Series(possible))
             .then(pl.lit(CROWDED_OUT))
             .otherwise(pl.lit(IMPOSSIBLE))
         )
-        return rows.with_columns(pl.when(pl.Series(kept)).then(pl.col(planned)), outcome=outcome)
+        return rows.with_columns(
+            pl.when(pl.Series(kept)).then(pl.col("start", "end", "machine")), outcome=outcome
+        )
 
     @cached_property
     def loads(self) -> pl.DataFrame:
@@ -145,47 +184,53 @@ class Plan:
         return loads.with_columns(pl.exclude("end").fill_null(0))
 
 
-def make_plan(jobs: Jobs, solver: Solver = solve, *, drop_late: bool = False) -> Plan:
-    """Solve the jobs, and check the schedule.
+def make_plan(
+    jobs: Jobs,
+    solver: Solver = solve,
+    *,
+    drop_late: bool = False,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Callable[[float, Decimal, Decimal], None] | None = None,
+) -> Plan:
+    """Solve the jobs, arrange the schedule, and check it.
 
     Args:
         jobs: What `read_jobs` gave.
-        solver: Solves `jobs.instance`; `partial(solve, time_limit=5)` sets an option.
+        solver: Solves the jobs' instance; `partial(solve, time_limit=5)` sets an option. It is
+            given the jobs in an order that does not depend on the rows'.
         drop_late: Give late jobs no start, unless they are pinned or an on-time job needs them as a
             shortcut between two families.
+        time_limit: Seconds for the objective `tardiness`, for which the solver only gives a start.
+        seed: For that search too.
+        threads: For it and for arranging; by default one a core. The plan is the same on any.
+        progress: That search gives it the seconds, the objective and the bound twice a second.
 
     Raises:
         ClashError: Names a minimal set of required jobs that cannot all be on time.
+        InputError: Late jobs are dropped, though their lateness is the objective.
     """
-    for job in jobs.pinned_late.filter("required")["job"]:
-        raise _with_names(jobs, ClashError([job]))
-    try:
-        return Plan(jobs, place_by_the_clock(jobs, solver(jobs.instance)), drop_late)
-    except ClashError as clash:
-        raise _with_names(jobs, clash) from None
+    if drop_late and jobs.reading.objective == "tardiness":
+        raise InputError("a dropped job has no lateness; leave out --drop-late or --objective")
+
+    def report(seconds: float, *amounts: int) -> None:
+        if progress:
+            progress(seconds, *(_weighted_time(jobs, amount) for amount in amounts))
+
+    Options(time_limit, seed, threads)
+    effort = Effort(time_limit, seed, threads or SEARCHES, report)
+    return Plan(**schedule_of(jobs, solver, drop_late, effort)._asdict(), drop_late=drop_late)
 
 
-def display_names(jobs: Jobs) -> pl.Series:
-    """What to call each job, and then each period of downtime, in a sentence."""
-    start, end = map(jobs.orders.clock.text, jobs.orders.shop.downtime["start", "end"])
-    rows = jobs.windows.head(len(jobs))
-    pin = (" (pinned to " + jobs.orders.clock.text(rows["pin"]) + ")").fill_null("")
-    named = rows.select(printable(pl.col("name"))).to_series() + pin
-    return pl.concat([named, "the downtime from " + start + " to " + end])
-
-
-def _with_names(jobs: Jobs, clash: ClashError) -> ClashError:
-    names = display_names(jobs)[[*clash.jobs, *(len(jobs) + row for row in clash.downtime)]]
-    message = (
-        f"these required jobs cannot all be on time, though any fewer could: {', '.join(names)}"
-    )
-    if len(names) == 1:
-        message = f"{names[0]} is required, but cannot be on time in any schedule"
-    if len(jobs.machines) > 1:
-        used = jobs.windows.filter(pl.col("job").is_in(clash.jobs))["machine"].unique().sort()
-        where = "any machine" if ANY in used else " or ".join(jobs.machines.named(used))
-        message += f" (on {where})"
-    return ClashError(clash.jobs, message, clash.downtime)
+def _weighted_time(jobs: Jobs, ticks: int) -> Decimal:
+    """Weight times time in the table's units; beside dates or times of day, in hours."""
+    clock = jobs.orders.clock
+    hour = 3_600 if isinstance(clock, DateClock) or clock.hours_and_minutes else 1
+    amount = ticks / (clock.scale.ticks * hour * jobs.orders.weight_scale.ticks)
+    with localcontext(prec=_MOST_DIGITS):
+        number = Decimal(amount.numerator) / amount.denominator
+        return Decimal(f"{(number if number == amount else round(number, _PLACES)).normalize():f}")
 
 
 def has_room(machine: Machine, windows: Ints, pins: Ints, *, set_up: bool = False) -> Flags:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -12,7 +13,7 @@ from tardy_core.model.instance import Instance
 from tardy_core.model.options import DEFAULT_TIME_LIMIT, Progress
 from tardy_core.model.result import Result
 from tardy_core.planning.explanations.explain import explain
-from tardy_core.planning.explanations.what_if import insist
+from tardy_core.planning.explanations.what_if import insist_with
 from tardy_core.planning.jobs import Jobs, read_jobs
 from tardy_core.planning.output.json_document import totals
 from tardy_core.planning.output.schedule_table import renamed, results, schedule_table
@@ -33,7 +34,7 @@ class Planning:
 
     Args:
         method: As in `solve`.
-        time_limit: Seconds for the solve; explaining and insisting each take as long again.
+        time_limit: Seconds for the search; explaining and insisting each take as long again.
         seed: As in `solve`.
         threads: As in `solve`.
         backend: As in `solve`.
@@ -69,7 +70,7 @@ def plan_table(
         reading: How the table is read.
         planning: How it is solved.
         on_read: Is given the jobs before they are solved, and may refuse them by raising.
-        progress: Is given the seconds, late weight and bound twice a second, in the table's units.
+        progress: Is given the seconds, objective and bound twice a second, in the table's units.
 
     Raises:
         InputError: The table or an option is wrong or unclear.
@@ -86,11 +87,20 @@ def plan_table(
         usual = asked.method, asked.time_limit, asked.seed, asked.threads
         return solve(instance, *usual, backend=asked.backend, model=asked.model, progress=report)
 
-    plan = make_plan(jobs, solver, drop_late=asked.drop_late)
+    planner = partial(
+        make_plan,
+        solver=solver,
+        drop_late=asked.drop_late,
+        time_limit=asked.time_limit,
+        seed=asked.seed,
+        threads=asked.threads,
+        progress=progress,
+    )
+    plan = planner(jobs)
     plan = explain(plan, asked.time_limit) if asked.explain else plan
     if asked.insist is None:
         return plan
-    return replace(plan, what_if=insist(plan, asked.insist, solver))
+    return replace(plan, what_if=insist_with(plan, asked.insist, planner))
 
 
 def schedule(
@@ -113,7 +123,7 @@ def schedule(
         reading: The options for what the table does not show by itself.
         method: A name in `METHODS`; `auto` is the exact solver.
         time_limit: Seconds for the solve.
-        seed: The same seed gives the same proven schedule, on any number of threads.
+        seed: As in `solve`.
         threads: By default one a core.
         drop_late: As in `make_plan`.
 

@@ -12,11 +12,12 @@ from tardy_core.errors import InputError
 from tardy_core.planning.values.units import UNITS
 
 Dates = Literal["day-first", "month-first", "serial", "epoch", "yyyymmdd", "jd", "mjd", "none"]
+Objective = Literal["late", "tardiness"]
 Mark = Literal["point", "comma"]
 """A decimal mark. Where None is allowed, it says that the mark is not known."""
 
 
-_TABLES = ("downtime", "changeovers", "initial_state")
+_TABLES = ("downtime", "changeovers", "initial_state", "previous")
 """The options that may name a file."""
 
 
@@ -62,7 +63,7 @@ class Reading(TableReading):
         calendar: Working hours, as in "Mon-Fri 08:00-16:00"; work pauses outside them. Those of
             single machines follow, as in "Mon-Fri 08:00-16:00; L2=daily 06:00-22:00".
         downtime: A table of periods that no job may overlap, with `start` and `end` or `duration`,
-            and perhaps `machine`.
+            and perhaps `machine`; a job may pause for those that say so under `pause`.
         machines: How many there are, or their names; by default those that the table names.
         changeovers: One flat time, as in "30min", or a table: rows of `from`, `to`, `duration` and
             perhaps `machine`, or a square with a row and a column for each family.
@@ -73,6 +74,10 @@ class Reading(TableReading):
         required: Jobs that must be on time, besides those that the table marks.
         where: Conditions that a row must meet to count, as in "Status!=Done".
         dates: Whether day or month is first, or how numbers stand for dates, where that is unclear.
+        previous: An earlier plan, as it was written, from which as few jobs as can be are moved.
+        freeze: For how long from the start that plan is held fixed, as in "8h".
+        objective: What is minimised: the `late` jobs' weight, or their `tardiness`, which is weight
+            times lateness.
     """
 
     __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
@@ -90,10 +95,14 @@ class Reading(TableReading):
     required: Sequence[str] = ()
     where: str | Sequence[str] = ()
     dates: Dates | None = None
+    previous: str | Path | Upload | None = None
+    freeze: str | int | float | None = None
+    objective: Objective = "late"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("dates", self.dates, Dates)
+        check_choice("objective", self.objective, Objective)
 
     @property
     def files(self) -> list[Path]:

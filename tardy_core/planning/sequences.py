@@ -3,8 +3,7 @@
 Set-ups need not obey the triangle inequality, so a job can be a *shortcut* between two others.
 """
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from bisect import bisect_right
 from functools import cached_property
 from typing import NamedTuple
 
@@ -57,26 +56,6 @@ class Machine:
         ready = max(free + int(self.detours(before)[run.family]), run.release)
         return min(self.end(free, before, run), self._earliest(ready, run.duration) + run.duration)
 
-    def ends(self, runs: Sequence[Run]) -> list[int]:
-        """When the machine is first free, and then each run's earliest end."""
-        ends, before = [self.free], self.family
-        for run in runs:
-            ends.append(self.end(ends[-1], before, run))
-            before = run.family
-        return ends
-
-    def latest_end(self, before: Run, after: Run, end: int) -> int:
-        """The latest end of one run, if the next is to end by `end`."""
-        start = self._latest(end, after.duration)
-        return min(before.due, self._latest(start, self.setup(before.family, after.family)))
-
-    def latest_ends(self, runs: Sequence[Run]) -> list[int]:
-        """The latest end of each run that has it, and all after it, on time."""
-        ends = [run.due for run in runs]
-        for position in reversed(range(len(runs) - 1)):
-            ends[position] = self.latest_end(runs[position], runs[position + 1], ends[position + 1])
-        return ends
-
     def detours(self, before: int) -> Ints:
         """For each family, the least time to get from `before` to it by way of other jobs."""
         if before == ANY or not self.setups.size:
@@ -115,12 +94,6 @@ class Machine:
         while length and stop < len(self._opens) and self._opens[stop] < start + length:
             start, stop = self._closes[stop], stop + 1
         return start
-
-    def _latest(self, end: int, length: int) -> int:
-        stop = bisect_left(self._opens, end) - 1
-        while length and stop >= 0 and self._closes[stop] > end - length:
-            end, stop = self._opens[stop], stop - 1
-        return end - length
 
 
 def machines_of(instance: Instance) -> list[Machine]:

@@ -48,7 +48,10 @@ def _solved(file: Path, reading: Reading, planning: Planning, target: Path) -> d
         write_whole(target, encode(plan, target.suffix))
     except Exception as error:  # No file, however odd, may stop the others.
         return _failed(str(error) if isinstance(error, TardyError) else f"{file}: {error!r}")
-    values = {"late_weight": plan.objective, "lower_bound": plan.lower_bound}
+    values = {
+        "late_weight": plan.late_weight,
+        "lower_bound": None if plan.by_lateness else plan.lower_bound,
+    }
     return {"outcome": plan.status, "jobs": len(plan.jobs), **values}
 
 

@@ -1,16 +1,14 @@
 """Turns a table's rows into windows: a job, a machine or any, a release, a duration, a due date."""
 
-import numpy as np
 import polars as pl
 
-from tardy_core.arrays import Ints
 from tardy_core.model.instance import ANY
 from tardy_core.planning.tables.table import Column
 from tardy_core.planning.values.machines import one_by_one
 from tardy_core.planning.values.orders import Orders
 from tardy_core.planning.working_times import WorkingTimes
+from tardy_core.planning.working_windows import PINNED, in_working_time
 
-PINNED = pl.col("pin").is_not_null()
 TIMES = ("release", "duration", "due")
 
 _MACHINE, _PIN = pl.col("machine"), pl.col("pin")
@@ -21,7 +19,7 @@ def read_windows(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The windows, each with its `row`, `job` and `machine`, and the twins that `Jobs` describes.
 
-    A job's `own` window is the one in which it could end first.
+    A job's first window is the one in which it could end first.
     """
     rows, shop = _with_jobs(orders, alternatives), orders.shop
     grouped = rows["job"].n_unique() < len(orders.rows)
@@ -40,17 +38,7 @@ def read_windows(
         rows, twins = _for_any_machine(rows, len(shop.machines))
     if grouped:
         rows = rows.sort("job", pl.col("release") + pl.col("duration"), "row", "machine")
-    return rows.with_columns(own=pl.col("job").is_first_distinct()), twins
-
-
-def in_working_time(rows: pl.DataFrame, working: WorkingTimes) -> tuple[Ints, Ints, Ints]:
-    """The windows' release, duration and due in the instance's time."""
-    release = rows.select(pl.coalesce("pin", "release")).to_series().to_numpy()
-    duration, due, machine = (rows[name].to_numpy() for name in ("duration", "due", "machine"))
-    if working.clocks:  # A pause must not hide that a job of no length is released after it is due.
-        overdue = release > due
-        release, due = working.elapsed(release, machine), working.elapsed(due, machine) - overdue
-    return release, duration, np.where(rows["pin"].is_null(), due, release + duration)
+    return rows, twins
 
 
 def _with_jobs(orders: Orders, alternatives: bool) -> pl.DataFrame:
@@ -78,6 +66,11 @@ def _with_jobs(orders: Orders, alternatives: bool) -> pl.DataFrame:
         differs = rows.select(pl.col(name) != pl.col(name).drop_nulls().first().over("job"))
         if role in orders.headers:
             orders.column(role).refuse(differs.to_series(), "another row of this job differs")
+    undated = pl.col("due").is_null()
+    orders.column("due").refuse(
+        rows.select(undated & ~undated.all().over("job")).to_series(),
+        "another row of this job has one",
+    )
     return (
         rows.with_columns(pl.col("weight", "required", "uninterrupted").max().over("job"))
         .filter(PINNED | ~PINNED.any().over("job"))
@@ -119,15 +112,18 @@ def _pinned(orders: Orders, rows: pl.DataFrame, working: WorkingTimes) -> pl.Dat
     rows = _narrowed(orders, rows, released, "that is before the job's release")
     pin, machine = rows["pin"].to_numpy(), rows["machine"].to_numpy()
     at_work = pl.Series(working.starting(working.elapsed(pin, machine), machine) == pin)
-    rows = _narrowed(orders, rows, instant | at_work, "the calendar has no work then")
+    rows = _narrowed(
+        orders, rows, instant | at_work | pl.col("running"), "the calendar has no work then"
+    )
     free = shop.states["free"]
     free = pl.concat([free, free.sort().head(1)])  # The last is for any machine.
     is_free = (free.gather(rows["machine"]) <= _PIN).fill_null(True)
     rows = _narrowed(
         orders, rows, instant | is_free, "by --initial-state its machine is not yet free"
     )
-    end = pl.Series(working.ending(in_working_time(rows, working)[2], rows["machine"].to_numpy()))
-    rows = rows.with_columns(late=pl.when(instant).then(_PIN).otherwise(end) > pl.col("due"))
+    closes, machine = in_working_time(rows, working)["closes", "machine"].to_numpy().T
+    end = pl.when(instant).then(_PIN).otherwise(pl.Series(working.ending(closes, machine)))
+    rows = rows.with_columns(late=(end > pl.col("due")).fill_null(False))
     rows = rows.sort("job", "late", "duration", "release", "row", "machine")
     rows = rows.filter(pl.struct("job", "machine").is_first_distinct())
     worse = pl.col("late") & ~pl.col("late").all().over("job")
@@ -138,9 +134,18 @@ def _pinned(orders: Orders, rows: pl.DataFrame, working: WorkingTimes) -> pl.Dat
         f"from there the job is late on only some of its machines; {advice}",
     )
     rows = rows.filter(~worse).drop("late")
-    if shop.has_setups and len(shop.machines) > 1:
-        undecided = (_MACHINE == ANY) | (pl.len().over("job") > 1)
-        under_way = rows.filter(orders.start > _PIN, ~instant.all().over("job"), undecided)
+    if len(shop.machines) > 1:
+        undecided = ((_MACHINE == ANY) | (pl.len().over("job") > 1)) & ~instant.all().over("job")
+        alike = not (
+            shop.has_setups or working.differ or len(shop.downtime) or "machine" in orders.headers
+        )
+        running = rows.filter("running", undecided & (not alike))
+        _refuse(
+            orders,
+            running,
+            "the job is running, so name its machine, or give its plan with --previous",
+        )
+        under_way = rows.filter(orders.start > _PIN, undecided & shop.has_setups)
         _refuse(orders, under_way, f"that is before the plan's start, so {advice}")
     return rows
 

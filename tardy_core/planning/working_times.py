@@ -1,7 +1,8 @@
 """Gives each machine its clock in the instance: working time, by its own calendar.
 
 Machines never wait for each other, so their clocks need not agree. Downtime counts as working time
-even outside working hours, so that it takes up room there, and no job can pause across it.
+even outside working hours, so that it takes up room there, and no job can pause across it. The
+shop's pauses do not count.
 """
 
 from collections.abc import Callable
@@ -19,6 +20,8 @@ from tardy_core.planning.values.calendar import Calendar, WorkingTime, read_cale
 from tardy_core.planning.values.clocks import DateClock
 from tardy_core.planning.values.machines import Machines, repeats
 from tardy_core.planning.values.orders import Orders
+
+_WEEK = 7 * 86_400
 
 
 @dataclass(frozen=True)
@@ -61,23 +64,25 @@ def working_times(orders: Orders, text: str | None) -> WorkingTimes:
     """Enough of the calendars for every due date, and for all the work to follow the last."""
     clock, shop, rows = orders.clock, orders.shop, orders.rows
     calendars = _of_each_machine(text, shop.machines) if text else []
-    if not calendars or rows.is_empty() or not isinstance(clock, DateClock):
+    if rows.is_empty() or not (calendars or len(shop.pauses)):
         return WorkingTimes()
-    if not clock.zone.has_rules:
+    if calendars and isinstance(clock, DateClock) and not clock.zone.has_rules:
         raise InputError(
             f"{orders.table.source}: the times have differing UTC offsets, so the calendar needs "
             "the zone's name, as in --zone Europe/Berlin"
         )
     per, step = clock.scale.ticks.as_integer_ratio()
-    columns = *shop.downtime["start", "end"], shop.states["ready"], *rows["release", "due", "pin"]
-    moments = np.concatenate([column.drop_nulls() for column in columns])
+    stops = pl.concat([shop.downtime, shop.pauses])["start", "end"]
+    columns = *stops, shop.states["ready"], *rows["release", "due", "pin", "deadline"]
+    moments = np.concatenate([[orders.start], *(column.drop_nulls() for column in columns)])
     longest = 0 if shop.setups is None else int(shop.setups.max())
     work = int(rows["duration"].cast(pl.Float64).sum()) + longest * len(rows)
     seconds = [int(ticks) * step // per for ticks in (moments.min(), moments.max(), work)]
+    seconds[1] += _WEEK * int(rows["uninterrupted"].sum())  # Each may wait so long for its shift.
 
     @cache
     def shifts(calendar: Calendar | None) -> tuple[Ints, Ints]:
-        if calendar is None:
+        if calendar is None or not isinstance(clock, DateClock):
             return moments.min(keepdims=True), np.array(
                 [min(int(moments.max()) + work + 1, MAX_TIME)]
             )
@@ -85,9 +90,11 @@ def working_times(orders: Orders, text: str | None) -> WorkingTimes:
         return merged(opening * per // step, closing * per // step)
 
     periods = []
-    for machine, calendar in enumerate(calendars):
-        down = shop.downtime.filter(machine=machine)
+    for machine, calendar in enumerate(calendars or [None] * len(shop.machines)):
+        down, paused = shop.downtime.filter(machine=machine), shop.pauses.filter(machine=machine)
         opening, closing = shifts(calendar)
+        start, end = merged(np.r_[closing[:-1], paused["start"]], np.r_[opening[1:], paused["end"]])
+        opening, closing = np.r_[opening[0], end], np.r_[start, closing[-1]]
         periods.append(merged(np.r_[opening, down["start"]], np.r_[closing, down["end"]]))
     if all(np.array_equal(own, periods[0]) for own in periods):
         return WorkingTimes((WorkingTime(*periods[0]),))

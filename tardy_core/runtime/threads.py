@@ -1,8 +1,10 @@
 """Runs a round's searches side by side, without letting the threads change the result."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Generator, Sequence
 from concurrent.futures import Executor
-from typing import NamedTuple, Protocol, TypeVar
+from contextlib import closing
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from tardy_core.runtime.budget import Budget, Deadline, cancel
 
@@ -18,6 +20,7 @@ class Resumable(Protocol):
 
 
 Search = TypeVar("Search", bound=Resumable)
+Solution = TypeVar("Solution")
 
 
 class Threads(NamedTuple):
@@ -25,6 +28,45 @@ class Threads(NamedTuple):
 
     pool: Executor
     deadline: Deadline
+
+
+class BoundedSearch(ABC, Generic[Solution]):
+    """A search that can be resumed, with its `best` solution, that one's `value` and a `bound`."""
+
+    best: Solution
+    value: int
+    bound: int
+
+    @property
+    def done(self) -> bool:
+        """Whether the best solution is proven best."""
+        return self.value >= self.bound
+
+    @abstractmethod
+    def offer(self, solution: Solution, /) -> None:
+        """Keep the solution if it beats the best."""
+
+    def offer_bound(self, bound: int) -> None:
+        """Note that no solution is worth more than both `bound` and the best."""
+        self.bound = min(self.bound, max(bound, self.value))
+
+    @abstractmethod
+    def run(self, work: int, budget: Budget) -> None:
+        """Continue for about this much `work`, in the budget's units."""
+
+    def run_round(
+        self,
+        tasks: Sequence[tuple["BoundedSearch[Solution]", int]],
+        budget: Budget,
+        threads: Threads | None,
+    ) -> None:
+        """Run other searches, and take their findings in their order, up to the first proof."""
+        with closing(run_searches(tasks, budget, threads)) as results:
+            for search in results:
+                self.offer(search.best)
+                self.offer_bound(search.bound)
+                if self.done:
+                    break
 
 
 def run_searches(

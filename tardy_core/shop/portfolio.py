@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import numpy as np
 
 from tardy_core.runtime.budget import Budget, Deadline
-from tardy_core.runtime.threads import Threads, run_searches
+from tardy_core.runtime.threads import Threads
 from tardy_core.shop.bounds.end_to_end import roots_of
 from tardy_core.shop.bounds.options import options_of
 from tardy_core.shop.bounds.pooled import Pooled
@@ -96,12 +95,7 @@ class Portfolio(Search):
         for search, _ in tasks:
             search.offer(self.best)
             search.offer_bound(self.bound)
-        with closing(run_searches(tasks, budget, self._threads)) as results:
-            for search in results:
-                self.offer(search.best)
-                self.offer_bound(search.bound)
-                if self.done:
-                    break
+        self.run_round(tasks, budget, self._threads)
 
     def _proof_share(self) -> float:
         """The share of a round that goes to the proof, by how likely that is to end."""

@@ -1,36 +1,24 @@
 """The base class of the searches that share a round."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 
 from tardy_core.runtime.budget import WORK, Budget, out_of_time
+from tardy_core.runtime.threads import BoundedSearch
 from tardy_core.shop.problem import Problem, Schedule
 
 
-class Search(ABC):
-    """A search that can be resumed, with its `best` schedule, that one's `value` and a `bound`."""
+class Search(BoundedSearch[Schedule]):
+    """A search of a `problem`, whose solutions are schedules."""
 
     def __init__(self, problem: Problem, best: Schedule) -> None:
         self.problem, self.best, self.value = problem, best, best.value(problem)
         self.bound = int(problem.weight.sum())
-
-    @property
-    def done(self) -> bool:
-        """Whether the best schedule is proven best."""
-        return self.value >= self.bound
 
     def offer(self, schedule: Schedule, ties: bool = False) -> None:
         """Keep a schedule that runs every required job, if it beats the best or `ties` with it."""
         value = schedule.value(self.problem)
         if value + ties > self.value and schedule.has_required(self.problem):
             self.best, self.value = schedule, value
-
-    def offer_bound(self, bound: int) -> None:
-        """Note that no schedule is worth more than both `bound` and the best."""
-        self.bound = min(self.bound, max(bound, self.value))
-
-    @abstractmethod
-    def run(self, work: int, budget: Budget) -> None:
-        """Continue for about this much `work`, in the budget's units."""
 
 
 class Prover(Search):

@@ -6,14 +6,13 @@ and `Portfolio` shares a round among the searches.
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from itertools import pairwise
 
 import numpy as np
 
 from tardy_core.arrays import Ints
 from tardy_core.runtime.budget import ENDLESS, Budget, Deadline, out_of_time
-from tardy_core.runtime.threads import Threads, run_searches
+from tardy_core.runtime.threads import Threads
 from tardy_core.single.exact.branch_and_bound import BranchAndBound
 from tardy_core.single.exact.nodes import root_node
 from tardy_core.single.exact.root import RootSearch
@@ -110,12 +109,7 @@ class Portfolio(Search):
             search.offer(self.best)
         first, *others = searches
         tasks = [(first, work), *((other, work // len(others)) for other in others)]
-        with closing(run_searches(tasks, budget, self._threads)) as results:
-            for search in results:
-                self.offer(search.best)
-                self.offer_bound(search.bound)
-                if self.done:
-                    break
+        self.run_round(tasks, budget, self._threads)
 
     def _searches(self, work: int, budget: Budget) -> list[Search]:
         """The root search starts alone. Branch and bound restarts whenever the root has halved."""

@@ -4,7 +4,6 @@ Branch and bound takes these steps cheaply on many nodes; the root search takes 
 with more effort in each round.
 """
 
-from abc import ABC, abstractmethod
 from math import sqrt
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from tardy_core.arrays import Floats, Ints
 from tardy_core.runtime.budget import Budget
+from tardy_core.runtime.threads import BoundedSearch
 from tardy_core.single.bounds.lagrangian import Relaxation, descend, reduced, relax
 from tardy_core.single.exact.dynamic_program import search_states
 from tardy_core.single.exact.nodes import Node, Preemptive, tighten
@@ -24,30 +24,17 @@ _REPEAT_BELOW = 0.8
 """A node is relaxed again if its reduction leaves less than this share of its occurrences."""
 
 
-class Search(ABC):
-    """A search that can be resumed, with its `best` sequence, that one's `value` and a `bound`."""
+class Search(BoundedSearch[Ints]):
+    """A search of a `problem`, whose solutions are sequences."""
 
     def __init__(self, problem: Problem, best: Ints, bound: int | None = None) -> None:
         self.problem, self.best, self.value = problem, best, value_of(problem, best)
         self.bound = int(problem.weight.sum()) if bound is None else max(bound, self.value)
 
-    @property
-    def done(self) -> bool:
-        """Whether the best sequence is proven best."""
-        return self.value >= self.bound
-
     def offer(self, sequence: Ints) -> None:
         """Keep the sequence if it beats the best."""
         if len(sequence) and (value := value_of(self.problem, sequence)) > self.value:
             self.best, self.value = sequence, value
-
-    def offer_bound(self, bound: int) -> None:
-        """Note that no sequence is worth more than both `bound` and the best."""
-        self.bound = min(self.bound, max(bound, self.value))
-
-    @abstractmethod
-    def run(self, work: int, budget: Budget) -> None:
-        """Continue for about this much `work`, in the budget's units."""
 
 
 class Branch(NamedTuple):

@@ -1,10 +1,13 @@
 import json
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
 import pytest
 
 from tardy_cli.main import main
+
+NOW = datetime(2027, 1, 4, 12, tzinfo=UTC)
 
 
 class Run(NamedTuple):
@@ -16,6 +19,19 @@ class Run(NamedTuple):
     def json(self):
         assert self.status == 0, self.err
         return json.loads(self.out, parse_float=Decimal)
+
+
+@pytest.fixture(autouse=True)
+def present(monkeypatch):
+    """The tables' dates lie ahead, on whichever day the tests are run."""
+
+    class Frozen(datetime):
+        @classmethod
+        def now(cls, zone=None):
+            return NOW
+
+    monkeypatch.setattr("tardy_core.planning.jobs.datetime", Frozen)
+    return NOW
 
 
 @pytest.fixture

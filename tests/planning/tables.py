@@ -2,6 +2,8 @@
 
 import io
 
+import numpy as np
+import polars as pl
 import xlsxwriter
 
 from tardy_core.planning import Reading, Upload, make_plan, read_jobs
@@ -48,3 +50,36 @@ def workbook(sheets, **options):
                     else:
                         sheet.write(y, x, cell)
     return file.getvalue()
+
+
+def as_tables(instance, **options):
+    """The shop as a planner would give it. A row's number is its window's, plus 1."""
+
+    def table(header, rows):
+        return Upload("shop.csv", "\n".join([header, *rows]).encode())
+
+    job, release, duration, due = instance.windows
+    frame = pl.DataFrame(
+        {
+            "job": job,
+            "r": release,
+            "p": duration,
+            "d": due,
+            "w": instance.weight[job],
+            "required": instance.required[job],
+            "family": instance.family[job],
+            "machine": [f"M{each}" if each >= 0 else "" for each in instance.window_machine],
+        }
+    )
+    setups = np.broadcast_to(instance.setups, (instance.machines, *instance.setups.shape[-2:]))
+    changeovers = [f"M{m},{a},{b},{time}" for (m, a, b), time in np.ndenumerate(setups)]
+    states = [f"M{m},{'' if a < 0 else a},{time}" for m, a, time in instance.initial_state]
+    stops = [f"M{m},{start},{end}" for m, start, end in instance.downtime]
+    return frame, Reading(
+        alternatives=True,
+        machines=[f"M{each}" for each in range(instance.machines)],
+        changeovers=table("machine,from,to,duration", changeovers) if changeovers else None,
+        initial_state=table("machine,family,free", states),
+        downtime=table("machine,start,end", stops),
+        **options,
+    )

@@ -63,9 +63,8 @@ def test_one_nanosecond_decides(tardy):
 
 
 def test_a_heuristic_says_how_far_off_it_may_be(tardy):
-    assert (
-        "At most 2 above the best" in tardy("r,p,d\n0,10,16\n1,2,3\n3,2,5\n", "--method", "edd").out
-    )
+    said = tardy("r,p,d\n0,10,12\n1,2,3\n", "--method", "edd").out
+    assert "Late jobs: 1. At most 1 above the best, as no schedule has under 0" in said
 
 
 def test_the_back_end_is_passed_on(tardy):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = ("planning", "columns", "formats", "flowshop")
+PAGES = ("planning", "replanning", "columns", "formats", "flowshop")
 BLOCKS = re.findall(
     r"```(sh|python)\n(.*?)```(?:\s*```text\n(.*?)```)?",
     "".join((ROOT / f"docs/{page}.md").read_text() for page in PAGES),
@@ -22,6 +22,7 @@ def test_an_example(tardy, tmp_path, language, code, shown):
         assert "assert " in code
         exec(code, {})
         return
+    printed = ""
     for line in code.replace("\\\n", "").splitlines():
         program, command, *arguments = shlex.split(line)
         if program != "tardy" or command not in ("solve", "flowshop"):
@@ -29,4 +30,5 @@ def test_an_example(tardy, tmp_path, language, code, shown):
         table, *options = arguments
         run = tardy(Path(table).read_bytes(), *options, command=command)
         assert run.status == 0, run.err
-        assert [line for line in shown.splitlines() if line not in run.out] == []
+        printed += run.out
+    assert [line for line in shown.splitlines() if printed and line not in printed] == []

@@ -2,14 +2,12 @@
 
 import numpy as np
 import polars as pl
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tardy_core import Instance, UndecidedError, solve
+from tardy_core import Instance, solve
 from tardy_core.generators import FAMILIES
 from tardy_core.planning import Reading, Upload, explain, insist, make_plan, read_jobs
-from tardy_core.planning.explanations import promises
 from tardy_core.planning.explanations.overload import worst_periods
 from tests.brute import instances, optimum
 from tests.planning.tables import plan_of
@@ -46,7 +44,6 @@ def test_reasons_and_promises_are_true(instance):
     assert plan.why["job"].to_list() == plan.rows.filter("tardy")["job"].to_list()
     for why in plan.why.iter_rows(named=True):
         name = plan.jobs.names[why["job"]]
-        assert why["earliest"]
         assert why["promise"] == promised[name][2]
         assert not all_on_time(
             list((promised | {name: [*used[name][:2], why["promise"] - 1]}).values())
@@ -92,24 +89,6 @@ def test_the_sweep_finds_the_most_overloaded_period(rows):
         )
 
 
-@pytest.mark.parametrize("family", ["shop", "thesis", "dps-weighted"])
-def test_stretch_by_stretch_the_promises_are_those_of_whole_windows(family, monkeypatch):
-    def undecided(*_):
-        raise UndecidedError
-
-    def promised():
-        found = [promises.bring_forward(*solved, 600) for solved in cases]
-        assert all(earliest[result.tardy].all() for result, earliest in found)
-        return [result.start[result.tardy].tolist() for result, _ in found]
-
-    cases = [(each, solve(each)) for each in FAMILIES[family].generate(12, 18).batch]
-    monkeypatch.setattr(promises, "_NEARBY_SECONDS", 600)
-    whole = promised()
-    monkeypatch.setattr(promises, "_FEW_JOBS", 1)
-    monkeypatch.setattr(promises._Schedule, "_move", undecided)
-    assert promised() == whole
-
-
 def test_a_promise_may_move_on_time_jobs():
     # B is on time anywhere before 100, so A need not wait for it.
     plan = explain(plan_of("job,r,p,d\nA,1,5,4\nB,0,10,100\n"))
@@ -131,6 +110,7 @@ def test_downtime_can_make_a_job_impossible():
 @settings(max_examples=30)
 @given(instances(max_jobs=5).filter(len))
 def test_insisting_costs_what_enumeration_says(instance):
+    instance = instance.replace(release=instance.release + 9, due=instance.due + 9)  # None overdue.
     required = np.arange(len(instance)) == 0
     best = optimum(
         Instance(instance.release, instance.duration, instance.due, instance.weight, required)

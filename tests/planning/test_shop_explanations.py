@@ -7,45 +7,13 @@ import polars as pl
 import pytest
 
 from tardy_core import ClashError, solve
-from tardy_core.planning import Plan, Reading, Upload, explain, insist, make_plan, read_jobs
+from tardy_core.planning import explain, insist, make_plan, read_jobs
 from tardy_core.planning.explanations.bottleneck import bottleneck
 from tardy_core.planning.output import report
 from tests.brute import optimum, shop
-from tests.planning.tables import plan_of, upload
+from tests.planning.tables import as_tables, jobs_of, plan_of, upload
 
 SEEDS = range(48)
-
-
-def as_tables(instance):
-    """The shop as a planner would give it. A row's number is its window's, plus 1."""
-
-    def table(header, rows):
-        return Upload("shop.csv", "\n".join([header, *rows]).encode())
-
-    job, release, duration, due = instance.windows
-    frame = pl.DataFrame(
-        {
-            "job": job,
-            "r": release,
-            "p": duration,
-            "d": due,
-            "w": instance.weight[job],
-            "required": instance.required[job],
-            "family": instance.family[job],
-            "machine": [f"M{each}" if each >= 0 else "" for each in instance.window_machine],
-        }
-    )
-    setups = np.broadcast_to(instance.setups, (instance.machines, *instance.setups.shape[-2:]))
-    changeovers = [f"M{m},{a},{b},{time}" for (m, a, b), time in np.ndenumerate(setups)]
-    states = [f"M{m},{'' if a < 0 else a},{time}" for m, a, time in instance.initial_state]
-    stops = [f"M{m},{start},{end}" for m, start, end in instance.downtime]
-    return frame, Reading(
-        alternatives=True,
-        machines=[f"M{each}" for each in range(instance.machines)],
-        changeovers=table("machine,from,to,duration", changeovers) if changeovers else None,
-        initial_state=table("machine,family,free", states),
-        downtime=table("machine,start,end", stops),
-    )
 
 
 def planned(seed, solver=solve):
@@ -145,11 +113,9 @@ def check_reasons(instance, plan):
 def check_promises(instance, plan):
     columns = "job", "machine", "release", "duration", "due", "end"
     held = {j: (m, (j, r, p, max(d, end))) for j, m, r, p, d, end in plan.rows[columns].rows()}
-    for job, promise, earliest in plan.why["job", "promise", "earliest"].rows():
-        assert (promise, earliest) == (held[job][1][3], True)
-        for row, machine, (_, release, duration, _) in places(instance, job):
-            if not plan.jobs.is_shop and row != plan.rows["row"][job]:
-                continue  # One machine with no set-ups promises a job from one window.
+    for job, promise in plan.why["job", "promise"].rows():
+        assert promise == held[job][1][3]
+        for _, machine, (_, release, duration, _) in places(instance, job):
             sooner = held | {job: (machine, (job, release, duration, promise - 1))}
             assert not all(
                 all_fit(instance, each, [run for m, run in sooner.values() if m == each])
@@ -160,12 +126,13 @@ def check_promises(instance, plan):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_all_that_is_said_of_a_shop_is_true(seed):
     instance, plan = planned(seed, partial(solve, method="auto" if seed % 4 else "greedy"))
-    dropped, explained = Plan(plan.jobs, plan.result, drop_late=True), explain(plan, 600)
-    assert plan.lower_bound <= optimum(instance) <= explained.objective <= plan.objective
+    dropped, explained = make_plan(plan.jobs, drop_late=True), explain(plan, 600)
+    assert plan.lower_bound <= optimum(instance) <= explained.objective == plan.objective
     assert plan.status == "optimal" or not seed % 4
     for each in (plan, dropped, explained):
         check_timetable(instance, each)
-    assert dropped.rows["tardy"].equals(plan.rows["tardy"])
+    assert dropped.objective == optimum(instance)
+    assert explained.rows.equals(plan.rows)
     check_reasons(instance, explained)
     check_promises(instance, explained)
     for job in plan.rows.filter(outcome="impossible")["job"]:
@@ -184,8 +151,7 @@ DETOUR = upload("from,a,b,c\na,0,0,5\nb,9,0,0\nc,9,9,0\n")
 def test_a_late_job_is_dropped_unless_it_is_a_needed_shortcut():
     # From a to c takes 5, or 1 by way of a job of b.
     for due, kept, setup in ((5, 1, 0), (9, 0, 5)):
-        plan = plan_of(SHORTCUT.format(due), changeovers=DETOUR)
-        plan = Plan(plan.jobs, plan.result, drop_late=True)
+        plan = make_plan(jobs_of(SHORTCUT.format(due), changeovers=DETOUR), drop_late=True)
         assert plan.rows.filter("tardy")["start"].count() == kept
         assert plan.rows.row(2, named=True)["setup"] == setup
         assert ("kept to shorten a changeover" in report.summary(plan)) == kept
@@ -211,8 +177,8 @@ def test_the_bottleneck_is_named():
         plan_of(table, required=["B", "C", "E"])
 
 
-def test_out_of_time_promises_hold_and_are_not_called_earliest():
+def test_out_of_time_every_late_job_still_has_a_reason():
     instance, plan = planned(next(seed for seed in SEEDS if planned(seed)[1].objective))
     plan = explain(plan, time_limit=0)
     check_timetable(instance, plan)
-    assert plan.why["reason"].count() == len(plan.why) > plan.why["earliest"].sum() == 0
+    assert plan.why["reason"].count() == len(plan.why) > 0

@@ -57,7 +57,7 @@ def test_one_named_machine_is_the_same_instance_as_none():
     state = side("machine,free\nL1,3\n")
     named = jobs_of("machine,p,d\nL1,2,9\n,1,5\n", initial_state=state)
     assert named.instance == jobs_of("p,d\n2,9\n1,5\n", start=3).instance
-    assert not named.is_shop
+    assert named.instance.features == []
 
 
 def test_each_machine_may_have_its_own_window_and_equal_ones_become_one():

@@ -127,11 +127,11 @@ def test_offsets_are_kept():
     )
 
 
-def test_with_no_release_the_machine_is_free_now_and_the_notes_say_so():
+def test_with_no_release_the_machine_is_free_now_and_the_notes_say_so(present):
     orders = jobs_of("duration,due\n1h,2099-01-01T00:00Z\n").orders
     release = orders.clock.values(orders.rows["release"])[0]
-    assert abs(release - datetime.now(UTC)) < timedelta(minutes=10)
-    assert "from now" in orders.notes[0]
+    assert release == present
+    assert "starts now" in orders.notes[0]
     assert (
         read("duration,due\n1h,2099-01-01\n", start="2027-03-01 08:00")[0][1] == "2027-03-01 08:00"
     )
@@ -140,7 +140,7 @@ def test_with_no_release_the_machine_is_free_now_and_the_notes_say_so():
 def test_now_can_be_another_moment():
     then = datetime(2027, 3, 1, 7, 59, 30, tzinfo=UTC)
     orders = read_jobs(upload("p,d\n1h,2027-03-02T00:00Z\n"), now=then).orders
-    assert "from now, 2027-03-01 08:00+00:00" in orders.notes[0]
+    assert "starts now, 2027-03-01 08:00+00:00" in orders.notes[0]
 
 
 def test_start_holds_back_earlier_releases():

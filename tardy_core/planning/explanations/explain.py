@@ -5,8 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from tardy_core.model.options import DEFAULT_TIME_LIMIT
-from tardy_core.planning.explanations import promises, shop_promises
-from tardy_core.planning.explanations.reasons import find_reasons, in_words
+from tardy_core.planning.explanations.reasons import TOO_SHORT, find_reasons, in_words
 from tardy_core.planning.jobs import Jobs
 from tardy_core.planning.plan import PINNED_LATE, Plan
 
@@ -15,26 +14,22 @@ _MOST_TOLD = 6
 
 
 def explain(plan: Plan, time_limit: float = DEFAULT_TIME_LIMIT) -> Plan:
-    """The plan with its late jobs brought forward to their promised dates, and `why` filled in.
+    """The same plan with `why` filled in. Each late job that runs is promised for its end.
 
     Args:
         plan: What `make_plan` gave.
-        time_limit: Seconds, half for the promises and half for the reasons. What the limit cuts
-            short is still true, and is marked as unproven.
+        time_limit: Seconds. A reason that is not found in that time is marked as unproven.
     """
-    jobs = plan.jobs
-    if jobs.is_shop:
-        result, earliest = shop_promises.bring_forward(jobs, plan.result, time_limit / 2)
-    else:
-        result, earliest = promises.bring_forward(jobs.instance, plan.result, time_limit / 2)
-    pins = jobs.pinned_late["job"].to_numpy()
-    pinned = pl.DataFrame({"window": result.window[pins], "machine": result.machine[pins]})
-    pinned = pinned.with_columns(cause=pl.lit(PINNED_LATE))
-    reasons = pl.concat([find_reasons(jobs, result, time_limit / 2), pinned], how="diagonal")
+    jobs, result = plan.jobs, plan.result
+    held = jobs.held_late.select(
+        window=result.window[jobs.held_late["job"]],
+        machine=result.machine[jobs.held_late["job"]],
+        cause=pl.when("overdue").then(pl.lit(TOO_SHORT)).otherwise(pl.lit(PINNED_LATE)),
+    )
+    reasons = pl.concat([find_reasons(jobs, result, plan.missed, time_limit), held], how="diagonal")
+    late = plan.rows.filter("tardy").select("job", promise="end")
     by_job = _by_job(jobs, in_words(jobs, reasons))
-    late = Plan(jobs, result).rows.with_columns(earliest=earliest).filter("tardy")
-    why = late.select("job", "earliest", promise="end").join(by_job, "job", maintain_order="left")
-    return replace(plan, result=result, why=why)
+    return replace(plan, why=late.join(by_job, "job", maintain_order="left"))
 
 
 def _by_job(jobs: Jobs, reasons: pl.DataFrame) -> pl.DataFrame:

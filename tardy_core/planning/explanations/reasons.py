@@ -19,10 +19,11 @@ from tardy_core.arrays import Flags, Ints
 from tardy_core.errors import UndecidedError
 from tardy_core.model.instance import ANY, Instance
 from tardy_core.model.result import Result
+from tardy_core.planning.clashes import display_names
 from tardy_core.planning.explanations.overload import worst_periods
 from tardy_core.planning.explanations.sequencing import on_time_order
 from tardy_core.planning.jobs import Jobs
-from tardy_core.planning.plan import PINNED_LATE, display_names, has_room
+from tardy_core.planning.plan import PINNED_LATE, has_room
 from tardy_core.planning.sequences import Machine, by_machine, machines_of, runs_of
 from tardy_core.single.downtime import downtime_as_jobs
 from tardy_core.single.exact.feasibility import on_time_starts
@@ -41,18 +42,19 @@ UNPROVEN = "unproven"
 """Nothing was proven in time; the competitors are the jobs that run in its window."""
 
 _SENTENCES = {
-    TOO_SHORT: "it takes {duration}, but its window from {first} to {last} has {length}",
-    BLOCKED: "from {first} to {last} no stretch of {duration} is clear of {names}",
-    OVERLOADED: "from {first} to {last} there is {length}, of which {work} must go to {names}; "
+    TOO_SHORT: "it takes {duration}, but its window from {first} to {by} has {length}",
+    BLOCKED: "from {first} to {by} no stretch of {duration} is clear of {names}",
+    OVERLOADED: "from {first} to {by} there is {length}, of which {work} must go to {names}; "
     "it needs {duration}",
-    FRAGMENTED: "from {first} to {last} no order of it and {names} has them all on time",
-    CHANGEOVERS: "from {first} to {last} there is time for it and {names}, but not for the "
+    FRAGMENTED: "from {first} to {by} no order of it and {names} has them all on time",
+    CHANGEOVERS: "from {first} to {by} there is time for it and {names}, but not for the "
     "changeovers",
-    UNPROVEN: "the search found no room from {first} to {last}, when the on-time jobs are {names}",
-    PINNED_LATE: "it is pinned to a start from which it ends after {last}",
+    UNPROVEN: "the search found no room from {first} to {by}, when the on-time jobs are {names}",
+    PINNED_LATE: "it is pinned to a start from which it ends after {by}",
 }
-_DUE_FIRST = "it is due at {last}, but cannot start before {first}"
-_FIRST_SETUP = "from {first} to {last} there is time for it, but not for its changeover"
+_DUE_FIRST = "it is due by {by}, but cannot start before {first}"
+_NO_PERIOD = "it may not pause, and from {first} to {by} no working period has {duration}"
+_FIRST_SETUP = "from {first} to {by} there is time for it, but not for its changeover"
 _WAIT = "the wait for the machine"
 """What to call the time before a machine's state at the start holds."""
 
@@ -90,15 +92,15 @@ class _OnTime(NamedTuple):
         return low, np.searchsorted(self.start, np.atleast_1d(last), side="left")
 
 
-def find_reasons(jobs: Jobs, result: Result, time_limit: float) -> pl.DataFrame:
-    """For each `window` of a late job and its `machine`: `cause`, `first`, `last`, `competitors`.
+def find_reasons(jobs: Jobs, result: Result, missed: Flags, time_limit: float) -> pl.DataFrame:
+    """For each `missed` job's `window` and `machine`: `cause`, `first`, `last`, `competitors`.
 
     In an overloaded period `work` is the competitors' in all. `more` says that their list is cut,
     and `cut` that the job has windows or machines that were not tried.
     """
     deadline, instance = monotonic() + time_limit, jobs.instance
     machines, allowed = machines_of(instance), instance.window_machine
-    late, cut, tried = _asked(machines, result)
+    late, cut, tried = _asked(machines, missed)
     pairs = np.where(allowed[late] == ANY, tried, 1).sum()
     most = max(_MOST_LISTED // max(int(pairs), 1), _LEAST_LISTED)
     busy = np.flatnonzero(~result.tardy & (result.end > result.start))
@@ -115,13 +117,13 @@ def find_reasons(jobs: Jobs, result: Result, time_limit: float) -> pl.DataFrame:
     return reasons.with_columns(cut=cut[machines[0].windows.job[reasons["window"]]])
 
 
-def _asked(machines: list[Machine], result: Result) -> tuple[Ints, Flags, int]:
+def _asked(machines: list[Machine], missed: Flags) -> tuple[Ints, Flags, int]:
     """The late jobs' windows to try, which jobs have more, and how many machines stand for any."""
     job, allowed = machines[0].windows.job, machines[0].instance.window_machine
-    late, cut = np.flatnonzero(result.tardy[job]), np.zeros_like(result.tardy)
+    late, cut = np.flatnonzero(missed[job]), np.zeros_like(missed)
     if len(machines) == 1:
         return late, cut, 1
-    most = max(_MOST_REASONS // max(int(result.tardy.sum()), 1), _LEAST_REASONS)
+    most = max(_MOST_REASONS // max(int(missed.sum()), 1), _LEAST_REASONS)
     tried, shared = min(most, len(machines)), allowed[late] == ANY
     pairs = pl.DataFrame({"job": job[late], "pairs": np.where(shared, tried, 1)})
     kept = pairs.select(pl.col("pairs").cum_sum().over("job") <= most).to_series().to_numpy()
@@ -167,6 +169,8 @@ def in_words(jobs: Jobs, reasons: pl.DataFrame) -> pl.DataFrame:
     rows = jobs.on_machines(reasons["window"].to_numpy(), machine)
     first, last, work = (each.fill_null(0).to_numpy() for each in reasons["first", "last", "work"])
     wider = reasons["cause"].is_in([OVERLOADED, FRAGMENTED, CHANGEOVERS])  # Than its window.
+    wider |= rows["uninterrupted"] & (reasons["cause"] != TOO_SHORT) & rows["pin"].is_null()
+    until = pl.Series(jobs.working.ending(last, machine)).zip_with(wider, rows["due"])
     name_of = dict(enumerate(display_names(jobs)))
     named = pl.element().replace_strict(name_of, default=_WAIT, return_dtype=pl.String)
     fields = reasons.select(
@@ -178,7 +182,8 @@ def in_words(jobs: Jobs, reasons: pl.DataFrame) -> pl.DataFrame:
         first=clock.text(
             pl.Series(jobs.working.starting(first, machine)).zip_with(wider, rows["release"])
         ),
-        last=clock.text(pl.Series(jobs.working.ending(last, machine)).zip_with(wider, rows["due"])),
+        last=clock.text(until),
+        by=clock.deadlines(until),
         length=clock.lengths(pl.Series(np.maximum(last - first, 0))),
         duration=clock.lengths(rows["duration"]),
         work=clock.lengths(pl.Series(work)),
@@ -190,6 +195,7 @@ def in_words(jobs: Jobs, reasons: pl.DataFrame) -> pl.DataFrame:
     names = pl.concat_str(competitors.head(_NAMED).list.join(", "), others, ignore_nulls=True)
     text = pl.coalesce(
         pl.when(rows["due"] <= rows["release"], cause=TOO_SHORT).then(pl.format(_DUE_FIRST)),
+        pl.when(rows["uninterrupted"], cause=TOO_SHORT).then(pl.format(_NO_PERIOD)),
         pl.when(competitors.len() == 0, cause=CHANGEOVERS).then(pl.format(_FIRST_SETUP)),
         *(pl.when(cause=cause).then(pl.format(words)) for cause, words in _SENTENCES.items()),
     )

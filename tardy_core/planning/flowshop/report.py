@@ -21,7 +21,7 @@ def summary(plan: ShopPlan) -> str:
     return joined(
         [
             f"{headline(plan)}.",
-            verdict("Makespan", result, *map(shop.amount, amounts)),
+            verdict("Makespan", result, result.status == "optimal", *map(shop.amount, amounts)),
             f"Machines, in order: {', '.join(shop.machines)}.",
             *([f"Columns not used: {', '.join(unused)}."] if unused else []),
             *shop.notes,

@@ -20,7 +20,7 @@ class ShopReading(TableReading):
     """The reading options of `tardy flowshop`, written as they are on the command line.
 
     Args:
-        columns: Under the role "job", the header of the jobs' names; "" numbers the jobs.
+        columns: The header of each role that is not recognised by itself; "" leaves a role unused.
         unit: The unit of bare durations: s, min, h, d and so on.
         decimal: The decimal mark, "point" or "comma", where the numbers leave doubt.
         sheet: A workbook's sheet; by default the first visible one with the best header.

@@ -72,7 +72,7 @@ def _runs(plan: Plan) -> pl.DataFrame:
     clock = plan.jobs.orders.clock
     runs = plan.rows.drop_nulls("start").sort("start", "due", maintain_order=True)
     late_by = "\nlate by " + clock.lengths((runs["end"] - runs["due"]).set(~runs["tardy"], None))
-    times = (clock.text(runs[edge]) for edge in ("start", "end", "due"))
+    times = *map(clock.text, runs["start", "end"]), clock.deadlines(runs["due"]).fill_null("never")
     hover = "{}: {}\nstart {}\nend {}\ndue {}{}"
     return runs.with_columns(
         hover=pl.format(hover, "name", "outcome", *times, late_by.fill_null(""))
@@ -83,8 +83,12 @@ def _job_bars(plan: Plan) -> pl.DataFrame:
     clock, runs = plan.jobs.orders.clock, _runs(plan)
     rows = plan.rows.sort("start", "due", nulls_last=True, maintain_order=True)
     windows = rows.select("job").join(plan.jobs.windows, on="job", maintain_order="left")
+    windows = windows.filter(piece=0).drop_nulls("due")
     opens = pl.format(
-        "{}\nready {}\ndue {}", "name", clock.text(windows["release"]), clock.text(windows["due"])
+        "{}\nready {}\ndue {}",
+        "name",
+        clock.text(windows["release"]),
+        clock.deadlines(windows["due"]),
     )
     bars = _of_kinds(
         {
@@ -140,7 +144,7 @@ def _bands(plan: Plan) -> pl.DataFrame:
             own.opening,
         )
         closed.append(np.c_[np.full_like(end, machine), start, end][start < end])
-    downtime = plan.jobs.orders.shop.downtime
+    downtime = pl.concat([plan.jobs.orders.shop.downtime, plan.jobs.orders.shop.pauses])
     closed_hours = pl.DataFrame(np.concatenate(closed), downtime.schema, orient="row")
     return _of_kinds({"downtime": downtime, "closed": closed_hours})
 

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING
 
 import polars as pl
 
+from tardy_core.planning.changes import KINDS, changes
 from tardy_core.planning.explanations.bottleneck import bottleneck
 from tardy_core.planning.output.schedule_table import TIMES, results, typed_table
 from tardy_core.planning.plan import Plan
@@ -24,15 +24,21 @@ def to_json(plan: Plan) -> str:
     orders = plan.jobs.orders
     head = {
         **totals(plan),
+        "late_weight": plan.late_weight,
+        "weighted_lateness": plan.weighted_lateness,
         "seconds": plan.result.seconds,
         "columns": orders.headers,
         "unused_columns": orders.unused,
+        "left_out": orders.left_out.counts,
         "notes": orders.notes,
     }
+    if changed := changes(plan):
+        named = {kind.replace(" ", "_"): changed.named(kind).to_list() for kind in KINDS}
+        head["changes"] = named | {"gone": changed.gone.to_list()}
     several = len(plan.jobs.machines) > 1
     if plan.what_if:
-        unasked = () if several else ("machine", "bottleneck")
-        head["insist"] = {k: v for k, v in asdict(plan.what_if).items() if k not in unasked}
+        unasked = ("plan",) if several else ("plan", "machine", "bottleneck")
+        head["insist"] = {k: v for k, v in vars(plan.what_if).items() if k not in unasked}
     if several and plan.why is not None:
         head["bottleneck"] = found.machines if (found := bottleneck(plan)) else []
     shop = plan.jobs.machines.names or plan.jobs.has_changeovers
@@ -63,7 +69,7 @@ def _jobs(plan: Plan) -> str:
         added = added.with_columns(setup=_lengths(clock, plan.rows["setup"]))
     if plan.why is not None:
         why = plan.rows.select("job").join(plan.why, on="job", how="left", maintain_order="left")
-        added = added.with_columns(why["windows"], promise_is_earliest=why["earliest"])
+        added = added.with_columns(why["windows"])
     times = [name for name in added.columns if name in (*TIMES, "setup")]
     return _objects(added.hstack(list(_passed_on(plan, added))), "job", times)
 

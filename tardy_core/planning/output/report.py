@@ -4,13 +4,25 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from tardy_core.planning.changes import KINDS, changes
 from tardy_core.planning.explanations.bottleneck import bottleneck
 from tardy_core.planning.output.wording import aligned, counted, joined, verdict
-from tardy_core.planning.plan import CROWDED_OUT, IMPOSSIBLE, ON_TIME, PINNED_LATE, Insistence, Plan
+from tardy_core.planning.plan import (
+    CROWDED_OUT,
+    IMPOSSIBLE,
+    ON_TIME,
+    OVERDUE,
+    PINNED_LATE,
+    Insistence,
+    Plan,
+)
+from tardy_core.planning.under_way import listed
+from tardy_core.planning.values.clocks import DateClock
 
 _OUTCOMES = {
     ON_TIME: "on time",
     CROWDED_OUT: "crowded out",
+    OVERDUE: "overdue",
     IMPOSSIBLE: "impossible in any schedule",
     PINNED_LATE: "pinned to a late start",
 }
@@ -31,7 +43,9 @@ def summary(plan: Plan) -> str:
     used = (h if h.lower() == role else f"{h} as {role}" for role, h in orders.headers.items())
     lines = [
         f"{headline(plan)}.",
-        _verdict(plan),
+        *_verdict(plan),
+        *_changes(plan),
+        *_holds(plan),
         *_loads(plan),
         *_shortcuts(plan),
         f"Columns used: {', '.join(used)}.",
@@ -41,10 +55,53 @@ def summary(plan: Plan) -> str:
     return joined(lines)
 
 
-def _verdict(plan: Plan) -> str:
-    measure = "Late weight" if "weight" in plan.jobs.orders.headers else "Late jobs"
+def _verdict(plan: Plan) -> list[str]:
+    """The objective and how good it is; and the other measure, if any job runs late."""
+    weighted, clock = "weight" in plan.jobs.orders.headers, plan.jobs.orders.clock
+    unit = " in hours" * (isinstance(clock, DateClock) or clock.hours_and_minutes)
+    measures = [
+        ("Late weight" if weighted else "Late jobs", plan.late_weight),
+        (f"{'Weighted' if weighted else 'Total'} lateness{unit}", plan.weighted_lateness),
+    ]
+    (measure, _), (other, value) = reversed(measures) if plan.by_lateness else measures
     amounts = (plan.objective, plan.lower_bound, plan.objective - plan.lower_bound)
-    return verdict(measure, plan.result, *(f"{amount:,f}" for amount in amounts))
+    first = verdict(
+        measure, plan.result, plan.status == "optimal", *(f"{each:,f}" for each in amounts)
+    )
+    return [first, f"{other}: {value:,f}."] if plan.weighted_lateness else [first]
+
+
+def _changes(plan: Plan) -> list[str]:
+    if not (found := changes(plan)):
+        return []
+    named = {kind: found.named(kind) for kind in KINDS} | {"done or gone": found.gone}
+    told = [
+        f"{len(names):,} {kind} ({listed(names)})" for kind, names in named.items() if len(names)
+    ]
+    told += ["nothing moved"] * named["moved"].is_empty()
+    lines = [f"Since the previous plan: {'; '.join(told)}."]
+    shifts = found.jobs.filter(~pl.col("moved"), pl.col("shift") != 0)["shift"].abs()
+    if len(shifts):
+        most = plan.jobs.orders.clock.lengths(shifts.top_k(1))[0]
+        lines.append(
+            f"In their order, but earlier or later by up to {most}: {counted(len(shifts), 'job')}."
+        )
+    if len(names := found.named("unreported")):
+        lines.append(
+            f"Due to have begun, but planned whole, as no progress is given: {listed(names)}."
+        )
+    return lines
+
+
+def _holds(plan: Plan) -> list[str]:
+    over = pl.col("running") & (pl.col("end") < plan.jobs.orders.start)
+    kinds = {
+        "Running": pl.col("running") & ~over,
+        "Taken to have ended, as no remaining time is given": over,
+        "Frozen": pl.col("frozen"),
+    }
+    named = {kind: plan.rows.filter(held).sort("start")["name"] for kind, held in kinds.items()}
+    return [f"{kind}: {listed(names)}." for kind, names in named.items() if len(names)]
 
 
 def _loads(plan: Plan) -> list[str]:
@@ -65,7 +122,7 @@ def _loads(plan: Plan) -> list[str]:
 
 
 def _shortcuts(plan: Plan) -> list[str]:
-    kept = plan.rows.filter("tardy", pl.col("start").is_not_null(), pl.col("pin").is_null())
+    kept = plan.rows.filter(plan.missed & ~plan.dropped)
     if not plan.drop_late or kept.is_empty():
         return []
     names = ", ".join(kept["name"])
@@ -90,10 +147,12 @@ def running_order(plan: Plan) -> pl.DataFrame:
     columns |= {
         "start": clock.text(rows["start"]),
         "end": clock.text(rows["end"]),
-        "due": clock.text(rows["due"]),
+        "due": clock.deadlines(rows["due"]),
         "late by": clock.lengths(lateness),
         "outcome": rows["outcome"],
     }
+    if changed := changes(plan):
+        columns["change"] = changed.column.gather(rows["job"])
     return pl.DataFrame(columns)
 
 
@@ -103,7 +162,8 @@ def explanations(plan: Plan) -> str:
     if lines.is_empty():
         return "No job is late."
     given = ", with the others on their machines" * (len(plan.jobs.machines) > 1)
-    why = f"Why jobs are late{given} (the promised dates hold all together):\n{joined(lines)}"
+    together = " (the promised dates hold all together)" * (not plan.drop_late)
+    why = f"Why jobs are late{given}{together}:\n{joined(lines)}"
     return "\n".join([*bottlenecks(plan), why])
 
 
@@ -132,24 +192,30 @@ def reasons(plan: Plan) -> pl.DataFrame:
     if plan.why is None or plan.why.is_empty():
         return pl.DataFrame(schema={"job": pl.String, "reason": pl.String})
     promise = plan.jobs.orders.clock.text(plan.why["promise"])
-    hedge = pl.when("earliest").then(pl.lit("")).otherwise(pl.lit(", or perhaps earlier"))
+    promised = (" It can be promised for " + promise + ".").fill_null("")
     return plan.why.select(
         job=plan.jobs.names[plan.why["job"]],
-        reason=pl.format("{}. It can be promised for {}{}.", "reason", promise, hedge),
+        reason=pl.format("{}.{}", "reason", promised),
     )
 
 
 def what_if(insistence: Insistence) -> str:
     """What insisting on a job would cost."""
+    other = insistence.plan
     subject = f"Insisting on {insistence.job}"
-    if insistence.cost is None:
+    if insistence.cost is None or other is None:
         return joined([f"{subject} is impossible: {insistence.clash}."])
     changes = {"late": insistence.late, "on time": insistence.on_time}
     effects = [f"{', '.join(names)} would be {state}" for state, names in changes.items() if names]
     hedge = "" if insistence.proven else "about "
-    rise = f"adds {hedge}{insistence.cost:,f} to the late weight"
+    measure = "weighted lateness" if other.by_lateness else "late weight"
+    rise = f"adds {hedge}{insistence.cost:,f} to the {measure}"
     free = "costs nothing" if insistence.proven else "seems to cost nothing"
     cost = rise if insistence.cost else free
     where = f" It would run on {_called([insistence.machine])}." if insistence.machine else ""
+    for end in other.jobs.orders.clock.text(
+        other.rows.filter(name=insistence.job, tardy=True)["end"]
+    ):
+        where += f" It is overdue, and would end at {end}."
     where += f" {_blamed(insistence.bottleneck)}." if insistence.bottleneck else ""
     return joined([f"{subject} {cost}: {'; '.join(effects) or 'no other job changes'}.{where}"])

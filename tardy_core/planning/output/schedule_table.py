@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection
 
 import polars as pl
 
+from tardy_core.planning.changes import changes
 from tardy_core.planning.plan import Plan
 from tardy_core.planning.tables.columns import is_plan
 from tardy_core.planning.values.clocks import DateClock
 
 TIMES = ("start", "end", "setup_start", "setup_end", "promise")
-_ON_REQUEST = ({"setup", "setup_start", "setup_end"}, {"promise", "reason"})
+_ON_REQUEST = ({"setup", "setup_start", "setup_end"}, {"promise", "reason"}, {"change"})
 """The results that only some plans have."""
 
 
@@ -22,6 +23,8 @@ def results(plan: Plan, shown: Callable[[pl.Series], pl.Series]) -> pl.DataFrame
         clock = plan.jobs.orders.clock
         length = (clock.lengths if isinstance(clock, DateClock) else shown)(plan.rows["setup"])
         added = added.with_columns(length.alias("setup"), *plan.rows["setup_start", "setup_end"])
+    if found := changes(plan):
+        added = added.with_columns(found.column)
     if plan.why is not None:
         why = plan.why.select("job", "promise", "reason")
         added = added.join(why, on="job", how="left", maintain_order="left")

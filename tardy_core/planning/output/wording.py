@@ -16,14 +16,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def verdict(measure: str, result: Outcome, objective: str, bound: str, excess: str) -> str:
+def verdict(
+    measure: str, result: Outcome, proven: bool, objective: str, bound: str, excess: str
+) -> str:
     """How good the schedule is.
 
     `measure` names the objective. `objective`, `bound` and `excess`, their difference, are written
     in the user's unit.
     """
     value, took = f"{measure}: {objective}", f"{result.seconds:.2f} s"
-    if result.status == "optimal":
+    if proven:
         return f"{value}. Proven best: this is optimal ({took})."
     cut_short = "; more time may help" if result.timed_out else ""
     return (

@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tardy_core.errors import InputError
-from tardy_core.planning.tables.headers import FAMILY, MACHINE, OF_JOBS, is_measured, key
+from tardy_core.planning.tables.headers import (
+    FAMILY,
+    INTERRUPTIBLE,
+    MACHINE,
+    OF_JOBS,
+    is_measured,
+    key,
+)
 from tardy_core.planning.tables.table import Column, Table
 from tardy_core.planning.values.units import words
 
@@ -29,7 +36,6 @@ _RESULTS = {
     "machine",
     "promise",
     "reason",
-    "lateness",
     "change",
 }
 _SETUP_RESULTS = {"setup", "setup_start", "setup_end"}
@@ -129,12 +135,16 @@ def columns_of(table: Table, headers: Mapping[str, str]) -> dict[str, Column]:
     columns = {role: table.column(header) for role, header in headers.items()}
     for role in (role for role in headers if role + _TIME in headers):
         day, time = columns[role], columns.pop(role + _TIME).optional()
+        unset = day.optional().text.is_null() & time.text.str.contains("^[0:]+$")  # As SAP writes.
+        time = replace(time, text=time.text.set(unset, None))
         time.refuse(
             ~time.text.str.contains(r"(?i):|[ap]\.?m"),
             f"beside {day.name} it must be a time of day; else choose with --column {role}=NAME",
         )
         day.refuse(day.text.is_null() & time.text.is_not_null(), f"{time.name} needs a date")
-        columns[role] = replace(day, text=day.text + (" " + time.text).fill_null(""))
+        columns[role] = replace(
+            day, name=f"{day.name} and {time.name}", text=day.text + (" " + time.text).fill_null("")
+        )
     return columns
 
 
@@ -186,6 +196,7 @@ DOWNTIME = Roles(
         "start": "start|from|begin|starts|downtimestart|von|beginn",
         "end": "end|to|until|finish|ends|stop|downtimeend|bis|ende",
         "duration": "duration|length|dauer",
+        "pause": f"pause|pauses|pausesjobs?|resume|resumes|{INTERRUPTIBLE}",
         "machine": MACHINE,
     },
 )

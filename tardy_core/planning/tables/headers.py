@@ -9,7 +9,8 @@ from functools import lru_cache
 
 from tardy_core.planning.values.units import UNITS, unit_in, words
 
-_FILLERS = {"date", "time", "datetime", "at", "by", "in", "is", "of", "the", "j", "i", "utc"}
+_FILLERS = {"date", "time", "datetime", "at", "by", "in", "is", "of", "the", "j", "i"}
+_FILLERS |= {"utc", "gmt", "cet", "cest", "jd", "mjd"}
 _OWNERS = {"job", "order", "task", "est", "estimated", "expected", "planned"}
 _ASIDE = re.compile(r"(?i)(?<=.)[(\[](?!(?:actual|ist|remaining|left|done|total)[)\]]).*")
 """What stands in brackets is a unit or a remark, except in such as "Start (actual)"."""
@@ -124,6 +125,7 @@ OF_JOBS = {
     f"|({DONE}|{CANCELLED}|{RUNNING})(on|am)?",
     "remaining": _either_way("(duration|work|run|processing|estimate)", "remaining|left|rest")
     + "|restdauer|restzeit|restlaufzeit|restarbeit (hours|hrs|minutes|mins?)?(remaining|left)",
+    "spent": "(real|actual)duration|spent|(hours|hrs)?worked|istdauer",
     "uninterrupted": "no(pauses?|breaks?|split|interrupt(ion)?s?|preemption)|uninterrupt(ed|ible)"
     "|continuous|onego|nonstop|non(preempt|interrupt).*|(mustnot|cannot|donot)(pause|split)"
     f"|ohne(pause|unterbrechung)|amstück|{INTERRUPTIBLE}",

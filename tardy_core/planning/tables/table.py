@@ -15,7 +15,7 @@ from tardy_core.planning.tables.frames import as_text
 from tardy_core.planning.tables.grid import SPACES, TOP_ROWS, TYPED_NUMBER, Grid, Score, find_header
 from tardy_core.planning.tables.sources import Source, read_content, split_text
 
-_NOTHING = r"(?i)^(?:[-–—]+|n/?a|nan|nat|none|null)$"
+_NOTHING = r"(?i)^(?:[-–—]+|n/?a|nan|nat|none|null|00[-./]00[-./]0000|0000-00-00)$"
 _CONTROL = r"[\x00-\x1f\x7f-\x9f]+"
 MOST_QUOTED, _MOST_LISTED = 60, 2_000
 """A message shows at most so many characters of a cell, and of the columns' names."""

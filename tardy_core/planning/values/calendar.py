@@ -284,19 +284,25 @@ class WorkingTime:
         """The working time that has passed by each moment."""
         period = np.maximum(np.searchsorted(self.opening, moments, side="right") - 1, 0)
         within = np.clip(moments, self.opening[period], self.closing[period]) - self.opening[period]
-        return self._before[period] + within
+        return self.worked[period] + within
 
     def starting(self, work: Ints) -> Ints:
         """The moment at which work goes on from each working time: after a pause, not before."""
-        return self._moment(work, np.searchsorted(self._before[1:-1], work, side="right"))
+        return self._moment(work, np.searchsorted(self.worked[1:-1], work, side="right"))
 
     def ending(self, work: Ints) -> Ints:
         """The moment at which each working time is reached: before a pause, not after."""
-        return self._moment(work, np.searchsorted(self._before[1:-1], work, side="left"))
+        return self._moment(work, np.searchsorted(self.worked[1:-1], work, side="left"))
+
+    def periods_of(self, length: int) -> tuple[Ints, Ints]:
+        """When each period that is at least so long begins and ends, in working time."""
+        long_enough = np.flatnonzero(self.closing - self.opening >= length)
+        return self.worked[long_enough], self.worked[long_enough + 1]
 
     @cached_property
-    def _before(self) -> Ints:
+    def worked(self) -> Ints:
+        """The working time before each period, and in all."""
         return offsets_of(self.closing - self.opening)
 
     def _moment(self, work: Ints, period: Ints) -> Ints:
-        return self.opening[period] + work - self._before[period]
+        return self.opening[period] + work - self.worked[period]

@@ -55,13 +55,16 @@ def job_headers(table: Table, naming: Mapping[str, str], reading: Reading) -> di
     ):
         found.look_for(role)
     _find_centres(found)
-    started = JOBS.fitting("started", found.free)
-    found.look_for("started", [h for h in started if is_mostly(table.column(h), r"\d")])
+    started = map(table.column, JOBS.fitting("started", found.free))
+    timed = (c for c in started if is_mostly(c, r"\d") or not c.optional().text.count())
+    found.look_for("started", [column.name for column in timed])
     found.look_for("uninterrupted")
     _find_duration(found)
     _check_needed(found)
     _find_parts(found, reading)
     _find_remaining(found)
+    if not {"remaining", "quantity_done", "quantity_left"} & set(found.headers):
+        found.look_for("spent", found.amounts("spent"))
     told = "weight" in reading.columns or reading.weights
     if "weight" in found.headers and not told and _says_nothing(found.column("weight")):
         del found.headers["weight"]

@@ -51,7 +51,7 @@ class Orders:
     """
     shop: Shop
     start: int
-    """When the plan starts: at `--start`, or else at the earliest release, or at 0."""
+    """When the plan starts: at `--start`, now, at the earliest release, or at 0."""
     clock: Clock
     weight_scale: Scale
     notes: tuple[str, ...]
@@ -88,7 +88,7 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
     machines = _machines(selection, columns.get("machine"), cells, reading)
     time_columns, times = _times(table, columns, work, mark, reading, cells, now)
     check_releases(table, headers, time_columns, reading, now)
-    release, release_notes = _releases(times, len(names))
+    release, first, release_notes = _releases(times, len(names))
     weight, weight_scale, weight_notes = _weights(table, columns.get("weight"), mark, reading)
     required = read_flags(columns["required"]) if "required" in columns else False
     known = pl.concat([names, selection.absent])
@@ -113,7 +113,7 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
             f"with --column family=NAME; {table.listing}"
         )
     shop, family = read_shop(cells, times, machines, rows, columns.get("family"))
-    start, shop, start_notes = _start(times, release, shop)
+    start, shop, start_notes = _start(times, release, first, shop)
     notes = (*table.notes, *work.notes, *times.notes, *release_notes, *start_notes, *weight_notes)
     notes += _family_notes(table, headers, reading)
     if reading.alternatives and "job" in headers and names.n_unique() == len(names) > 1:
@@ -181,7 +181,7 @@ def _times(
         moments["started"] = without_zero_dates(moments["started"])
     if "pinned" in columns:
         moments["pinned"] = _pin_parts(_without_flags(columns["pinned"], columns["due"]))[0]
-    kinds = (table.cells.schema[columns[role].name] for role in own)
+    kinds = (table.cells.schema.get(columns[role].name) for role in own)
     zone = next(filter(None, (getattr(kind, "time_zone", None) for kind in kinds)), None)
     marks = work.marks | ({"changeover": cells.changeovers.mark} if cells.changeovers else {})
 
@@ -214,33 +214,46 @@ def option_moments(reading: Reading, today: date) -> dict[str, Column]:
     return moments
 
 
-def _start(times: Times, release: pl.Series, shop: Shop) -> tuple[int, Shop, tuple[str, ...]]:
-    """The plan's start, and the shop with a time from which each first set-up may run."""
-    dated, free, set_up = isinstance(times.clock, DateClock), pl.col("free"), pl.col("family") >= 0
-    start = int(
-        release.to_numpy().min(initial=MAX_TIME if dated and len(release) else times.origin)
-    )
-    notes: tuple[str, ...] = ()
-    if "start" in times.ticks:
-        start = times.ticks["start"].fill_null(times.origin)[0]
-        free = free.clip(lower_bound=start)
-    elif dated and len(shop.states.filter(set_up, free.is_null())):
-        first = times.clock.text(pl.Series([start]))[0]
-        notes = (f"Set-ups can start from {first}; --start sets another time.",)
-    ready = pl.when(set_up).then(free.fill_null(start)).otherwise("free")
-    return start, shop._replace(states=shop.states.with_columns(ready=ready)), notes
+def _releases(times: Times, size: int) -> tuple[pl.Series, int | None, tuple[str, ...]]:
+    """The releases, and the moment before which nothing is planned if there is one.
 
-
-def _releases(times: Times, size: int) -> tuple[pl.Series, tuple[str, ...]]:
+    That is `--start`; or the present, unless the table lies wholly in the past and has a release.
+    """
     release = times.ticks.get("release", pl.repeat(None, size, dtype=pl.Int64, eager=True))
     if "start" in times.ticks:
         start = times.ticks["start"].fill_null(times.origin)[0]
-        return release.fill_null(start).clip(lower_bound=start), ()
-    if not (release.has_nulls() and isinstance(times.clock, DateClock)):
-        return release.fill_null(times.origin), ()
-    now = times.clock.text(pl.Series([times.origin]))[0]
-    note = f"Jobs with no release can start from now, {now}; --start sets another time."
-    return release.fill_null(times.origin), (note,)
+        return release.fill_null(start).clip(lower_bound=start), start, ()
+    if not (size and isinstance(times.clock, DateClock)):
+        return release.fill_null(times.origin), None, ()
+    now, due, first = times.origin, times.ticks["due"], release.drop_nulls().bottom_k(1)
+    if due.count() and (due <= now).all() and (first < now).any():
+        note = "Every due date has passed, so this is a replay from {}; --start now plans ahead."
+        return release.fill_null(first[0]), None, (note.format(times.clock.text(first)[0]),)
+    if (release.fill_null(now) > now).all():
+        return release, None, ()
+    note = (
+        f"The plan starts now, {times.clock.text(pl.Series([now]))[0]}; --start sets another time."
+    )
+    return release.fill_null(now).clip(lower_bound=now), now, (note,)
+
+
+def _start(
+    times: Times, release: pl.Series, start: int | None, shop: Shop
+) -> tuple[int, Shop, tuple[str, ...]]:
+    """The plan's start, and the shop with a time from which each first set-up may run."""
+    dated, free, set_up = isinstance(times.clock, DateClock), pl.col("free"), pl.col("family") >= 0
+    notes: tuple[str, ...] = ()
+    if start is not None:
+        free = free.clip(lower_bound=start)
+    else:
+        start = int(
+            release.to_numpy().min(initial=MAX_TIME if dated and len(release) else times.origin)
+        )
+        if dated and len(shop.states.filter(set_up, free.is_null())):
+            first = times.clock.text(pl.Series([start]))[0]
+            notes = (f"Set-ups can start from {first}; --start sets another time.",)
+    ready = pl.when(set_up).then(free.fill_null(start)).otherwise("free")
+    return start, shop._replace(states=shop.states.with_columns(ready=ready)), notes
 
 
 def _weights(

@@ -1,4 +1,4 @@
-"""Reads what is said of the machines: their downtime, state at the start, and changeovers."""
+"""Reads what is said of the machines: downtime, state at the start, changeovers and last plan."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,7 +23,9 @@ from tardy_core.planning.values.changeovers import (
     setup_tables,
 )
 from tardy_core.planning.values.machines import Machines, repeats
+from tardy_core.planning.values.previous import Previous, open_previous, previous_moments
 from tardy_core.planning.values.times import Times
+from tardy_core.planning.values.weights import read_flags
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class ShopCells:
     downtime: Mapping[str, Column]
     states: Mapping[str, Column]
     changeovers: Changeovers | None
+    previous: Table | None
+    freeze: Column | None
 
     @classmethod
     def read(cls, reading: Reading) -> Self:
@@ -47,7 +51,8 @@ class ShopCells:
             table, states = _columns(reading.initial_state, STATES, reading)
             if not {"family", "free"} & set(states):
                 raise InputError(f"{table.source} needs a column family or free; {table.listing}")
-        return cls(downtime, states, read_changeovers(reading))
+        freeze = None if reading.freeze is None else Column.of_option("--freeze", [reading.freeze])
+        return cls(downtime, states, read_changeovers(reading), open_previous(reading), freeze)
 
     @property
     def moments(self) -> dict[str, Column]:
@@ -55,6 +60,7 @@ class ShopCells:
         down = {
             f"down_{key}": self.downtime[key] for key in ("start", "end") if key in self.downtime
         }
+        down |= previous_moments(self.previous) if self.previous else {}
         return down | ({"free": self.states["free"].optional()} if "free" in self.states else {})
 
     @property
@@ -63,7 +69,7 @@ class ShopCells:
         found = {"changeover": self.changeovers.length} if self.changeovers else {}
         if self.downtime and "end" not in self.downtime:
             found["down_duration"] = self.downtime["duration"]
-        return found
+        return found | ({"freeze": self.freeze} if self.freeze else {})
 
 
 def _columns(source: Source, roles: Roles, reading: Reading) -> tuple[Table, dict[str, Column]]:
@@ -77,6 +83,8 @@ class Shop(NamedTuple):
     machines: Machines
     downtime: pl.DataFrame
     """`machine`, `start` and `end`; each machine's periods are in order and apart."""
+    pauses: pl.DataFrame
+    """The same for the downtime that a job may pause for."""
     states: pl.DataFrame
     """For each machine, the `family` that it is set up for or -1, and when it is `free` or null.
 
@@ -84,6 +92,7 @@ class Shop(NamedTuple):
     """
     setups: Ints | None
     """As in `Instance`; None without `--changeovers`."""
+    previous: Previous | None
 
     @property
     def has_setups(self) -> bool:
@@ -96,7 +105,8 @@ def read_shop(
 ) -> tuple[Shop, pl.Series | pl.Expr]:
     """The shop, and the family of each of the jobs' `rows`, whose column is `family`."""
     states = _states(cells.states, times, machines)
-    shop = Shop(machines, _downtime(cells.downtime, times, machines), states, None)
+    stops = (_downtime(cells.downtime, times, machines, pause) for pause in (False, True))
+    shop = Shop(machines, next(stops), next(stops), states, None, _previous(cells, times))
     if cells.changeovers is None:
         return shop._replace(states=states.with_columns(family=pl.lit(ANY))), pl.lit(0)
     ticks = times.ticks["changeover"]
@@ -151,11 +161,25 @@ def downtime_periods(columns: Mapping[str, Column], times: Times) -> tuple[Ints,
     return start.to_numpy(), end.to_numpy()
 
 
-def _downtime(columns: Mapping[str, Column], times: Times, machines: Machines) -> pl.DataFrame:
+def _previous(cells: ShopCells, times: Times) -> Previous | None:
+    if cells.previous is None:
+        return None
+    freeze = times.ticks["freeze"][0] if cells.freeze else 0
+    return Previous(
+        cells.previous, times.ticks["previous_start"], times.ticks["previous_end"], freeze
+    )
+
+
+def _downtime(
+    columns: Mapping[str, Column], times: Times, machines: Machines, pause: bool
+) -> pl.DataFrame:
+    """The periods that a job may `pause` for, or the others."""
     start, end = downtime_periods(columns, times)
     periods = [np.empty((0, 3), np.int64)]
     if columns:
         pairs = machines.each(columns.get("machine"), len(start)).sort("machine")
+        pauses = read_flags(columns["pause"]).gather(pairs["row"]) if "pause" in columns else False
+        pairs = pairs.filter(pauses == pause)
         for (machine,), own in pairs.group_by("machine", maintain_order=True):
             opens, closes = merged(start[own["row"]], end[own["row"]])
             periods.append(np.c_[np.full_like(opens, machine), opens, closes])

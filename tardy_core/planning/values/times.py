@@ -29,6 +29,8 @@ from tardy_core.planning.values.units import (
 )
 from tardy_core.planning.values.zones import Zone
 
+_BARE = r"^[\d.,]*[1-9][\d.,]*(e[-+]?\d+)?$"
+
 
 @dataclass(frozen=True)
 class TimeColumns:
@@ -61,9 +63,29 @@ class Times(NamedTuple):
 def read_times(columns: TimeColumns, reading: Reading, now: datetime) -> Times:
     """Read the times, or refuse the first that is unclear."""
     moments, notes = past_midnight(columns.moments)
-    lengths, unit_notes = _changeovers_as_durations(columns.lengths, reading)
+    lengths, unit_notes = _changeovers_as_durations(
+        _in_unit_of_option(columns.lengths, reading), reading
+    )
     times = _as_dates_or_numbers(replace(columns, moments=moments, lengths=lengths), reading, now)
     return times._replace(notes=(*times.notes, *notes, *unit_notes))
+
+
+def _in_unit_of_option(lengths: Mapping[str, Column], reading: Reading) -> Mapping[str, Column]:
+    """With no bare number for `--unit` to be about, it says what 60:00 is, as a header would."""
+    duration = lengths["duration"]
+    if words(duration.name) == ["expected", "duration"] and not reading.unit:  # Odoo's is m:ss.
+        duration.refuse(
+            duration.text.str.contains(r"^\d+:\d\d$"),
+            "that could be hours or minutes; give --unit h or --unit min",
+        )
+    if not reading.unit or any(each.text.str.contains(_BARE).any() for each in lengths.values()):
+        return lengths
+    own = (key for key in ("duration", "remaining", "spent") if key in lengths)
+    unnamed = {key: lengths[key] for key in own if not unit_in(lengths[key].name)}
+    named = {
+        key: replace(each, name=f"{each.name} ({reading.unit})") for key, each in unnamed.items()
+    }
+    return {**lengths, **named}
 
 
 def _changeovers_as_durations(
@@ -75,7 +97,7 @@ def _changeovers_as_durations(
     if column is None or unit is None or unit_in(column.name):
         return lengths, ()
     name = NAMES[unit].split()[0]
-    bare = column.text.str.contains(r"^[\d.,]*[1-9][\d.,]*$").any()
+    bare = column.text.str.contains(_BARE).any()
     notes = (f"Changeovers with no unit are in {name}, as the durations are.",) if bare else ()
     text = column.text.str.replace(r"^\d+:\d\d$", "$0:00")  # 0:30 stays half an hour.
     named = replace(column, name=f"{column.name} ({name})", text=text)

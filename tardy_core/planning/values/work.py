@@ -20,7 +20,7 @@ from tardy_core.planning.values.times import Times
 from tardy_core.planning.values.units import DAY, NAMES, unit_in, unit_named, unit_of_option
 
 WORK = (
-    *("duration", "per_piece", "setup", "remaining"),
+    *("duration", "per_piece", "setup", "remaining", "spent"),
     *("quantity", "quantity_done", "quantity_left", "base_quantity"),
 )
 """The roles whose numbers go into a job's time."""
@@ -31,7 +31,7 @@ _STEPS = 10**6
 
 @dataclass(frozen=True)
 class Work:
-    """The `lengths` "duration" and perhaps "remaining", with 0 where the table gives none."""
+    """The `lengths` "duration", "remaining" and "spent", with 0 where a cell gives none."""
 
     lengths: dict[str, Column]
     marks: dict[str, Mark | None]
@@ -45,9 +45,15 @@ class Work:
         return ticks.zip_with(self.has_duration, times.ticks.get("remaining", ticks))
 
     def remaining(self, times: Times) -> pl.Expr:
-        """The ticks of work that each job has left, or null."""
+        """The ticks of work that each job has left, or null; also if it has taken all its time."""
         ticks = times.ticks.get("remaining", pl.lit(None, pl.Int64))
-        return pl.when(self.has_remaining).then(ticks)
+        spent, whole = times.ticks.get("spent", pl.lit(0)), self.duration(times)
+        return (
+            pl.when(self.has_remaining)
+            .then(ticks)
+            .when(spent > 0, whole > spent)
+            .then(whole - spent)
+        )
 
 
 @dataclass(frozen=True)
@@ -68,10 +74,10 @@ def read_work(columns: Mapping[str, Column], mark: Mark | None, reading: Reading
     has_duration = ~has_remaining | time.optional().text.is_not_null() if stated else ~has_remaining
     run = _in_units(_zero_unless(has_duration, time), units)
     terms: dict[str, list[_Term]] = {"duration": [run]}
-    if stated is not None:
-        stated, own = _zero_unless(has_remaining, stated), unit_in(stated.name)
-        inherited = replace(stated, name=_with_unit(stated.name, unit_in(time.name)))
-        terms["remaining"] = [_Term(stated) if own else _in_units(inherited, units)]
+    for role in (role for role in ("remaining", "spent") if role in columns):
+        part = _zero_unless(columns[role].optional().text.is_not_null(), columns[role])
+        inherited = replace(part, name=_with_unit(part.name, unit_in(time.name)))
+        terms[role] = [_Term(part) if unit_in(part.name) else _in_units(inherited, units)]
     if "per_piece" in columns:
         quantity, left, base = _quantities(columns, has_duration, mark)
         terms["duration"] = [replace(run, count=quantity, base=base)]

@@ -1,0 +1,87 @@
+"""Pins the jobs that are running, and lets the downtime that they meet pause them."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from tardy_core.planning.values.orders import Orders
+from tardy_core.planning.working_times import working_times
+
+_STARTED, _REMAINING, _MACHINE = pl.col("started"), pl.col("remaining"), pl.col("machine")
+_MOST_NAMED = 5
+
+
+def with_running_jobs(orders: Orders, previous: pl.DataFrame | None) -> Orders:
+    """The orders with what is left of each job as its duration, and the `running` ones pinned.
+
+    A job has begun if it has an actual start or less time left than it takes, or if its status and
+    the previous plan both say so. Of those that have begun on one machine, the last to start is
+    running; the others wait for their turn.
+    """
+    rows, count = orders.rows.with_columns(running=False), len(orders.shop.machines)
+    if previous is not None:
+        was_to_run = previous.filter(pl.col("start") < orders.start)["name"].implode()
+        reported = pl.col("in_progress") & pl.col("name").is_in(was_to_run) & _STARTED.is_null()
+        rows = rows.with_columns(_REMAINING.fill_null(pl.when(reported).then("duration")))
+    if not (rows["started"].count() or rows["remaining"].count()):
+        return replace(orders, rows=rows)
+    part_done = (pl.col("duration") > _REMAINING) | (_REMAINING.is_not_null() & "in_progress")
+    begun = (_STARTED.is_not_null() | part_done.fill_null(False)) & pl.col("pin").is_null()
+    rows = rows.with_columns(begun=begun & (_REMAINING != 0).fill_null(True), where=_MACHINE)
+    if previous is not None and count > 1:
+        planned = pl.col("name").replace_strict(previous["name"], previous["machine"], default=None)
+        allowed = _MACHINE.list.contains(planned).fill_null(True) & planned.is_not_null()
+        rows = rows.with_columns(
+            where=pl.when(allowed).then(pl.concat_list(planned)).otherwise("where")
+        )
+    latest = _STARTED.fill_null(np.iinfo(np.int64).min).rank("max", descending=True)
+    room = pl.col("where").list.len().fill_null(count)
+    running = pl.col("begun") & (latest.over("where", "begun") <= room)
+    since = pl.when(_REMAINING.is_null()).then(_STARTED)
+    rows = rows.with_columns(running=running).with_columns(
+        pin=pl.when("running")
+        .then(since.otherwise(pl.max_horizontal(_STARTED, orders.start)))
+        .otherwise("pin"),
+        pin_machine=pl.when("running").then("where").otherwise("pin_machine"),
+        own_release=pl.when(~pl.col("running")).then("own_release"),
+        duration=pl.coalesce(_REMAINING, "duration"),
+    )
+    waiting = rows.filter("begun", ~pl.col("running"))["name"]
+    notes = orders.notes
+    if len(waiting):
+        notes += (
+            f"Begun, but not as the last on their machine, so free to move: {listed(waiting)}.",
+        )
+    return replace(orders, rows=rows.drop("begun", "where"), notes=notes)
+
+
+def with_pauses(orders: Orders, calendar: str | None) -> Orders:
+    """The orders with the downtime that a job under way meets among the shop's pauses."""
+    shop = orders.shop
+    known = pl.coalesce("pin_machine", "machine", pl.lit(list(range(len(shop.machines)))))
+    begun = orders.rows.filter(pl.col("running") | (pl.col("pin") < orders.start))
+    begun = begun.with_columns(machine=known).filter(_MACHINE.list.len() == 1).explode("machine")
+    if begun.is_empty() or shop.downtime.is_empty():
+        return orders
+    paused = shop._replace(
+        downtime=shop.downtime.clear(), pauses=pl.concat([shop.pauses, shop.downtime])
+    )
+    working = working_times(replace(orders, shop=paused), calendar)
+    pin, duration, machine = begun["pin", "duration", "machine"].to_numpy().T
+    ends = working.ending(working.elapsed(pin, machine) + duration, machine)
+    spans = begun.select("machine", "pin", until=pl.Series(ends))
+    met = shop.downtime.join(spans, "machine").filter(
+        pl.col("start") < pl.col("until"), pl.col("end") > pl.col("pin")
+    )
+    met = met.select(shop.downtime.columns).unique(maintain_order=True)
+    downtime = shop.downtime.join(met, met.columns, "anti", maintain_order="left")
+    return replace(
+        orders, shop=shop._replace(downtime=downtime, pauses=pl.concat([shop.pauses, met]))
+    )
+
+
+def listed(names: pl.Series) -> str:
+    """The first few names, and how many more there are."""
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names.head(_MOST_NAMED)) + (f" and {more:,} more" if more > 0 else "")
