@@ -119,7 +119,7 @@ class Plan:
     def missed(self) -> Flags:
         """Which jobs the solver leaves late: so none that has a pin, or has no due date."""
         dated = self.jobs.windows["due"].head(len(self.jobs)).is_not_null()
-        return np.logical_and(self.result.tardy, dated.to_numpy())
+        return (dated & pl.Series(self.result.tardy)).to_numpy()
 
     @cached_property
     def room(self) -> pl.DataFrame:

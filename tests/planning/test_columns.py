@@ -111,7 +111,6 @@ def test_a_doubt_names_the_options_that_settle_it_either_way(tardy, table, optio
         ("State", "TX DE"),
         ("Predecessor", "- -"),
         ("Operation", "10 20"),
-        ("Real Duration", "5 6"),
         ("Days left", "5 6"),
     ],
 )

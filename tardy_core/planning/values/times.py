@@ -29,8 +29,6 @@ from tardy_core.planning.values.units import (
 )
 from tardy_core.planning.values.zones import Zone
 
-_BARE = r"^[\d.,]*[1-9][\d.,]*(e[-+]?\d+)?$"
-
 
 @dataclass(frozen=True)
 class TimeColumns:
@@ -71,21 +69,17 @@ def read_times(columns: TimeColumns, reading: Reading, now: datetime) -> Times:
 
 
 def _in_unit_of_option(lengths: Mapping[str, Column], reading: Reading) -> Mapping[str, Column]:
-    """With no bare number for `--unit` to be about, it says what 60:00 is, as a header would."""
+    """Under Odoo's header 60:00 is an hour, and elsewhere it is sixty; `--unit` says which."""
     duration = lengths["duration"]
-    if words(duration.name) == ["expected", "duration"] and not reading.unit:  # Odoo's is m:ss.
-        duration.refuse(
-            duration.text.str.contains(r"^\d+:\d\d$"),
-            "that could be hours or minutes; give --unit h or --unit min",
-        )
-    if not reading.unit or any(each.text.str.contains(_BARE).any() for each in lengths.values()):
+    if words(duration.name) != ["expected", "duration"]:
         return lengths
-    own = (key for key in ("duration", "remaining", "spent") if key in lengths)
-    unnamed = {key: lengths[key] for key in own if not unit_in(lengths[key].name)}
-    named = {
-        key: replace(each, name=f"{each.name} ({reading.unit})") for key, each in unnamed.items()
-    }
-    return {**lengths, **named}
+    if not reading.unit:
+        advice = "that could be hours or minutes; give --unit h or --unit min"
+        duration.refuse(duration.text.str.contains(r"^\d+:\d\d$"), advice)
+        return lengths
+    own = {key: lengths[key] for key in ("duration", "remaining", "spent") if key in lengths}
+    named = {key: replace(each, name=f"{each.name} ({reading.unit})") for key, each in own.items()}
+    return {**lengths, **{key: named[key] for key in own if not unit_in(own[key].name)}}
 
 
 def _changeovers_as_durations(
@@ -97,7 +91,7 @@ def _changeovers_as_durations(
     if column is None or unit is None or unit_in(column.name):
         return lengths, ()
     name = NAMES[unit].split()[0]
-    bare = column.text.str.contains(_BARE).any()
+    bare = column.text.str.contains(r"^[\d.,]*[1-9][\d.,]*$").any()
     notes = (f"Changeovers with no unit are in {name}, as the durations are.",) if bare else ()
     text = column.text.str.replace(r"^\d+:\d\d$", "$0:00")  # 0:30 stays half an hour.
     named = replace(column, name=f"{column.name} ({name})", text=text)
