@@ -23,7 +23,8 @@ from tardy_core.planning.arrangement.schedule import Effort, Solver, schedule_of
 from tardy_core.planning.jobs import Jobs
 from tardy_core.planning.sequences import Machine, first_fit, machines_of
 from tardy_core.planning.setups import set_ups
-from tardy_core.planning.values.clocks import DateClock
+from tardy_core.planning.values.clocks import Clock, DateClock
+from tardy_core.planning.values.numbers import Scale
 from tardy_core.solving import solve
 
 ON_TIME = "on time"
@@ -224,10 +225,13 @@ def make_plan(
 
 
 def _weighted_time(jobs: Jobs, ticks: int) -> Decimal:
+    return weighted_time(jobs.orders.clock, jobs.orders.weight_scale, ticks)
+
+
+def weighted_time(clock: Clock, weight_scale: Scale, ticks: int) -> Decimal:
     """Weight times time in the table's units; beside dates or times of day, in hours."""
-    clock = jobs.orders.clock
     hour = 3_600 if isinstance(clock, DateClock) or clock.hours_and_minutes else 1
-    amount = ticks / (clock.scale.ticks * hour * jobs.orders.weight_scale.ticks)
+    amount = ticks / (clock.scale.ticks * hour * weight_scale.ticks)
     with localcontext(prec=_MOST_DIGITS):
         number = Decimal(amount.numerator) / amount.denominator
         return Decimal(f"{(number if number == amount else round(number, _PLACES)).normalize():f}")

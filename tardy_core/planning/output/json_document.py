@@ -64,9 +64,9 @@ def members(values: Mapping[str, object]) -> str:
 
 def _jobs(plan: Plan) -> str:
     clock = plan.jobs.orders.clock
-    added = results(plan, partial(_times, clock)).with_columns(job=plan.rows["name"])
+    added = results(plan, partial(json_times, clock)).with_columns(job=plan.rows["name"])
     if plan.jobs.has_changeovers:
-        added = added.with_columns(setup=_lengths(clock, plan.rows["setup"]))
+        added = added.with_columns(setup=json_lengths(clock, plan.rows["setup"]))
     if plan.why is not None:
         why = plan.rows.select("job").join(plan.why, on="job", how="left", maintain_order="left")
         added = added.with_columns(why["windows"])
@@ -78,9 +78,9 @@ def _machines(plan: Plan) -> str:
     clock, loads = plan.jobs.orders.clock, plan.loads
     rows = loads.with_columns(
         plan.jobs.machines.named(loads["machine"]),
-        load=_lengths(clock, loads["load"]),
-        changeover=_lengths(clock, loads["changeover"]),
-        end=_times(clock, loads["end"]),
+        load=json_lengths(clock, loads["load"]),
+        changeover=json_lengths(clock, loads["changeover"]),
+        end=json_times(clock, loads["end"]),
     )
     return _objects(rows, "machine", ["load", "changeover", "end"])
 
@@ -96,14 +96,15 @@ def _objects(rows: pl.DataFrame, name: str, times: list[str]) -> str:
     return str(rows.select(line.str.join(",\n")).item())
 
 
-def _lengths(clock: Clock, ticks: pl.Series) -> pl.Series:
+def json_lengths(clock: Clock, ticks: pl.Series) -> pl.Series:
     """Beside dates, as in ISO 8601."""
     if isinstance(clock, DateClock):
         return ('"PT' + clock.lengths(ticks).str.to_uppercase() + '"').fill_null("null")
-    return _times(clock, ticks)
+    return json_times(clock, ticks)
 
 
-def _times(clock: Clock, ticks: pl.Series) -> pl.Series:
+def json_times(clock: Clock, ticks: pl.Series) -> pl.Series:
+    """Moments as JSON: exact numbers, or beside dates as in ISO 8601."""
     text = clock.text(ticks)
     if isinstance(clock, DateClock) or clock.hours_and_minutes:
         with_seconds = text.str.replace(r" (\d\d:\d\d)([-+]|$)", " $1:00$2")

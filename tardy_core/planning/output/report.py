@@ -30,11 +30,16 @@ _OUTCOMES = {
 
 def headline(plan: Plan) -> str:
     """How many jobs have each outcome."""
-    counts = dict(plan.rows["outcome"].value_counts().rows())
+    return f"{counted(len(plan.jobs), 'job')}: {outcome_counts(plan.rows['outcome'])}"
+
+
+def outcome_counts(outcomes: pl.Series) -> str:
+    """As in "8 on time, 3 crowded out"."""
+    counts = dict(outcomes.value_counts().rows())
     shares = ", ".join(
         f"{counts[key]:,} {words}" for key, words in _OUTCOMES.items() if key in counts
     )
-    return f"{counted(len(plan.jobs), 'job')}: {shares or 'nothing to do'}"
+    return shares or "nothing to do"
 
 
 def summary(plan: Plan) -> str:

@@ -66,7 +66,7 @@ def job_headers(table: Table, naming: Mapping[str, str], reading: Reading) -> di
     if not {"remaining", "quantity_done", "quantity_left"} & set(found.headers):
         found.look_for("spent", found.amounts("spent"))
     told = "weight" in reading.columns or reading.weights
-    if "weight" in found.headers and not told and _says_nothing(found.column("weight")):
+    if "weight" in found.headers and not told and says_nothing(found.column("weight")):
         del found.headers["weight"]
     given = table.cells.columns
     earlier = is_plan(given) and "machine" in given and reading.machines is None
@@ -131,7 +131,7 @@ def _is_status(column: Column) -> bool:
     return 0 < yes_or_no(column).count() == column.optional().text.count()
 
 
-def _says_nothing(weights: Column) -> bool:
+def says_nothing(weights: Column) -> bool:
     """Whether every job has the same priority, and that a word such as Normal, or 0."""
     alike = weights.text.n_unique() == 1 and not weights.text.has_nulls()
     return alike and "prio" in weights.name.lower() and not weights.text.str.contains("[1-9]")[0]

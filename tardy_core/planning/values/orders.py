@@ -88,8 +88,8 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
     machines = _machines(selection, columns.get("machine"), cells, reading)
     time_columns, times = _times(table, columns, work, mark, reading, cells, now)
     check_releases(table, headers, time_columns, reading, now)
-    release, first, release_notes = _releases(times, len(names))
-    weight, weight_scale, weight_notes = _weights(table, columns.get("weight"), mark, reading)
+    release, first, release_notes = releases_of(times, len(names))
+    weight, weight_scale, weight_notes = weights_of(table, columns.get("weight"), mark, reading)
     required = read_flags(columns["required"]) if "required" in columns else False
     known = pl.concat([names, selection.absent])
     rows = pl.DataFrame({"name": names}).with_columns(
@@ -174,7 +174,7 @@ def _times(
     cells: ShopCells,
     now: datetime,
 ) -> tuple[TimeColumns, Times]:
-    """The columns of times, and their values. Only these show in which zone it is today."""
+    """The columns of times, and their values."""
     own = [role for role in ("due", "release", "started") if role in columns]
     moments: dict[str, Column] = {role: columns[role].optional() for role in own}
     if "started" in moments:
@@ -184,10 +184,21 @@ def _times(
     kinds = (table.cells.schema.get(columns[role].name) for role in own)
     zone = next(filter(None, (getattr(kind, "time_zone", None) for kind in kinds)), None)
     marks = work.marks | ({"changeover": cells.changeovers.mark} if cells.changeovers else {})
+    columns_of_times = TimeColumns(moments, work.lengths | cells.lengths, mark, zone, marks)
+    return times_with_options(columns_of_times, cells.moments, reading, now)
+
+
+def times_with_options(
+    columns: TimeColumns, beside: dict[str, Column], reading: Reading, now: datetime
+) -> tuple[TimeColumns, Times]:
+    """The columns with the options' moments and those `beside` the table, and their values.
+
+    Only the values show in which zone it is today.
+    """
 
     def read(today: date) -> tuple[TimeColumns, Times]:
-        every = moments | option_moments(reading, today) | cells.moments
-        given = TimeColumns(every, work.lengths | cells.lengths, mark, zone, marks)
+        every = {**columns.moments, **option_moments(reading, today), **beside}
+        given = replace(columns, moments=every)
         return given, read_times(given, reading, now)
 
     given, times = read(here := now.astimezone().date())
@@ -214,7 +225,7 @@ def option_moments(reading: Reading, today: date) -> dict[str, Column]:
     return moments
 
 
-def _releases(times: Times, size: int) -> tuple[pl.Series, int | None, tuple[str, ...]]:
+def releases_of(times: Times, size: int) -> tuple[pl.Series, int | None, tuple[str, ...]]:
     """The releases, and the moment before which nothing is planned if there is one.
 
     That is `--start`; or the present, unless the table lies wholly in the past and has a release.
@@ -256,9 +267,10 @@ def _start(
     return start, shop._replace(states=shop.states.with_columns(ready=ready)), notes
 
 
-def _weights(
+def weights_of(
     table: Table, column: Column | None, mark: Mark | None, reading: Reading
 ) -> tuple[pl.Series | pl.Expr, Scale, tuple[str, ...]]:
+    """The rows' weights in ticks, null where none is given, their scale, and any note."""
     if column is None:
         if reading.weights:
             raise InputError(
