@@ -33,7 +33,7 @@ _SECONDS_TO_FINISH_AN_OPERATION = 5e-8
 
 def auto(times: Ints, options: Options) -> Answer:
     """Search until the best order is proven optimal, the time limit passes, or Ctrl-C."""
-    began, deadline = perf_counter(), _deadline(times, options)
+    began, deadline = perf_counter(), deadline_of(times, options)
     shop = shop_of(times)
     solver = Solver(shop, parameters_for(*times.shape), options, deadline)
     if options.initial is not None:
@@ -50,13 +50,14 @@ def auto(times: Ints, options: Options) -> Answer:
 
 def neh(times: Ints, options: Options) -> Answer:
     """Insert jobs, the longest first, where they add least; at the time limit, append the rest."""
-    deadline = _deadline(times, options)
+    deadline = deadline_of(times, options)
     search = partial(neh_order, mirrored(times, np.int64), ENDLESS, deadline.budget())
     order, finished = search_until_interrupted(search, deadline)
     return Answer(order, timed_out=not finished)
 
 
-def _deadline(times: Ints, options: Options) -> Deadline:
+def deadline_of(times: Ints, options: Options) -> Deadline:
+    """When the search must stop, so that its order is timed within the limit."""
     return deadline_for(options.time_limit, _SECONDS_TO_FINISH_AN_OPERATION * times.size)
 
 

@@ -12,7 +12,15 @@ from tardy_core.runtime.jit import inlined, kernel
 @inlined
 def advance(front: NDArray[Any], durations: NDArray[Any], after: NDArray[Any]) -> int:
     """Write when each machine is free `after` one more job, and return when that job is done."""
-    end = 0
+    return advance_from(0, front, durations, after)
+
+
+@inlined
+def advance_from(
+    release: int, front: NDArray[Any], durations: NDArray[Any], after: NDArray[Any]
+) -> int:
+    """The same, for a job that cannot start before its `release`."""
+    end = release
     for machine in range(len(front)):
         end = max(end, front[machine]) + durations[machine]
         after[machine] = end
@@ -20,11 +28,11 @@ def advance(front: NDArray[Any], durations: NDArray[Any], after: NDArray[Any]) -
 
 
 @kernel
-def ends(times: Ints, order: Ints) -> Ints:
+def ends(times: Ints, order: Ints, release: Ints) -> Ints:
     """When each operation ends, if none waits longer than it must; shaped as `times`."""
     end, front = np.zeros(times.shape, np.int64), np.zeros(times.shape[1], np.int64)
     for job in order:
-        advance(front, times[job], end[job])
+        advance_from(release[job], front, times[job], end[job])
         front = end[job]
     return end
 
