@@ -66,11 +66,8 @@ def working_times(orders: Orders, text: str | None) -> WorkingTimes:
     calendars = _of_each_machine(text, shop.machines) if text else []
     if rows.is_empty() or not (calendars or len(shop.pauses)):
         return WorkingTimes()
-    if calendars and isinstance(clock, DateClock) and not clock.zone.has_rules:
-        raise InputError(
-            f"{orders.table.source}: the times have differing UTC offsets, so the calendar needs "
-            "the zone's name, as in --zone Europe/Berlin"
-        )
+    if calendars and isinstance(clock, DateClock):
+        check_zone_has_rules(orders.table.source, clock)
     per, step = clock.scale.ticks.as_integer_ratio()
     stops = pl.concat([shop.downtime, shop.pauses])["start", "end"]
     columns = *stops, shop.states["ready"], *rows["release", "due", "pin", "deadline"]
@@ -100,6 +97,15 @@ def working_times(orders: Orders, text: str | None) -> WorkingTimes:
         return WorkingTimes((WorkingTime(*periods[0]),))
     first = moments.min()  # Clocks that start together stay close, which helps the search.
     return WorkingTimes(tuple(WorkingTime(*merged(*np.maximum(own, first))) for own in periods))
+
+
+def check_zone_has_rules(source: str, clock: DateClock) -> None:
+    """Refuse a clock on which a calendar's shifts cannot be placed."""
+    if not clock.zone.has_rules:
+        raise InputError(
+            f"{source}: the times have differing UTC offsets, so the calendar needs "
+            "the zone's name, as in --zone Europe/Berlin"
+        )
 
 
 def _of_each_machine(text: str, machines: Machines) -> list[Calendar | None]:

@@ -31,7 +31,7 @@ MACHINE_LOOKS = {
     "closed": Look("#ececec", width=0.9),
     "downtime": Look("#555555", width=0.9),
 }
-_MOST_PAUSES = 5_000
+MOST_PAUSES = 5_000
 """With more bands than this, only the downtime is drawn, and not the calendar's pauses."""
 _MARGIN_DIVISOR = 4
 """The axis goes on past the last job by the schedule's span divided by this."""
@@ -52,7 +52,7 @@ def chart(plan: Plan) -> go.Figure:
         return rows.with_columns(clock.axis(edge).alias(edge.name) for edge in cut)
 
     bands = _bands(plan).filter(pl.col("end") > first, pl.col("start") < last)
-    bands = bands.filter((pl.col("kind") == "downtime") | (pl.len() <= _MOST_PAUSES))
+    bands = bands.filter((pl.col("kind") == "downtime") | (pl.len() <= MOST_PAUSES))
     if not by_machine:
         return gantt(on_axis(bars), headline(plan), LOOKS, on_axis(bands))
     machines = plan.jobs.machines

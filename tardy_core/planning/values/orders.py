@@ -105,7 +105,7 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
         started=times.ticks.get("started", pl.lit(None, pl.Int64)),
         remaining=work.remaining(times),
         in_progress=selection.in_progress,
-        uninterrupted=_uninterrupted(columns.get("uninterrupted")),
+        uninterrupted=read_uninterrupted(columns.get("uninterrupted")),
     )
     if cells.changeovers and cells.changeovers.before and "family" not in columns:
         raise InputError(
@@ -149,7 +149,8 @@ def _machines(
     return read_machines(reading.machines, column)
 
 
-def _uninterrupted(column: Column | None) -> pl.Series | bool:
+def read_uninterrupted(column: Column | None) -> pl.Series | bool:
+    """Which jobs may not pause; under a header such as "May pause", those that say no."""
     if column is None:
         return False
     return read_flags(column, meaning=not re.fullmatch(INTERRUPTIBLE, key(column.name)))
@@ -181,11 +182,16 @@ def _times(
         moments["started"] = without_zero_dates(moments["started"])
     if "pinned" in columns:
         moments["pinned"] = _pin_parts(_without_flags(columns["pinned"], columns["due"]))[0]
-    kinds = (table.cells.schema.get(columns[role].name) for role in own)
-    zone = next(filter(None, (getattr(kind, "time_zone", None) for kind in kinds)), None)
+    zone = zone_of_types(table, [columns[role] for role in own])
     marks = work.marks | ({"changeover": cells.changeovers.mark} if cells.changeovers else {})
     columns_of_times = TimeColumns(moments, work.lengths | cells.lengths, mark, zone, marks)
     return times_with_options(columns_of_times, cells.moments, reading, now)
+
+
+def zone_of_types(table: Table, columns: Sequence[Column]) -> str | None:
+    """The first zone that the source's own types give these columns."""
+    kinds = (table.cells.schema.get(column.name) for column in columns)
+    return next(filter(None, (getattr(kind, "time_zone", None) for kind in kinds)), None)
 
 
 def times_with_options(
