@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from tardy_cli.shared import planning as shared
-from tardy_cli.shared.planning import in_search, in_table
+from tardy_cli.shared.planning import in_search, in_table, option
 from tardy_core.errors import InputError
 from tardy_core.methods import FLOWSHOP_METHODS
 from tardy_core.model.options import DEFAULT_TIME_LIMIT, Progress
 
 if TYPE_CHECKING:
     from tardy_core.planning.flowshop import Shop, ShopPlan
+
+in_line = partial(option, "The line")
 
 
 def flowshop(
@@ -37,10 +39,23 @@ def flowshop(
     instance: Annotated[
         int | None, in_table("In a file of several, solve only this one; the first is 1.", "N")
     ] = None,
+    weights: Annotated[
+        list[str] | None, in_table("As in High=5,Normal=2,Low=1.", "WORD=N,...")
+    ] = None,
     unit: shared.Unit = None,
+    zone: Annotated[str | None, in_table("The time zone, as in Europe/Berlin.")] = None,
+    dates: Annotated[
+        str | None, in_table("If unclear: day-first, month-first, serial, epoch, yyyymmdd or none.")
+    ] = None,
     decimal: shared.Mark = None,
     sheet: shared.Sheet = None,
     encoding: shared.Encoding = None,
+    start: Annotated[
+        str | None, in_line("When the plan starts (default: now, or 0).", "TIME")
+    ] = None,
+    calendar: Annotated[
+        list[str] | None, in_line('Working hours, as in "Mon-Fri 08:00-16:00".', "HOURS")
+    ] = None,
     method: Annotated[str, in_search(f"One of {', '.join(FLOWSHOP_METHODS)}.")] = "auto",
     time_limit: shared.TimeLimit = DEFAULT_TIME_LIMIT,
     seed: shared.Seed = 0,
@@ -54,18 +69,23 @@ def flowshop(
     output: shared.Output = None,
     gantt: shared.Gantt = None,
 ) -> None:
-    """Find the order of jobs in which a line of machines finishes soonest."""
+    """Order the jobs on a line of machines: as few late as can be, and then done soonest."""
     from tardy_cli.shared.files import check_outputs, read_source, write_chart
     from tardy_core.flowshop import solve
     from tardy_core.planning.flowshop import ShopReading, plan_shop, read_shops
     from tardy_core.planning.flowshop.output import encode, to_json
     from tardy_core.planning.output.files import write_whole
-    from tardy_core.planning.reading import roles
+    from tardy_core.planning.reading import pairs, roles
 
     reading = ShopReading(
         rows=cast(Any, rows),
         machines=machine or (),
         columns=roles(column),
+        weights=pairs("--weights", [pair for text in weights or () for pair in text.split(",")]),
+        start=start,
+        zone=zone,
+        calendar="; ".join(calendar) if calendar else None,
+        dates=cast(Any, dates),
         unit=unit,
         decimal=cast(Any, decimal),
         sheet=sheet,
@@ -137,7 +157,11 @@ def _check_chart(shops: Sequence["Shop"]) -> None:
 
 
 def _show_progress(shop: "Shop", progress: Progress) -> None:
-    shared.show_progress(progress.seconds, progress.objective, progress.lower_bound, shop.amount)
+    seconds, objective, bound = progress
+    if shop.has_due_dates:
+        shared.show_progress(seconds, shop.objective(objective), shop.objective(bound))
+    else:
+        shared.show_progress(seconds, objective, bound, shop.amount)
 
 
 def _in_words(plans: Sequence["ShopPlan"], output: Path | None, gantt: Path | None) -> str:

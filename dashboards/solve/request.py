@@ -18,8 +18,8 @@ TIME_LIMITS = (2, 10, 30)
 JOBS, FLOW_SHOP = "Job table", "Flow shop"
 EXAMPLES = {JOBS: "orders.csv", FLOW_SHOP: "line.csv"}
 
-_OF_ANY_TABLE = ("unit", "decimal", "sheet", "encoding")
-_OF_JOBS = ("dates", "zone", "start", "calendar", "machines", "changeovers")
+_OF_ANY_TABLE = ("unit", "decimal", "sheet", "encoding", "dates", "zone", "start", "calendar")
+_OF_JOBS = ("machines", "changeovers")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,10 @@ class Request:
     @property
     def shop_reading(self) -> ShopReading:
         """How to read the file as a flow shop."""
+        if "changeovers" in self.options:
+            raise InputError("a flow shop takes no --changeovers; leave the field empty")
         return ShopReading(
+            weights=pairs("--weights", self._listed("weights")),
             columns=roles(self._listed("column")),
             machines=self._listed("machines"),
             **self._given(*_OF_ANY_TABLE, "rows"),

@@ -17,7 +17,7 @@ from tardy_core.runtime.budget import ENDLESS, Deadline
 
 
 def small_line(seed):
-    """With ties, empty operations, huge numbers, and jobs that are overdue, undated or weightless."""
+    """With ties, empty operations, huge numbers, and overdue, undated or weightless jobs."""
     rng = np.random.default_rng(seed)
     jobs, machines = rng.integers(1, 8), rng.integers(1, 5)
     times = rng.integers(0, rng.choice([3, 20, 9000, 2**50]), (jobs, machines))
@@ -91,7 +91,8 @@ def test_annealing_alone_finds_the_optimum_and_the_relaxations_do_not_pass_it():
         for _ in range(3):
             bottlenecks.run(1_000_000, budget)
             undated.run(annealing.best, 1_000_000, budget)
-        assert bottlenecks.bound <= best.late_weight and undated.bound <= best.makespan, seed
+        assert bottlenecks.bound <= best.late_weight, seed
+        assert undated.bound <= best.makespan, seed
 
 
 def test_a_late_job_fills_the_wait_for_a_release():

@@ -40,7 +40,7 @@ def shop_of(table, **options):
         "Machine,A,B,C\nSaw,3,5,1\nMill,6,2,2\n",
         "Station,J1,J2,J3,Total\nSaw,3,5,1,9\nMill,6,2,2,10\n",
         ",J1,J2,J3\nSaw,3,5,1\nMill,6,2,2\n",
-        "Week 12\n\nLot;Qty;Saw;Due;Mill;Total\n7;9;3;1.3.27;6;9\n8;9;5;1.3.27;2;7"
+        "Week 12\n\nLot;Qty;Saw;Entered;Mill;Total\n7;9;3;1.3.27;6;9\n8;9;5;1.3.27;2;7"
         "\n9;9;1;1.3.27;2;3\nTotal;27;9;;10;19\n",
         "Job/Machine,M1,M2\nJ1,3,6\nJ2,5,2\nJ3,1,2\n",
         "Job \\ Machine,Saw,Mill\n7,3,6\n2,5,2\n4,1,2\n",
@@ -89,10 +89,10 @@ def test_frames_keep_their_names():
         assert (shop.times.tolist(), shop.names.to_list()) == (TIMES, ["A", "B", "C"])
 
 
-def test_due_dates_are_pointed_out_and_releases_can_be_waived():
+def test_due_dates_and_releases_are_no_machines_and_can_be_waived():
     shop = shop_of("job,Saw,Mill,Ready,Due\nA,1,2,0,9\nB,1,2,5,9\n", columns={"release": ""})
     assert shop.machines.to_list() == ["Saw", "Mill"]
-    assert "no account of Due" in shop.notes[-1]
+    assert (shop.dates.headers, shop.unused) == ({"due": "Due"}, ["Ready"])
 
 
 def test_a_file_of_several_instances():
@@ -179,7 +179,6 @@ def test_durations_are_exact_and_in_the_users_unit(table, options, first_job):
         ("Order,Machine,Duration (h),Due\nA,1,2,2027-03-08\n", "use tardy solve"),
         ("Order,Qty,Setup (min),Cycle time (s),Due\nA,1,2,3,4\n", "use tardy solve"),
         ("Order,Takes,Due\nA,1,2\n", "use tardy solve"),
-        ("job,Saw,Mill,Ready\nA,1,2,0\nB,1,2,5\n", "give --column release= to plan without it"),
         ("job,Saw\nA,1\nB,2\nTotal,4\n", 'row 4: job is "Total"; it is not a last row of sums'),
         ("Los,Saw\n11,1\n12,2\n13,4\n14,1\n", "Los could number the jobs or be a machine"),
         ("Los,Saw\n4711,1\n3012,2\n5013,4\n", "Los could number the jobs"),

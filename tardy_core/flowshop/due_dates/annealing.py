@@ -14,11 +14,11 @@ from tardy_core.flowshop.schedule import ends
 from tardy_core.runtime.budget import Budget
 from tardy_core.runtime.random import Random, seeded
 
-_FOR_LATE_WEIGHT = Cooling(first=0.15, last=0.02, time_price=0.3)
-_FOR_MAKESPAN = Cooling(first=0.15, last=0.02, time_price=0.05)
-_FIRST_CYCLE, _CYCLE_GROWTH = 100_000, 1.3
+_FOR_LATE_WEIGHT = Cooling(first=0.12, last=0.015, time_price=0.1)
+_FOR_MAKESPAN = Cooling(first=0.3, last=0.04, time_price=0.05)
+_FIRST_CYCLE, _CYCLE_GROWTH = 30_000, 1.07
 """The work of the first cycle for each job, and the factor from one cycle to the next."""
-_SHARE, _SHARE_ONCE_PROVEN = 0.7, 0.1
+_SHARE, _SHARE_ONCE_PROVEN = 0.6, 0.2
 """Of the work, for the late weight. Once that is proven, it still finds other on-time sets."""
 _DENSITY_CLASSES = 16
 """The first sequence takes the jobs in so many sweeps, the densest first and each by due date."""

@@ -36,10 +36,14 @@ _NEAR_CANDIDATE_CHANCE = 0.5
 """In a step that keeps near its centre, the chance of each left-out job that is due next."""
 _NOISE = 1.0
 """The most by which chance raises a job's priority, as a share of it."""
-_RANDOM_ORDER_SHARE = 0.3
+_RANDOM_ORDER_SHARE = 0.5
 """The share of steps that put jobs back in a random order."""
-_PENALTY_FACTOR, _LEAST_PENALTY, _MOST_PENALTY = 1.01, 0.01, 1000.0
+_PENALTY_FACTOR, _LEAST_PENALTY, _MOST_PENALTY = 1.05, 0.01, 1000.0
 """The penalty rises by this factor in each step with too much late weight, and otherwise falls."""
+_BY_MAKESPAN_SHARE = 0.5
+"""In a complete sequence, the share of steps that place even on-time jobs by the makespan."""
+_GIVING_UP_CHANCE = 0.05
+"""In a complete sequence, the chance that a job is placed without regard to its due date."""
 _STEP_WORK = 600
 
 
@@ -101,17 +105,16 @@ def recreate(
 ) -> None:
     """Insert the jobs in turn, on time if they can be; `last` and `places` are `best_place`'s."""
     sequence, random, complete = chain.sequence, chain.random, chain.complete
+    by_makespan = complete and uniform(random) < _BY_MAKESPAN_SHARE
     for job in jobs:
-        deadline, place = problem.due[job], NOWHERE
-        if not out_of_time(budget):
+        deadline, place, in_time = problem.due[job], NOWHERE, not out_of_time(budget)
+        if in_time and deadline != NEVER and not (complete and uniform(random) < _GIVING_UP_CHANCE):
             place = best_place(
-                problem, sequence, job, deadline, last, places, complete, random, budget
+                problem, sequence, job, deadline, last, places, by_makespan, random, budget
             )
-            if complete and place == NOWHERE and deadline != NEVER:
-                deadline = NEVER
-                place = best_place(
-                    problem, sequence, job, NEVER, last, places, True, random, budget
-                )
+        if in_time and complete and place == NOWHERE:
+            deadline = NEVER
+            place = best_place(problem, sequence, job, NEVER, last, places, True, random, budget)
         if place != NOWHERE:
             insert(sequence, place, job, deadline)
         elif complete:
@@ -197,7 +200,8 @@ def _by_priority(problem: Problem, chain: Chain, jobs: Ints) -> Ints:
         else:
             priority[index] = problem.density[job] * (1 + _NOISE * chance)
         deadline[job] = NEVER
-    return jobs[argsort_descending(priority)]
+    ordered: Ints = jobs[argsort_descending(priority)]
+    return ordered
 
 
 @leaf

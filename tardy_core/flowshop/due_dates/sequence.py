@@ -91,7 +91,7 @@ def remove(sequence: Sequence, place: int) -> int:
 
 @inlined
 def _row_work(problem: Problem) -> int:
-    return 2 * problem.times.shape[1] + 4
+    return 2 * len(problem.price) + 4
 
 
 @leaf

@@ -211,6 +211,7 @@ def machine_columns(table: Table, used: Mapping[str, str], reading: ShopReading)
     machines = [h for h in timed if _may_be_a_machine(h) or (h in times and len(times) > 1)]
     dates = [h for h in machines if _holds_dates(table.column(h))]
     machines = [h for h in machines if h not in dates or dates == machines]
+    machines = _without_symbols(machines)
     _check_is_a_line(table, machines, times)
     if not machines:
         raise InputError(
@@ -223,6 +224,23 @@ def machine_columns(table: Table, used: Mapping[str, str], reading: ShopReading)
             "machines with --machine"
         )
     return machines
+
+
+def _without_symbols(machines: list[str]) -> list[str]:
+    """Beside numbered machines, r, d and w are the textbook's release, due date and weight."""
+    others = [header for header in machines if not re.fullmatch("[rdw][ij]?", key(header))]
+    return others if others and all(re.search(r"\d$", key(h)) for h in others) else machines
+
+
+def other_stages(table: Table, machines: Sequence[str], reading: ShopReading) -> list[str]:
+    """The columns that could be machines, and that `--machine` has left out."""
+    free = [h for h in table.cells.columns if reading.machines and h not in machines]
+    timed = (table.column(h) for h in _without_symbols([*machines, *free]) if h in free)
+    return [
+        c.name
+        for c in timed
+        if _may_be_a_machine(c.name) and _has_durations(c) and not _holds_dates(c)
+    ]
 
 
 def _may_be_a_machine(header: str) -> bool:
@@ -252,28 +270,6 @@ def _check_is_a_line(table: Table, machines: Sequence[str], times: Sequence[str]
             f"{table.source} has one time for each job, {time}, "
             f"where a flow shop has one for each machine; {_SOLVE}"
         )
-
-
-def unheeded(table: Table, used: Mapping[str, str], chosen: Mapping[str, str]) -> tuple[str, ...]:
-    """A note on due dates and weights, and a refusal of what the order of jobs could break.
-
-    `used` has the headers of the names and the machines.
-    """
-    free = free_headers(table, used)
-
-    def having(role: str) -> list[str]:
-        return [used[role]] if role in used else [] if role in chosen else LINE.fitting(role, free)
-
-    for role in ("release", "predecessor", "pinned"):
-        for header in having(role):
-            if table.column(header).optional().text.n_unique() > 1:
-                raise InputError(
-                    f"{table.source}: {header} could keep some jobs waiting, which tardy flowshop "
-                    f"does not heed; give --column {role}= to plan without it"
-                )
-    aims = [header for role in ("due", "weight", "required") for header in having(role)]
-    note = f"The order takes no account of {' or '.join(aims)}; only the makespan counts."
-    return (note,) if aims else ()
 
 
 def _holds_names(first: Column) -> bool:

@@ -48,6 +48,9 @@ def read_matrices(name: str, text: str, reading: ShopReading) -> list[Shop]:
         return []
     if reading.machines or any(reading.columns.values()):
         raise InputError(f"{name} has no header, so --machine and --column have nothing to name")
+    for option in ("start", "calendar", "zone", "dates", "weights"):
+        if getattr(reading, option) not in (None, {}):
+            raise InputError(f"{name} is a benchmark file, which has no dates; drop --{option}")
     check_limit(name, pl.Series([text]).str.count_matches(r"\S+").item(), MAX_VALUES, "values")
     lines = deque(
         Line(number, line.split())

@@ -7,11 +7,13 @@ from datetime import UTC, datetime
 import polars as pl
 
 from tardy_core.errors import InputError
-from tardy_core.planning.flowshop.reading.columns import LINE, unheeded
+from tardy_core.planning.flowshop.reading.columns import LINE
+from tardy_core.planning.flowshop.reading.dates import Cells, Durations, with_dates
 from tardy_core.planning.flowshop.shop import Shop
 from tardy_core.planning.reading import Reading
 from tardy_core.planning.tables.columns import columns_of, free_headers
 from tardy_core.planning.tables.table import Column, Table
+from tardy_core.planning.under_way import listed
 from tardy_core.planning.values.durations import read_durations
 from tardy_core.planning.values.job_columns import naming_headers, work_headers
 from tardy_core.planning.values.machines import name_key
@@ -41,15 +43,18 @@ def read_operations(table: Table, reading: Reading) -> Shop | None:
     clock, ticks, unit_notes = on_one_clock({"all": lengths}, {"all": unit}, option or unit)
     others, other_notes = _of_whole_jobs(table, headers, names)
     notes = (*table.notes, "Each row was read as an operation.", *work.notes, *unit_notes)
-    return Shop(
+    shop = Shop(
         table.source,
         ticks["all"][rows].to_numpy().reshape(-1, len(route)),
         names.unique(maintain_order=True),
         route,
         clock,
-        (*notes, *other_notes, *unheeded(table, headers, {"predecessor": "", **reading.columns})),
+        (*notes, *other_notes),
         others,
     )
+    timed = Durations(durations, work.marks.get("duration", mark), unit_in(durations.name))
+    cells = Cells(table, headers, [timed], rows.to_numpy().reshape(-1, len(route)), unit_notes)
+    return with_dates(shop, cells, replace(reading, columns={"predecessor": "", **reading.columns}))
 
 
 def open_rows(
@@ -62,7 +67,11 @@ def open_rows(
             f"{table.source} has no jobs that are not done or cancelled; --column status= plans "
             "those too"
         )
-    return selection.table, selection.names
+    table, names = selection.table, selection.names
+    if len(begun := names.filter(selection.in_progress).unique(maintain_order=True)):
+        note = f"In progress, but planned whole and in any turn: {listed(begun)}."
+        table = replace(table, notes=(*table.notes, note))
+    return table, names
 
 
 def _headers(table: Table, reading: Reading) -> dict[str, str] | None:

@@ -9,6 +9,7 @@ import polars as pl
 from tardy_core.arrays import Ints
 from tardy_core.errors import InputError
 from tardy_core.planning.flowshop.reading import columns
+from tardy_core.planning.flowshop.reading.dates import Cells, Durations, with_dates
 from tardy_core.planning.flowshop.reading.matrices import read_matrices
 from tardy_core.planning.flowshop.reading.operations import open_rows, read_operations
 from tardy_core.planning.flowshop.shop import Shop, ShopReading, how_read
@@ -55,7 +56,7 @@ def _shop_in(table: Table, reading: ShopReading) -> Shop:
     """The table's shop, or a refusal of the first cell that cannot be read."""
     if table.cells.is_empty():
         raise InputError(f"{table.source} has no jobs under its header; {table.listing}")
-    as_jobs = Reading(columns=reading.columns, unit=reading.unit, decimal=reading.decimal)
+    as_jobs = reading.of_jobs
     if not (reading.rows or reading.machines) and (shop := read_operations(table, as_jobs)):
         return shop
     rows = reading.rows or columns.rows_of(table)
@@ -66,56 +67,82 @@ def _shop_in(table: Table, reading: ShopReading) -> Shop:
     )
     machines = columns.machine_columns(table, used, reading)
     table, names = open_rows(table, used, as_jobs)
-    clock, times, unit_notes = _times(table, machines, used, as_jobs)
-    unheeded = columns.unheeded(
-        table, used | {f"machine {h}": h for h in machines}, reading.columns
-    )
+    durations, clock, times, unit_notes = _times(table, machines, used, as_jobs)
     shop = Shop(
         table.source,
         times,
         names if named_by else names.cast(pl.Int64) - 1,
         pl.Series(machines),
         clock,
-        (*table.notes, how_read(rows, named=bool(named_by)), *unit_notes, *unheeded),
+        (*table.notes, how_read(rows, named=bool(named_by)), *unit_notes),
         table.as_given().drop({*machines, named_by or machines[0]}),
     )
-    if named_by is None:
-        return shop
-    named = replace(table.column(named_by), text=names)
-    named.refuse(
-        ~names.is_first_distinct(),
+    if named_by:
+        named = replace(table.column(named_by), text=names)
+        _check_distinct(named)
+        shop = _without_total(shop, named)
+    stages = (*machines, *columns.other_stages(table, machines, reading))
+    used |= {f"machine {header}": header for header in stages}
+    cells = _cells(table, used, durations, len(shop.names), unit_notes)
+    return with_dates(shop, cells, as_jobs)
+
+
+def _cells(
+    table: Table,
+    used: Mapping[str, str],
+    durations: list[Durations],
+    jobs: int,
+    notes: tuple[str, ...],
+) -> Cells:
+    """Of the first rows, which are so many `jobs`; a last row of sums may follow."""
+    top = replace(table, cells=table.cells.head(jobs), rows=table.rows.head(jobs))
+    cut = [
+        each._replace(column=replace(each.column, text=each.column.text.head(jobs), rows=top.rows))
+        for each in durations
+    ]
+    return Cells(top, used, cut, np.arange(jobs)[:, None], notes)
+
+
+def _check_distinct(names: Column) -> None:
+    names.refuse(
+        ~names.text.is_first_distinct(),
         "an earlier job has that name; a flow shop's table has a row a job and a column a "
         "machine, or a row an operation, whose columns --column machine=NAME --column "
         "duration=NAME name",
     )
-    return _without_total(shop, named)
 
 
 def _times(
     table: Table, machines: list[str], used: Mapping[str, str], reading: Reading
-) -> tuple[NumberClock, Ints, tuple[str, ...]]:
+) -> tuple[list[Durations], NumberClock, Ints, tuple[str, ...]]:
     """Each machine's times. Those for one piece are multiplied by the quantity."""
     given = [_with_zeros(table.column(header)) for header in machines]
     mark = reading.decimal or decimal_mark(given, table)
     option, own = unit_of_option(reading.unit), columns.units_in(machines)
-    cells = {str(k): _lengths(column, table, used, mark, reading) for k, column in enumerate(given)}
+    read = [_lengths(column, table, used, mark, reading) for column in given]
+    cells = {str(k): lengths for k, (lengths, _) in enumerate(read)}
     units = {key: unit or option for key, unit in zip(cells, own, strict=True)}
     clock, ticks, notes = on_one_clock(cells, units, option or min(filter(None, own), default=None))
-    return clock, np.column_stack([each.to_numpy() for each in ticks.values()]), notes
+    durations = [
+        Durations(each.column, each_mark, unit)
+        for (each, each_mark), unit in zip(read, own, strict=True)
+    ]
+    return durations, clock, np.column_stack([each.to_numpy() for each in ticks.values()]), notes
 
 
 def _lengths(
     time: Column, table: Table, used: Mapping[str, str], mark: Mark | None, reading: Reading
-) -> Lengths:
+) -> tuple[Lengths, Mark | None]:
+    """A machine's times, and the decimal mark of their column."""
     if not JOBS.fitting("per_piece", [time.name]):
-        return read_durations(time, mark)
+        return read_durations(time, mark), mark
     parts = work_headers(
         table,
         {**used, "per_piece": time.name},
         replace(reading, columns={**reading.columns, "setup": ""}),
     )
     work = read_work(columns_of(table, parts) | {"per_piece": time}, mark, reading)
-    return read_durations(work.lengths["duration"], work.marks["duration"])
+    return read_durations(work.lengths["duration"], work.marks["duration"]), work.marks["duration"]
 
 
 def _with_zeros(column: Column) -> Column:
