@@ -8,8 +8,8 @@ import numpy as np
 from tardy_core.flowshop.auto import neh
 from tardy_core.flowshop.due_dates.annealing import Annealing
 from tardy_core.flowshop.due_dates.arranging import arranged
-from tardy_core.flowshop.due_dates.auto import only_makespan
 from tardy_core.flowshop.due_dates.branch_and_bound import BranchAndBound
+from tardy_core.flowshop.due_dates.plain import mostly_makespan
 from tardy_core.flowshop.due_dates.problem import Cost, problem_of
 from tardy_core.flowshop.exact.branch_and_bound import DecisionSearch
 from tardy_core.flowshop.iterated_greedy.restarts import RestartSearch
@@ -36,7 +36,7 @@ def warm_up(line: Line, method: str) -> None:
         kind = shop_of(times).line.dtype.name
         if not line.is_plain:
             _load_for_dates(kind)
-        if line.is_plain or only_makespan(problem_of(line)):
+        if line.is_plain or mostly_makespan(problem_of(line)):
             _load_solver(kind)
 
 

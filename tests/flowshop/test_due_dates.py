@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tardy_core import InputError, ScheduleError, flowshop
+from tardy_core.flowshop.bounds import simple_bound
 from tardy_core.flowshop.due_dates.annealing import Annealing
 from tardy_core.flowshop.due_dates.branch_and_bound import BranchAndBound
 from tardy_core.flowshop.due_dates.problem import Cost, problem_of
@@ -111,6 +112,15 @@ def test_due_dates_that_decide_nothing_leave_the_shortest_order():
     result = flowshop.solve(times, release=[7] * 12, due=[0] * 12)
     assert (result.objective, result.status) == (12, "optimal")
     assert result.makespan == 7 + flowshop.solve(times).objective
+
+
+def test_a_few_rush_orders_are_on_time_at_little_cost():
+    times = uniform(40, 4, 0)
+    due = [900, 1000] + [None] * 38
+    result = flowshop.solve(times, time_limit=0.5, due=due)
+    flowshop.check(times, result, due=due)
+    assert result.objective == 0
+    assert result.makespan <= 1.02 * simple_bound(times)
 
 
 @pytest.mark.parametrize("times", [np.zeros((2, 3), int), np.zeros((2, 0), int)])

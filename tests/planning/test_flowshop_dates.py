@@ -8,6 +8,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from dashboards.solve.request import FLOW_SHOP, Request
+from dashboards.solve.solving import solve_request
+from tardy_core import InputError
 from tardy_core import flowshop as solver
 from tardy_core.planning.flowshop import ShopPlan, ShopReading, plan_shop, read_shops, report
 from tardy_core.planning.flowshop.chart import chart
@@ -216,3 +219,11 @@ def test_what_is_unclear_or_would_not_be_heeded_is_refused(flowshop, table, opti
     run = flowshop(table, *options)
     assert (run.status, run.out) == (2, "")
     assert message in run.err
+
+
+def test_the_solve_page_takes_the_same_options():
+    options = {"start": "2027-03-12", "calendar": SHIFTS, "weights": "High=5, Low=1"}
+    solved = solve_request(Request(upload(WEEK), FLOW_SHOP, 2, options))
+    assert (solved.optimal, solved.timetable.row(0)[-2:]) == (True, ("250h", "overdue"))
+    with pytest.raises(InputError, match="takes no --changeovers"):
+        solve_request(Request(upload(WEEK), FLOW_SHOP, 2, {"changeovers": "5min"}))

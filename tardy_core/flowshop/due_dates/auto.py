@@ -1,6 +1,7 @@
 """The method `auto` for a line with releases or due dates.
 
-It works in growing rounds, in which every thread anneals, and the first proves as well.
+It works in growing rounds, in which every thread anneals, and the first proves as well. Where
+few due dates bind, the last also runs the plain flow shop's search, and repairs its orders.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -11,17 +12,21 @@ from time import perf_counter
 import numpy as np
 
 from tardy_core.arrays import Ints
-from tardy_core.flowshop.auto import Solver as MakespanSolver
 from tardy_core.flowshop.auto import deadline_of
 from tardy_core.flowshop.bounds import johnson_order
 from tardy_core.flowshop.due_dates.annealing import Annealing
 from tardy_core.flowshop.due_dates.arranging import arranged
 from tardy_core.flowshop.due_dates.branch_and_bound import MAX_JOBS, BranchAndBound
+from tardy_core.flowshop.due_dates.plain import (
+    PLAIN_SHARE,
+    PlainSolver,
+    Repaired,
+    mostly_makespan,
+    only_makespan,
+)
 from tardy_core.flowshop.due_dates.problem import Cost, Problem, cost_of, problem_of
 from tardy_core.flowshop.due_dates.relaxations import Bottlenecks, Undated
 from tardy_core.flowshop.model import NEVER, Answer, Line
-from tardy_core.flowshop.parameters import parameters_for
-from tardy_core.flowshop.shop import shop_of
 from tardy_core.model.options import Options, Progress
 from tardy_core.runtime.budget import WORK, Budget, Deadline, nanoseconds
 from tardy_core.runtime.interrupts import search_until_interrupted
@@ -61,40 +66,9 @@ def auto_with_dates(line: Line, options: Options) -> Answer:
     )
 
 
-def only_makespan(problem: Problem) -> bool:
-    """Whether the dates leave all orders alike, so that the plain flow shop's solver will do."""
-    return not len(problem.by_due) and not np.ptp(problem.release)
-
-
 def _arranging_work(line: Line, time_limit: float) -> int:
     needed = _ARRANGING_WORK * line.times.size * len(line.times) * line.has_due_dates
     return min(nanoseconds(_ARRANGING_SHARE * time_limit), _MOST_ARRANGING_WORK, needed)
-
-
-class PlainSolver:
-    """The plain flow shop's solver, in the terms of `Solver`."""
-
-    def __init__(self, problem: Problem, options: Options, deadline: Deadline) -> None:
-        self._problem, shop = problem, shop_of(problem.times)
-        self._solver = MakespanSolver(shop, parameters_for(*shop.times.shape), options, deadline)
-        self._unit, self.finish = shop.unit, self._solver.finish
-        if options.initial is not None:
-            self._solver.offer(options.initial)
-
-    @property
-    def best(self) -> Ints:
-        """The best order so far."""
-        return self._solver.leader.best
-
-    @property
-    def cost(self) -> Cost:
-        """That of the best order."""
-        return cost_of(self._problem, self.best)
-
-    @property
-    def bound(self) -> Cost:
-        """No order costs less."""
-        return Cost(0, int(self._problem.release[0]) + self._solver.bound * self._unit)
 
 
 class Solver:
@@ -109,6 +83,7 @@ class Solver:
         self._searches = [Annealing(problem, options.seed, each) for each in range(options.workers)]
         self._bottlenecks = Bottlenecks(problem, options.seed)
         self._undated = Undated(problem, nanoseconds(_RELAXATION_SHARE * options.time_limit))
+        self._repaired = Repaired(problem, options) if mostly_makespan(problem) else None
         self.bound = Cost(0, self._undated.bound)
         self._tree: BranchAndBound | None = None
         self._tree_is_complete = False
@@ -130,6 +105,7 @@ class Solver:
         for order in (self._initial, johnson_order(self._problem.times), by_due):
             if order is not None:
                 first.offer(order, budget)
+        self._relax(first, 1, budget)
         work, workers = _FIRST_WORK, range(len(self._searches))
         with ThreadPoolExecutor(len(workers)) as pool:
             list(pool.map(lambda each: each.construct(self._deadline.budget()), self._searches))
@@ -146,6 +122,8 @@ class Solver:
         if not worker:
             self._relax(search, int(work * _RELAXATION_SHARE), budget)
             self._branch(search, int(work * _TREE_SHARE), budget)
+        if self._repaired and search is self._searches[-1] and search.cost != self.bound:
+            self._repaired.run(search, int(work * PLAIN_SHARE), budget)
         search.run(max(work - int(budget[WORK]), 0), budget)
 
     def _relax(self, search: Annealing, work: int, budget: Budget) -> None:
