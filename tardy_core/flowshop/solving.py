@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from tardy_core.arrays import Ints, integers
 from tardy_core.errors import InputError
 from tardy_core.flowshop.bounds import simple_bound
-from tardy_core.flowshop.due_dates.auto import auto_with_dates
 from tardy_core.flowshop.model import Answer, Dues, Line, Result, checked_line
 from tardy_core.flowshop.schedule import ends
 from tardy_core.flowshop.warmup import warm_up
@@ -64,13 +63,23 @@ def solve(
     if method != "auto" and not line.is_plain:
         unknown = "due dates" if line.has_due_dates else "releases"
         raise InputError(f"{method} cannot take {unknown}; use the method auto")
-    warm_up(line, method)
-    began = perf_counter()
     if not line.times.any():
-        answer = _without_work(line)
-    else:
-        answer = run(line.times, options) if line.is_plain else auto_with_dates(line, options)
-    return _result(line, answer, began)
+        warm_up(line.times, method)
+        return _result(line, _without_work(line), perf_counter())
+    if not line.is_plain:
+        return _with_dates(line, options)
+    warm_up(line.times, method)
+    began = perf_counter()
+    return _result(line, run(line.times, options), began)
+
+
+def _with_dates(line: Line, options: Options) -> Result:
+    """Its solver takes 80 ms to import, which a plain flow shop is spared."""
+    from tardy_core.flowshop.due_dates import auto, warmup
+
+    warmup.warm_up(line)
+    began = perf_counter()
+    return _result(line, auto.auto_with_dates(line, options), began)
 
 
 def _without_work(line: Line) -> Answer:
