@@ -17,6 +17,8 @@ test:
 kernels: .venv/installed-dev
 	$(BIN)/tardy solve examples/orders.csv >/dev/null
 	$(BIN)/tardy solve examples/paint/orders.csv >/dev/null
+	$(BIN)/tardy solve examples/routings.csv --start 2027-03-09 >/dev/null
+	$(BIN)/tardy solve examples/orders.csv --objective tardiness >/dev/null
 	$(BIN)/tardy flowshop examples/line.csv >/dev/null
 
 lint: .venv/installed-dev

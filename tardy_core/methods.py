@@ -28,10 +28,13 @@ class Method:
 
     shop_code: str | None = None
     """The same as `code`, for instances with several machines or set-ups."""
+    job_shop_code: str | None = None
+    """And for those with predecessors, if `shop_code` does not take them."""
 
-    def load(self, shop: bool = False) -> Callable[[Any, Options], Any]:
-        """Import the method's function; that for a `shop`, if the instance is one."""
-        function: Callable[[Any, Options], Any] = _resolved((shop and self.shop_code) or self.code)
+    def load(self, shop: bool = False, job_shop: bool = False) -> Callable[[Any, Options], Any]:
+        """Import the method's function: that for a `shop` or a `job_shop`, if it is for one."""
+        code = (job_shop and self.job_shop_code) or (shop and self.shop_code) or self.code
+        function: Callable[[Any, Options], Any] = _resolved(code)
         return function
 
 
@@ -46,12 +49,14 @@ METHODS = {
         "tardy_core.single.auto:auto",
         supports=_ANY_SHOP,
         shop_code="tardy_core.shop.auto:auto",
+        job_shop_code="tardy_core.jobshop.auto:auto",
     ),
     "greedy": Method(
         "insert jobs by weight per unit of duration",
         "tardy_core.single.heuristics.priority_rules:greedy",
         supports=_ANY_SHOP,
         shop_code="tardy_core.shop.auto:greedy",
+        job_shop_code="tardy_core.jobshop.auto:greedy",
     ),
     "noisy-greedy": Method(
         "the best of greedy's pass and seven with noise",

@@ -138,6 +138,8 @@ def complete(instance: Instance, answer: Answer, began: float) -> Result:
 
 
 def _solve(instance: Instance, method: str, options: Options) -> Result:
+    if len(instance.after):
+        return _solve_job_shop(instance, method, options)
     if any(feature in SHOP_FEATURES for feature in instance.features):
         return _solve_shop(instance, method, options)
     run = choose(method, instance, options).load()
@@ -157,6 +159,15 @@ def _solve_shop(instance: Instance, method: str, options: Options) -> Result:
     warmup.warm_up()
     began = perf_counter()
     return schedules.complete(instance, run(instance, options), began)
+
+
+def _solve_job_shop(instance: Instance, method: str, options: Options) -> Result:
+    from tardy_core.arranging import instances, warmup
+
+    run = choose(method, instance, options).load(shop=True, job_shop=True)
+    warmup.warm_up()
+    began, answer = perf_counter(), run(instance, options)
+    return instances.complete(instance, answer, began + answer.loading)
 
 
 def _solve_batch(batch: Batch, method: str, options: Options, pool: ThreadPoolExecutor) -> Results:

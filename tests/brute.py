@@ -1,6 +1,7 @@
 """The optimum by enumeration, and small awkward instances to hold methods against it."""
 
 from functools import partial
+from itertools import combinations, count
 from math import inf
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ from tardy_core import Instance
 
 def optimum(instance):
     """The least tardy weight, or None if the required jobs cannot all be on time."""
+    if len(instance.after):
+        costs = (late_weight(instance, each) for each in schedules(instance))
+        return min((cost for cost in costs if cost is not None), default=None)
     free = sum({1 << j for j, r, p, d in zip(*instance.windows, strict=True) if not p and r <= d})
     outcomes = {(0, 0)}
     for machine in range(instance.machines):
@@ -26,6 +30,12 @@ def optimum(instance):
         ),
         default=None,
     )
+
+
+def late_weight(instance, runs):
+    """That of one of the `schedules`, or None if a required job is late."""
+    late = [run.job for run in runs if run.end > run.due]
+    return None if instance.required[late].any() else sum(instance.weight[late].tolist())
 
 
 def one_machine(instance, machine):
@@ -71,6 +81,8 @@ class Run(NamedTuple):
     end: int
     due: int
     setup: int
+    moment: int
+    """Its end, with its machine's pauses added."""
 
 
 def schedules(instance):
@@ -85,19 +97,33 @@ def schedules(instance):
         for machine in range(instance.machines)
     ]
 
+    def on_the_clock(machine, time):
+        own = instance.pauses[instance.pauses[:, 0] == machine, 1:].tolist()
+        return time + sum(length for pause, length in own if pause < time)
+
+    def ready(runs, job, machine, time):
+        before = instance.after[instance.after[:, 0] == job, 1].tolist()
+        moment = max((run.moment for run in runs if run.job in before), default=-inf)
+        time = max(time, moment - sum(instance.pauses[:, 2].tolist()))
+        while on_the_clock(machine, time + 1) - 1 < moment:
+            time += 1
+        return time
+
     def next_runs(runs):
         done = {run.job for run in runs}
-        for job, release, duration, due, allowed in (row for row in rows if row[0] not in done):
-            if not duration:
-                yield Run(job, -1, release, due, 0)
-            for machine in range(instance.machines):
-                if duration and allowed in (-1, machine):
-                    own = [(r.end, instance.family[r.job]) for r in runs if r.machine == machine]
-                    free, family = max(own) if own else states.get(machine, (-1, -inf))[::-1]
-                    setup = int(instance.setup_times(machine, family, instance.family[job]))
-                    start = max(end_between(stops[machine], free, setup), release)
-                    end = end_between(stops[machine], start, duration)
-                    yield Run(job, machine, end, due, setup)
+        taken = done | {job for job, before in instance.after.tolist() if before not in done}
+        for job, first, duration, due, allowed in (row for row in rows if row[0] not in taken):
+            for machine in (each for each in range(instance.machines) if allowed in (-1, each)):
+                release = ready(runs, job, machine, first)
+                if not duration:
+                    yield Run(job, -1, release, due, 0, on_the_clock(machine, release))
+                    continue
+                own = [(r.end, instance.family[r.job]) for r in runs if r.machine == machine]
+                free, family = max(own) if own else states.get(machine, (-1, -inf))[::-1]
+                setup = int(instance.setup_times(machine, family, instance.family[job]))
+                start = max(end_between(stops[machine], free, setup), release)
+                end = end_between(stops[machine], start, duration)
+                yield Run(job, machine, end, due, setup, on_the_clock(machine, end))
 
     level = {frozenset()}
     for _ in range(len(instance)):
@@ -130,11 +156,11 @@ def shop(seed, most_jobs=6, setups=True):
     """A small crowded shop with any mix of the features; set-ups ignore the triangle inequality."""
     rng = np.random.default_rng(seed)
     jobs, machines, scale = rng.integers(most_jobs + 1), rng.integers(1, 4), rng.choice([4, 8, 900])
-    count = jobs + rng.integers(4) * (jobs > 0) * (rng.random() < 0.4)
-    release = rng.integers(-scale, scale * rng.integers(1, 3), count)
-    duration = rng.integers(rng.random() < 0.8, scale + 1, count)
-    due = release + duration + rng.integers(-1, scale * rng.integers(1, 3), count)
-    machine = rng.integers(-1, machines, count) if rng.random() < 0.5 else np.full(count, -1)
+    size = jobs + rng.integers(4) * (jobs > 0) * (rng.random() < 0.4)
+    release = rng.integers(-scale, scale * rng.integers(1, 3), size)
+    duration = rng.integers(rng.random() < 0.8, scale + 1, size)
+    due = release + duration + rng.integers(-1, scale * rng.integers(1, 3), size)
+    machine = rng.integers(-1, machines, size) if rng.random() < 0.5 else np.full(size, -1)
     families = rng.integers(1, 5)
     shape = (machines,) * (rng.random() < 0.3) + (families, families)
     table = rng.integers(0, rng.choice([scale, 6 * scale]), shape) * (rng.random(shape) < 0.6)
@@ -142,7 +168,7 @@ def shop(seed, most_jobs=6, setups=True):
     states = [
         (each, rng.integers(-1, families), rng.integers(-scale, 2)) for each in range(machines)
     ]
-    owner = rng.integers(max(jobs, 1), size=count)
+    owner = rng.integers(max(jobs, 1), size=size)
     return Instance(
         *(column[:jobs] for column in (release, duration, due)),
         weight=rng.integers(rng.random() < 0.8, rng.choice([2, 10, 10**12]), jobs),
@@ -156,4 +182,21 @@ def shop(seed, most_jobs=6, setups=True):
         if rng.random() < 0.4
         else None,
         initial_state=states[: rng.integers(4)] if rng.random() < 0.4 else None,
+    )
+
+
+def job_shop(seed, most_jobs=5, pauses=True):
+    """A `shop` with precedences in any order of the jobs, and now and then clocks that differ."""
+    rng = np.random.default_rng([seed, 1])
+    shops = (shop(seed + 10_000 * turn, most_jobs, setups=seed % 3 == 0) for turn in count())
+    instance = next(each for each in shops if len(each) > 1)
+    order, scale = rng.permutation(len(instance)), int(instance.duration.max()) + 1
+    pairs = [pair[::-1] for pair in combinations(order, 2)]
+    after = [pair for pair in pairs if rng.random() < 0.3] or pairs[:1]
+    times = rng.integers(0, 3 * scale, (rng.integers(1, 4) * (pauses and seed % 4 == 0), 2))
+    return instance.replace(
+        due=instance.due + rng.integers(0, 2 * scale, len(instance)),
+        weight=instance.weight * (rng.random(len(instance)) < 0.75),
+        after=after,
+        pauses=[(rng.integers(instance.machines), time - scale, rest // 2) for time, rest in times],
     )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tardy_core.arranging.problem import NONE, Problem, end_of, moment_of, period_of
-from tardy_core.arranging.sequences import Sequences, append, ready_time, recount
+from tardy_core.arranging.sequences import Sequences, insert, ready_time, recount
 from tardy_core.arrays import Ints
 from tardy_core.runtime.jit import kernel, leaf
 from tardy_core.runtime.sorting import argsort, pop, push
@@ -20,23 +20,57 @@ _LOOKING_AHEAD = 5_000_000
 
 
 @kernel
-def append_where_first(problem: Problem, sequences: Sequences, jobs: Ints) -> None:
-    """Run each of these dropped jobs in turn last on the machine where it ends first."""
+def fill(problem: Problem, sequences: Sequences, jobs: Ints, tries: int) -> None:
+    """Run each of these dropped jobs in turn where it ends first on the clock, and delays no other.
+
+    So many gaps are tried on each machine, and then the last.
+    """
     nodes, heads, clocks = sequences.nodes, len(problem.first) - 1, problem.clocks
+    near = np.arange(heads, len(nodes))
     for job in jobs:
         least, best = FOREVER, (0, 0)
         for index in range(problem.first[job], problem.first[job + 1]):
             window = problem.windows[index]
-            for machine in eligible(window["machine"], len(problem.machines.each)):
-                last = nodes[nodes[heads + machine]["before"]]
-                end = ready_time(problem, nodes, window, machine)[0]
+            for machine in eligible(window["machine"], len(near)):
+                before, end = heads + machine, ready_time(problem, nodes, window, machine)[0]
                 if window["duration"]:
-                    end = _end(problem, window, machine, last["end"], last["family"], end)
+                    before, end = _first_gap(problem, nodes, near, window, machine, end, tries)
                 moment = moment_of(clocks, period_of(clocks, machine, end), end)
                 if moment < least:
-                    least, best = moment, (index, machine)
-        append(problem, nodes, job, best[0], best[1], False)
+                    least, best = moment, (index, before)
+        insert(problem, nodes, job, best[0], best[1], False)
     recount(problem, sequences)
+
+
+@leaf
+def _first_gap(
+    problem: Problem,
+    nodes: NDArray[Any],
+    near: Ints,
+    window: Any,
+    machine: int,
+    ready: int,
+    tries: int,
+) -> tuple[int, int]:
+    """What a job is to follow, and its end. The search sets out from `near`, which follows it."""
+    node, last = nodes[near[machine]], nodes[nodes[len(problem.first) - 1 + machine]["before"]]
+    while tries and node["end"] > ready and not node["is_head"]:
+        node, tries = nodes[node["before"]], tries - 1
+    while tries and node["job"] != last["job"] and nodes[node["after"]]["end"] <= ready:
+        node = nodes[node["after"]]
+    near[machine] = node["job"]
+    while tries and node["job"] != last["job"]:
+        end = _end(problem, window, machine, node["end"], node["family"], ready)
+        following = nodes[node["after"]]
+        own = problem.windows[following["window"]]
+        start = following["end"] - own["duration"]
+        if (
+            end <= start
+            and _end(problem, own, machine, end, window["family"], start) == following["end"]
+        ):
+            return node["job"], end
+        node, tries = following, tries - 1
+    return last["job"], _end(problem, window, machine, last["end"], last["family"], ready)
 
 
 class _Chain(NamedTuple):

@@ -1,8 +1,8 @@
-"""A lower bound on weighted lateness, from prices on the machines' time.
+"""A lower bound on weighted lateness or on late weight, from prices on the machines' time.
 
 Whatever the prices, a schedule pays for no more time than the machines have. So it costs at least
 what each job pays on its own, in lateness and for its time, less the price of all the time there
-is (Fisher, 1973). Set-ups are left out, and predecessors only delay a job's release.
+is (Fisher, 1973). Set-ups are left out, and predecessors only narrow a job's windows.
 """
 
 from math import inf
@@ -21,10 +21,11 @@ from tardy_core.shop.problem import eligible
 
 _BUCKETS = 256
 """The schedule's span is priced in about so many equal parts, which downtime and pauses cut."""
-_WORK_A_STEP = 12
-_FIRST_STEP, _LEAST_STEP, _LONGER, _SHORTER, _PATIENCE = 0.1, 1e-5, 1.1, 0.66, 20
-_SMOOTHING = 0.05
-"""Each new subgradient's share in the direction, as in the volume algorithm."""
+_WORK_A_STEP, _WORK_A_JOB, _WORK_A_CALL = 12, 150, 20_000
+_SHORTER, _PATIENCE, _LEAST_STEP = 0.66, 15, 1e-4
+"""The step shrinks after so many without gain, until it is this share of the first."""
+_SMOOTHING = 0.3
+"""Each new subgradient's share in the direction."""
 ROUNDING = 1e-11
 """This share of the amounts that are added up is taken off a bound, for the floats' errors."""
 
@@ -40,33 +41,68 @@ class Prices(NamedTuple):
     paid: Floats
     """The price of all the ticks before each edge."""
     ready: Ints
-    """For each job, a moment before which its predecessors cannot be done."""
+    owner: Ints
+    forfeit: Floats
+    """An owner may pay its forfeit in place of what its jobs would. A job with none is free."""
 
 
 class Relaxation:
-    """Raises the `bound` by subgradient steps, and keeps the `prices` that gave it."""
+    """Raises the `bound` by subgradient steps, and keeps the `prices` that gave it.
 
-    def __init__(self, problem: Problem, last_end: int) -> None:
-        self.problem, self.prices, self.bound = problem, _no_prices(problem, last_end), 0.0
-        self.step, self._direction = _FIRST_STEP, np.zeros_like(self.prices.price)
+    The prices begin at `price`, and at first change by about `step` at a time.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        last_end: int,
+        step: float,
+        price: float = 0.0,
+        owners: tuple[Ints, Floats] | None = None,
+        buckets: int = _BUCKETS,
+    ) -> None:
+        jobs = len(problem.first) - 1
+        owners = owners or (np.arange(jobs), np.full(jobs, inf))
+        self.problem, self.prices = problem, _no_prices(problem, last_end, owners, buckets)
+        self.bound, self._step, self._least_step = 0.0, (step, 0), step * _LEAST_STEP
+        self._trial = self.prices._replace(
+            price=self.prices.price + price, paid=self.prices.paid.copy()
+        )
+        self._direction = np.zeros_like(self.prices.price)
+        self._record = -inf
 
     @property
     def converged(self) -> bool:
         """Whether more steps would be in vain."""
-        return self.step < _LEAST_STEP
+        return self._step[0] <= self._least_step
 
     def improve(self, target: float, work: int, budget: Budget) -> None:
         """Go on for about so much work; `target` is the cost of some schedule."""
-        state = self.problem, self.prices, self._direction
-        self.bound, self.step = _ascend(*state, target, self.step, work, budget)
+        until = budget[WORK] + work
+        while not (self.converged or self.bound > target - 1):
+            (step, failures), trial = self._step, self._trial
+            tried = trial.price.copy()
+            value = _step(self.problem, trial, self._direction, step, budget)
+            if value > self.bound:
+                self.bound, self.prices.price[:], self.prices.paid[:] = value, tried, trial.paid
+            failures, self._record = (
+                (failures + 1) * (value <= self._record),
+                max(value, self._record),
+            )
+            self._step = (step * _SHORTER, 0) if failures == _PATIENCE else (step, failures)
+            budget[WORK] += _WORK_A_CALL
+            if spent(budget, until):
+                break
 
 
-def _no_prices(problem: Problem, last_end: int) -> Prices:
+def _no_prices(
+    problem: Problem, last_end: int, owners: tuple[Ints, Floats], buckets: int
+) -> Prices:
     machines, clocks = problem.machines, problem.clocks
     cuts = np.unique(np.r_[machines.stop_start, machines.stop_end, clocks.elapsed])
     cuts = cuts[(cuts > 0) & (cuts < last_end)]
-    even = np.arange(0, last_end + 1, max(last_end // _BUCKETS, 1))
-    edges = np.unique(np.r_[even, last_end + 1, cuts[: len(cuts) * (len(cuts) <= _BUCKETS)]])
+    even = np.arange(0, last_end + 1, max(last_end // buckets, 1))
+    edges = np.unique(np.r_[even, last_end + 1, cuts[: len(cuts) * (len(cuts) <= buckets)]])
     shared = not clocks.differ and (problem.windows["machine"] == ANY).all()
     pool = np.arange(len(machines.each)) * (not shared)
     capacity = np.zeros((pool[-1] + 1, len(edges) - 1))
@@ -79,11 +115,14 @@ def _no_prices(problem: Problem, last_end: int) -> Prices:
         ).clip(0)
         capacity[pool[machine]] += np.diff(times - down)
     paid = np.zeros((len(capacity), len(edges)))
-    return Prices(edges, pool, capacity, np.zeros_like(capacity), paid, _ready_moments(problem))
+    return Prices(
+        edges, pool, capacity, np.zeros_like(capacity), paid, ready_moments(problem), *owners
+    )
 
 
 @kernel
-def _ready_moments(problem: Problem) -> Ints:
+def ready_moments(problem: Problem) -> Ints:
+    """For each job, a moment before which its predecessors cannot be done."""
     jobs, clocks = len(problem.first) - 1, problem.clocks
     ready = np.full(jobs, -FOREVER)
     for job in range(jobs):
@@ -108,46 +147,28 @@ def _earliest_end(problem: Problem, window: Any, machine: int, ready: int) -> in
 
 
 @kernel
-def _ascend(
-    problem: Problem,
-    prices: Prices,
-    direction: Floats,
-    target: float,
-    step: float,
-    work: int,
-    budget: Budget,
-) -> tuple[float, float]:
-    """The best bound that is found, whose prices are left in place, and the next step's size."""
-    best, bound, failures, until = prices.price.copy(), -inf, 0, budget[WORK] + work
-    excess, widths = np.empty_like(best), prices.edges[1:] - prices.edges[:-1]
-    while bound == -inf or not (spent(budget, until) or step < _LEAST_STEP or bound > target - 1):
-        value, norm = _relaxed(problem, prices, excess, budget), 0.0
-        if value > bound:
-            step, failures = min(step * _LONGER, 2.0), 0
-        elif failures == _PATIENCE:
-            step, failures = step * _SHORTER, 0
-        for pool in range(len(best)):
-            for bucket, width in enumerate(widths):
-                if value > bound:
-                    best[pool, bucket] = prices.price[pool, bucket]
-                share = excess[pool, bucket] / width
-                direction[pool, bucket] += _SMOOTHING * (share - direction[pool, bucket])
-                if direction[pool, bucket] > 0 or best[pool, bucket] > 0:
-                    norm += direction[pool, bucket] ** 2 * width
-        bound, failures = max(bound, value), failures + 1
-        length = step * (target - bound) / norm if norm else 0.0
-        for pool in range(len(best)):
-            for bucket in range(len(widths)):
-                price = best[pool, bucket] + length * direction[pool, bucket]
-                prices.price[pool, bucket] = min(max(price, 0), target)
-    for pool in range(len(best)):
+def _step(
+    problem: Problem, prices: Prices, direction: Floats, step: float, budget: Budget
+) -> float:
+    """The bound at these prices, which then move on; `paid` stays as it was for them."""
+    excess, widths = np.empty_like(direction), prices.edges[1:] - prices.edges[:-1]
+    value, norm = _relaxed(problem, prices, excess, budget), 0.0
+    for pool in range(len(direction)):
+        for bucket, width in enumerate(widths):
+            direction[pool, bucket] += _SMOOTHING * (
+                excess[pool, bucket] / width - direction[pool, bucket]
+            )
+            if direction[pool, bucket] > 0 or prices.price[pool, bucket] > 0:
+                norm += direction[pool, bucket] ** 2 * width
+    length = step * (prices.edges[-1] * len(direction) / norm) ** 0.5 if norm else 0.0
+    for pool in range(len(direction)):
         for bucket in range(len(widths)):
-            prices.price[pool, bucket] = best[pool, bucket]
-    _add_up(prices)
-    return bound, step
+            price = prices.price[pool, bucket] + length * direction[pool, bucket]
+            prices.price[pool, bucket] = max(price, 0)
+    return value
 
 
-@leaf
+@kernel
 def _relaxed(problem: Problem, prices: Prices, excess: Floats, budget: Budget) -> float:
     """The bound at these prices; `excess` gets the time that the jobs take beyond the capacity."""
     income, costs, edges = 0.0, 0.0, prices.edges
@@ -156,14 +177,30 @@ def _relaxed(problem: Problem, prices: Prices, excess: Floats, budget: Budget) -
         for bucket in range(len(edges) - 1):
             income += prices.price[pool, bucket] * prices.capacity[pool, bucket]
             excess[pool, bucket] = -prices.capacity[pool, bucket]
-    for job in range(len(prices.ready)):
-        cost, pool, start, end = cheapest(problem, prices, job, 0, budget)
-        costs += cost - ROUNDING * (cost + prices.paid[pool, -1])
-        for bucket in range(
-            bucket_of(edges, start), min(bucket_of(edges, end) + 1, len(edges) - 1)
-        ):
-            excess[pool, bucket] += min(end, edges[bucket + 1]) - max(start, edges[bucket])
+    owed, runs = owed_at(problem, prices, budget)
+    for job, owner in enumerate(prices.owner):
+        if owner == job:
+            costs += min(owed[job], prices.forfeit[job]) * (1 - ROUNDING)
+        if owner >= 0 and owed[owner] < prices.forfeit[owner]:
+            pool, start, end = runs[job, 0], runs[job, 1], runs[job, 2]
+            last = min(bucket_of(edges, end) + 1, len(edges) - 1)
+            for bucket in range(bucket_of(edges, start), last):
+                excess[pool, bucket] += min(end, edges[bucket + 1]) - max(start, edges[bucket])
     return costs - income * (1 + ROUNDING)
+
+
+@kernel
+def owed_at(problem: Problem, prices: Prices, budget: Budget) -> tuple[Floats, Ints]:
+    """What each owner's jobs pay; and each job's pool, start and end."""
+    owed, runs = np.zeros(len(prices.owner)), np.zeros((len(prices.owner), 3), np.int64)
+    for job, owner in enumerate(prices.owner):
+        if owner >= 0:
+            cost, runs[job, 0], runs[job, 1], runs[job, 2] = cheapest(
+                problem, prices, job, 0, budget
+            )
+            owed[owner] += cost - ROUNDING * prices.paid[runs[job, 0], -1]
+            budget[WORK] += _WORK_A_JOB
+    return owed, runs
 
 
 @leaf

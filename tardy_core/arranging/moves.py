@@ -68,7 +68,7 @@ def take_snapshot(problem: Problem, sequences: Sequences, snapshot: Snapshot) ->
             if ahead == NONE or nodes[ahead]["machine"] != problem.previous_machine[job]:
                 ahead = jobs + problem.previous_machine[job]
             snapshot.previous[job] = ahead
-            ahead = ahead if nodes[job]["moved"] else job
+            ahead = ahead if nodes[job]["moved"] or nodes[job]["dropped"] else job
     for machine in range(len(snapshot.first) - 1):
         job = nodes[jobs + machine]["after"]
         while job < jobs:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tardy_core.arranging.inheritance import inherited
 from tardy_core.arranging.problem import (
     CHANGEOVER,
     CRITERIA,
@@ -79,7 +80,7 @@ def _improve(search: Search, previous: Previous | None, work: float) -> None:
     criteria, share = search.criteria, _MAIN_SHARE
     heat = _HOTTEST * work / len(search.best.end) / _WORK_A_JOB_IF_HOT
     acceptance = float(np.clip(heat, _COLDEST, _HOTTEST))
-    _append_late(search)
+    _place_late_anew(search)
     search.anneal(VIOLATION, work, acceptance)
     if previous:
         search.floor[criteria[1]] = search.cost[criteria[1]] * (1 + previous.tolerance)
@@ -92,20 +93,22 @@ def _improve(search: Search, previous: Previous | None, work: float) -> None:
         search.apply_rules(URGENCY)
         search.anneal(CHANGEOVER, work * share, acceptance)
         search.anneal(URGENCY, work * _OTHER_SHARE, min(acceptance, _URGENCY_ACCEPTANCE))
+    if search.problem.drops:
+        _place_late_anew(search)
 
 
-def _append_late(search: Search) -> None:
-    """Offer the schedule with the late jobs dropped, or else last and in Smith's order."""
+def _place_late_anew(search: Search) -> None:
+    """Offer the schedule with the jobs that no job on time needs dropped, or else put in anew."""
     problem, start = search.problem, search.best
     windows = problem.windows[start.window]
-    free = (start.end > windows["due"]) & (windows["deadline"] == FOREVER)
-    late = np.flatnonzero(free & (np.diff(problem.successors.first) == 0))
+    held = (start.end <= windows["due"]) & (windows["due"] < FOREVER) | (
+        windows["deadline"] < FOREVER
+    )
     if problem.drops:
-        search.offer(start._replace(dropped=free & problem.droppable))
+        free = inherited(problem, (held | ~problem.droppable).astype(float)) == 0
+        search.offer(start._replace(dropped=free))
     else:
-        search.offer(
-            start, late[np.argsort(-windows["rate"][late] / windows["duration"][late].clip(1))]
-        )
+        search.offer(search.filled(start, inherited(problem, held.astype(float)) == 0))
 
 
 def _repair(search: Search, held: Placement, work: float) -> None:

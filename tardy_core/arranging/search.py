@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tardy_core.arranging.annealing import Goal, anneal, is_better
-from tardy_core.arranging.dispatching import append_where_first, dispatch
+from tardy_core.arranging.dispatching import dispatch, fill
+from tardy_core.arranging.inheritance import inherited, work_before
 from tardy_core.arranging.moves import new_snapshot
 from tardy_core.arranging.problem import (
     CRITERIA,
@@ -26,6 +27,8 @@ from tardy_core.shop.machines import FOREVER
 
 _JOBS_A_FAMILY = (16, 0, 4, 64, 1, 1024)
 """The sizes of the groups that are tried, the likeliest first; 0 keeps the order as it is."""
+_GAPS_TRIED = 10_000_000
+"""In all, when jobs are put into gaps."""
 _MOST_DISPATCHED = 10_000
 """A rule has further tries only for so many jobs in all."""
 
@@ -57,20 +60,34 @@ class Search:
         other._random = self._random
         return other
 
-    def timed(self, placement: Placement, appended: Ints | None = None) -> tuple[Placement, Floats]:
-        """A placement with its true ends, and its cost. The `appended` jobs run last, in turn."""
+    def timed(self, placement: Placement) -> tuple[Placement, Floats]:
+        """A placement with its true ends, and its cost."""
         placement = placement.copy()
-        if appended is not None:
-            placement.dropped[appended] = True
         load(self.problem, self._sequences, placement)
-        if appended is not None:
-            append_where_first(self.problem, self._sequences, appended)
         store(self._sequences, placement)
         return placement, self._sequences.cost.copy()
 
-    def offer(self, placement: Placement, appended: Ints | None = None) -> bool:
+    def filled(self, placement: Placement, jobs: Flags, gaps: bool = True) -> Placement:
+        """The placement with these jobs put anew, by Smith's rule, into `gaps` or else last.
+
+        All that follow one of them are among them. A job goes ahead with the first that it is
+        before.
+        """
+        windows, placement = self.problem.windows[placement.window], placement.copy()
+        ratio = inherited(
+            self.problem, windows["rate"] / work_before(self.problem, windows["duration"])
+        )
+        order = np.argsort(-ratio, kind="stable")
+        placement.dropped[jobs] = True
+        load(self.problem, self._sequences, placement)
+        tries = gaps * _GAPS_TRIED // (int(jobs.sum()) * len(self.problem.machines.each) + 1)
+        fill(self.problem, self._sequences, order[jobs[order]], tries)
+        store(self._sequences, placement)
+        return placement
+
+    def offer(self, placement: Placement) -> bool:
         """Keep a placement if it is better, and say whether it is."""
-        placement, cost = self.timed(placement, appended)
+        placement, cost = self.timed(placement)
         if better := is_better(self._goal(self.criteria[-1]), cost, self.cost):
             self.best, self.cost = placement, cost
         return better
@@ -107,7 +124,13 @@ class Search:
                 self.dispatch(np.argsort(np.where(late, end, windows["due"])), np.zeros_like(late))
             else:
                 self.dispatch(
-                    np.lexsort((windows["due"], -windows["rate"] / duration * late)), late
+                    np.lexsort(
+                        (
+                            windows["due"],
+                            -inherited(self.problem, windows["rate"] / duration * late),
+                        )
+                    ),
+                    late,
                 )
 
     def dispatch(self, order: Ints, free: Flags) -> None:

@@ -106,11 +106,19 @@ def append(
     problem: Problem, nodes: NDArray[Any], job: int, window: int, machine: int, dropped: bool
 ) -> None:
     """Run a job that is on no list last on a machine. `recount` must follow."""
+    insert(problem, nodes, job, window, nodes[len(problem.first) - 1 + machine]["before"], dropped)
+
+
+@leaf
+def insert(
+    problem: Problem, nodes: NDArray[Any], job: int, window: int, before: int, dropped: bool
+) -> None:
+    """The same behind any job. No other is timed anew."""
     node = nodes[job]
     node["job"], node["before"], node["stale"] = job, NONE, False
-    _put(problem, node, window, machine, dropped)
+    _put(problem, node, window, nodes[before]["machine"], dropped)
     if problem.windows[window]["duration"] and not dropped:
-        _link(nodes, job, nodes[len(problem.first) - 1 + machine]["before"])
+        _link(nodes, job, before)
     _time(problem, nodes, node)
 
 
@@ -119,7 +127,7 @@ def recount(problem: Problem, sequences: Sequences) -> None:
     """Add the costs up afresh. The jobs that have not moved are a longest run in previous order."""
     nodes, jobs, cost = sequences.nodes, len(problem.first) - 1, sequences.cost
     for job in range(jobs):
-        nodes[job]["moved"] = problem.previous_rank[job] != NONE
+        nodes[job]["moved"] = problem.previous_rank[job] != NONE and not nodes[job]["dropped"]
     ranks, last = np.empty(jobs, np.int64), np.full(jobs + 1, NONE)
     behind = np.empty(jobs, np.int64)
     for machine in range(len(problem.machines.each)):
@@ -177,7 +185,7 @@ def relocate(problem: Problem, sequences: Sequences, job: int, window: int, befo
             _enqueue(sequences, other, nodes[other]["end"])
     node["end"] = time + 1  # Jobs that are put behind it then have their turn after it.
     if problem.previous_rank[job] != NONE:
-        moved = not _is_in_order(problem, nodes, job)
+        moved = not (dropped or _is_in_order(problem, nodes, job))
         change[MOVES] += int(moved) - int(node["moved"])
         node["moved"] = moved
 
@@ -312,7 +320,8 @@ def _time(problem: Problem, nodes: NDArray[Any], node: Any) -> None:
         node["lateness"] = 2.0 * late
         if node["dropped"]:
             node["violation"] = problem.mean_duration * (window["deadline"] < FOREVER)
-            node["late_weight"], node["lateness"], node["urgency"] = window["weight"], 1.0, 0.0
+            node["late_weight"], node["urgency"] = window["weight"], 0.0
+            node["lateness"] = 1.0 * (window["due"] < FOREVER)
 
 
 @inlined

@@ -47,7 +47,9 @@ class _Proof(_Annealing):
 
     def __init__(self, search: Search) -> None:
         super().__init__(search)
-        self.relaxation, self.bound = Relaxation(search.problem, int(search.best.end.max())), 0
+        last, machines = int(search.best.end.max()), len(search.problem.machines.each)
+        step = float(search.cost[LATENESS] / (last + 1) / machines)
+        self.relaxation, self.bound = Relaxation(search.problem, last, step), 0
 
     def run(self, work: int, budget: Budget) -> None:
         search, relaxation = self.search, self.relaxation
@@ -71,7 +73,7 @@ class _Proof(_Annealing):
 def warm_up() -> None:
     """Get the kernels of the proof ready, as `warmup` does the others."""
     search = warmup.warm_up()
-    relaxation = Relaxation(search.problem, 1)
+    relaxation = Relaxation(search.problem, 1, 1.0)
     relaxation.improve(1.0, 1, search.budget)
     state = search.problem, new_sequences(search.problem), relaxation.prices, search.best
     branch_and_bound(*state, 1.0, 1, search.budget)

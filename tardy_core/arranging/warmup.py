@@ -21,7 +21,7 @@ def warm_up() -> Search:
         windows, np.arange(2), machines, clocks, arcs, arcs, none, none, flags, False, 1
     )
     search = Search(problem, Placement(none + 1, none + 1, none + 2, flags), (LATENESS,))
-    search.offer(search.best, none + 1)
+    search.filled(search.best, ~flags)
     search.apply_rules(LATENESS)
     search.anneal(LATENESS, 1, 1.0)
     return search

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from typing import Literal
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class Fault(StrEnum):
     END = "an end is not the start plus the duration"
     SETUP = "a machine is not ready for a job, or has no room for its set-up"
     IN_DOWNTIME = "a job runs during downtime"
+    PRECEDENCE = "a job starts before its predecessor has ended"
     TARDY_FLAG = "a tardy flag is wrong"
     OBJECTIVE = "the objective is not the tardy weight"
     REQUIRED_TARDY = "a required job is tardy"
@@ -74,9 +76,25 @@ def _broken(instance: Instance, result: Result) -> list[Fault]:
     found[Fault.IN_DOWNTIME], found[Fault.SETUP] = _machine_faults(
         instance, runs, machine[runs], *times
     )
+    job, predecessor = instance.after.T
+    start = _on_the_clock(instance, machine[job], result.start[job], "right")
+    end = _on_the_clock(instance, machine[predecessor], result.end[predecessor], "left")
+    found[Fault.PRECEDENCE] = start < end
     found[Fault.REQUIRED_TARDY] = instance.required & result.tardy
     found[Fault.BOUND] = np.array([result.lower_bound > result.objective])
     return [fault for fault, where in found.items() if where.any()]
+
+
+def _on_the_clock(
+    instance: Instance, machine: Ints, times: Ints, side: Literal["left", "right"]
+) -> Ints:
+    """The times with their machines' pauses added; one at the very time only on the `right`."""
+    moments = times.copy()
+    for each in np.unique(instance.pauses[:, 0]):
+        own, chosen = instance.pauses[instance.pauses[:, 0] == each], machine == each
+        at, length = own[np.argsort(own[:, 1]), 1:].T
+        moments[chosen] += np.r_[0, np.cumsum(length)][np.searchsorted(at, times[chosen], side)]
+    return moments
 
 
 def faults(

@@ -24,6 +24,8 @@ class Feature(Enum):
     FAMILY = "product families"
     SETUPS = "set-up times"
     INITIAL_STATE = "a machine's initial state"
+    AFTER = "predecessors"
+    PAUSES = "working hours that differ by machine"
 
 
 SHOP_FEATURES = (
@@ -32,6 +34,8 @@ SHOP_FEATURES = (
     Feature.FAMILY,
     Feature.SETUPS,
     Feature.INITIAL_STATE,
+    Feature.AFTER,
+    Feature.PAUSES,
 )
 """An instance with any of these is a *shop*: the one-machine solver cannot take it."""
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from tardy_core.arrays import Flags, Ints, integers
 from tardy_core.errors import InputError
 from tardy_core.model.features import Feature
+from tardy_core.model.precedence import topological_order
 
 MAX_TIME = 2**63 - 1
 MAX_SPAN = 2**60
@@ -53,9 +54,14 @@ class Instance:
         initial_state: Rows `(machine, family, time)`: the machine is free from that time, and set
             up for that family, or for any if it is -1. Without a row, its first job needs no
             set-up.
+        after: Rows `(job, predecessor)`: the job starts only once that one has ended, tardy or not.
+        pauses: Rows `(machine, time, length)`, for machines whose working hours differ. Each
+            machine's times then count its own work, and at this time it rests for so long. Only
+            `after` compares one machine's times with another's, so only it is affected.
 
     Raises:
-        InputError: A value is not an integer or is out of range, or the lengths differ.
+        InputError: A value is not an integer or is out of range, the lengths differ, or `after`
+            has a cycle.
     """
 
     release: Ints
@@ -70,6 +76,8 @@ class Instance:
     setups: Ints
     downtime: Ints
     initial_state: Ints
+    after: Ints
+    pauses: Ints
 
     def __init__(
         self,
@@ -86,6 +94,8 @@ class Instance:
         setups: ArrayLike | None = None,
         downtime: ArrayLike | None = None,
         initial_state: ArrayLike | None = None,
+        after: ArrayLike | None = None,
+        pauses: ArrayLike | None = None,
     ) -> None:
         duration = integers(duration, "duration")
         if duration.ndim != 1:
@@ -105,6 +115,8 @@ class Instance:
             "setups": _setups(setups, machines),
             "downtime": _rows(downtime, "downtime", ("machine", "start", "end")),
             "initial_state": _rows(initial_state, "initial_state", ("machine", "family", "time")),
+            "after": _rows(after, "after", ("job", "predecessor")),
+            "pauses": _rows(pauses, "pauses", ("machine", "time", "length")),
         }
         for name, array in values.items():
             array.setflags(write=False)
@@ -112,7 +124,7 @@ class Instance:
         object.__setattr__(self, "machines", int(machines))
         if self.setups.size and size and not _given(family):
             raise InputError("setups needs family, which gives each job its row and column")
-        extras = alternatives, machine, family, setups, downtime, initial_state
+        extras = alternatives, machine, family, setups, downtime, initial_state, after, pauses
         if any(each is not None for each in extras):
             self._check()
         else:
@@ -130,8 +142,13 @@ class Instance:
             raise InputError("a period of downtime cannot end before it starts")
         if len(set(self.initial_state[:, 0].tolist())) < len(self.initial_state):
             raise InputError("initial_state has two rows for one machine")
+        _within(self.after.ravel(), "after", 0, len(self) - 1)
+        _within(self.pauses[:, 0], "pauses' machine", 0, last)
+        _within(self.pauses[:, 2], "pauses' length", 0, MAX_SPAN)
+        topological_order(len(self), self.after)
         pauses = len(self) * int(self.setups.max()) if self.setups.size else 0
-        moments = self.downtime[:, 1:], self.initial_state[:, 2]
+        pauses += int(self.pauses[:, 2].sum(dtype=np.float64))
+        moments = self.downtime[:, 1:], self.initial_state[:, 2], self.pauses[:, 1]
         check_ranges(self.windows, self.weight, moments, pauses)
 
     def replace(self, **changes: Any) -> Self:
@@ -147,7 +164,9 @@ class Instance:
         """What the instance uses beyond releases, durations, due dates and weights."""
         several, setups = self.machines > 1, self.setups.size and self.setups.any()
         required = np.count_nonzero(self.required)
-        rows = len(self.alternatives) + len(self.downtime) + len(self.initial_state)
+        rows = (
+            len(self.alternatives) + len(self.downtime) + len(self.initial_state) + len(self.after)
+        )
         if not (several or setups or required or rows):
             return []  # The table below would take a tenth of a small solve.
         uses = (
@@ -159,6 +178,8 @@ class Instance:
             (Feature.FAMILY, setups and self.family.any()),
             (Feature.SETUPS, setups),
             (Feature.INITIAL_STATE, len(self.initial_state)),
+            (Feature.AFTER, len(self.after)),
+            (Feature.PAUSES, len(self.after) and len(self.pauses)),
         )
         return [feature for feature, count in uses if count]
 

@@ -23,6 +23,8 @@ class Answer(NamedTuple):
     timed_out: bool = False
     machine: Ints | None = None
     """For each job; a method for one machine gives none."""
+    loading: float = 0.0
+    """The seconds that the method spent on loading its own code, which are not counted."""
 
 
 @dataclass(frozen=True, eq=False)

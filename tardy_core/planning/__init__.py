@@ -6,10 +6,10 @@
             tables/   values/    jobs        arrangement/      explanations/    output/
 
 `jobs` pins what is `under_way`, and lays out the `windows` as `working_windows`, in each machine's
-`working_times`. `plan` adds the `setups`, with `sequences` to time them; `changes` compares it with
-the one before, and `clashes` says why there is none. `reading` has the options for the steps up to
-the instance, and `limits` the sizes that are refused. `solve_folder` plans every table in a folder.
-`flowshop/` takes flow shops the same way.
+`working_times`, with their `precedences`. `plan` adds the `setups`, with `sequences` to time them;
+`changes` compares it with the one before, and `clashes` says why there is none. `reading` has the
+options for the steps up to the instance, and `limits` the sizes that are refused. `solve_folder`
+plans every table in a folder. `flowshop/` takes flow shops the same way.
 """
 
 from tardy_core.planning.explanations.explain import explain

@@ -12,7 +12,8 @@ KINDS = ("new", "moved", "newly late", "rescued")
 class Changes(NamedTuple):
     """For each of the `jobs`, its `name`, a flag for each of the `KINDS`, and `shift` in ticks.
 
-    `unreported` flags a job that was to be under way by now, and that the table does not call so.
+    `unreported` flags a job that was to be under way by now, and whose progress the table does not
+    give.
     """
 
     jobs: pl.DataFrame
@@ -46,6 +47,6 @@ def changes(plan: Plan) -> Changes | None:
         shift=pl.col("start") - pl.col("start before"),
         unreported=(pl.col("start before") < start)
         & (pl.col("start") >= start)
-        & ~pl.col("running"),
+        & pl.col("remaining").is_null(),
     )
     return Changes(jobs, previous.join(rows, "name", "anti", maintain_order="left")["name"])

@@ -1,5 +1,6 @@
 """Says, in the user's names and times, which pins and required jobs cannot all be kept."""
 
+import numpy as np
 import polars as pl
 
 from tardy_core.errors import ClashError
@@ -21,8 +22,8 @@ def display_names(jobs: Jobs) -> pl.Series:
 
 
 def check_pins(jobs: Jobs) -> None:
-    """Refuse a required job that its pin makes late, unless it is overdue and so late anyway."""
-    for job in jobs.held_late.filter("required", ~pl.col("overdue"))["job"]:
+    """Refuse a required job that its pin makes late, unless it is overdue or running."""
+    for job in jobs.held_late.filter("required", ~pl.col("overdue"), ~pl.col("running"))["job"]:
         raise with_names(jobs, ClashError([job]))
 
 
@@ -32,13 +33,22 @@ def with_names(jobs: Jobs, clash: ClashError) -> ClashError:
     message = (
         f"these required jobs cannot all be on time, though any fewer could: {', '.join(names)}"
     )
-    if len(names) == 1:
+    if (
+        len(names) == 1
+        and jobs.pinned[list(clash.jobs)].all()
+        and np.isin(clash.jobs, jobs.instance.after[:, 0]).all()
+    ):
+        message = f"{names[0]} cannot start then, as what it follows cannot be done in time"
+    elif len(names) == 1:
         message = f"{names[0]} is required, but cannot be on time in any schedule"
     elif jobs.pinned[list(clash.jobs)].all():
         changeover = ", or leave no room for a changeover" * jobs.orders.shop.has_setups
         remedy = "move a pin, or say in a column Pause that the downtime may pause a job"
-        message = f"{' and '.join(names)} overlap{changeover}"
+        steps = ", or for the steps before them" * bool(len(jobs.instance.after))
+        message = f"{' and '.join(names)} overlap{changeover}{steps}"
         message += f"; {remedy if clash.downtime else 'move or drop a pin'}"
+    if jobs.windows["frozen"][list(clash.jobs)].any():
+        message += "; a shorter --freeze frees a frozen job"
     if len(jobs.machines) > 1:
         used = jobs.windows.filter(pl.col("job").is_in(clash.jobs))["machine"].unique().sort()
         where = "any machine" if ANY in used else " or ".join(jobs.machines.named(used))

@@ -16,6 +16,7 @@ import polars as pl
 from tardy_core.arrays import Flags, Ints
 from tardy_core.errors import InputError
 from tardy_core.model.instance import ANY, Instance
+from tardy_core.planning.precedences import arcs_of, pauses_of
 from tardy_core.planning.reading import Reading
 from tardy_core.planning.tables.sources import Source
 from tardy_core.planning.under_way import with_pauses, with_running_jobs
@@ -102,7 +103,11 @@ class Jobs:
             "start": self.working.starting(start, machine),
             "end": self.working.ending(start + rows["duration"].to_numpy(), machine),
         }
-        at_once = pl.when(duration=0).then(pl.coalesce("pin", "release"))
+        waits = pl.col("job").is_in(
+            pl.Series(self.instance.after[:, 0]).cast(rows["job"].dtype).implode()
+        )
+        ready = pl.max_horizontal("release", pl.when(waits).then(pl.Series(edges["end"])))
+        at_once = pl.when(duration=0).then(pl.coalesce("pin", ready))
         return rows.with_columns(
             at_once.otherwise(pl.Series(ticks)).alias(edge) for edge, ticks in edges.items()
         ).with_columns(
@@ -132,7 +137,8 @@ def read_jobs(source: Source, reading: Reading | None = None, now: datetime | No
     orders = read_orders(source, reading, now or datetime.now(UTC))
     rows = orders.rows.with_columns(deadline=pl.lit(None, pl.Int64), frozen=False)
     given = orders.shop.previous
-    previous = given.jobs(orders.headers.get("job"), orders.shop.machines) if given else None
+    named = orders.headers.get("job"), orders.shop.machines, rows["name"], orders.step
+    previous = given.jobs(*named) if given else None
     orders = with_running_jobs(replace(orders, rows=rows), previous)
     return _laid_out(with_pauses(orders, reading.calendar), reading, previous)
 
@@ -146,6 +152,7 @@ def _laid_out(orders: Orders, reading: Reading, previous: pl.DataFrame | None) -
         rows = rows.with_columns(pl.col("overdue").all().over("job"))
     windows = own_first(rows)
     downtime, states = _machines_at_the_start(orders, windows, working)
+    after = arcs_of(orders, windows, working)
     try:
         instance = Instance(
             **job_arguments(windows),
@@ -153,6 +160,8 @@ def _laid_out(orders: Orders, reading: Reading, previous: pl.DataFrame | None) -
             setups=orders.shop.setups,
             downtime=downtime,
             initial_state=states,
+            after=after,
+            pauses=pauses_of(working) if len(after) else None,
         )
     except InputError as error:
         raise InputError(f"{orders.table.source}: {error}") from None

@@ -12,11 +12,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from tardy_core.arranging.instances import stated
 from tardy_core.arranging.phases import SEARCHES
 from tardy_core.arrays import Flags, Ints, merged
 from tardy_core.errors import InputError
 from tardy_core.model.checker import check
-from tardy_core.model.instance import ANY
+from tardy_core.model.instance import ANY, Instance
 from tardy_core.model.options import DEFAULT_TIME_LIMIT, Options
 from tardy_core.model.result import Result, Status
 from tardy_core.planning.arrangement.schedule import Effort, Solver, schedule_of
@@ -129,7 +130,10 @@ class Plan:
         machines, allowed = machines_of(instance), instance.window_machine
         job = machines[0].windows.job
         late = np.flatnonzero(self.missed[job])
-        fixed = self.jobs.pinned & (np.bincount(job, minlength=len(instance)) == 1)
+        if len(instance.after):
+            late = late[_could_be_on_time(instance)[job[late]]]
+        fixed = self.jobs.pinned & ~self.jobs.windows["frozen"].head(len(instance)).to_numpy()
+        fixed &= np.bincount(job, minlength=len(instance)) == 1
         for machine in machines:
             asked = late[np.isin(allowed[late], (ANY, machine.index))]
             pins = fixed & ((instance.machine == machine.index) | (len(machines) == 1))
@@ -142,7 +146,8 @@ class Plan:
     def rows(self) -> pl.DataFrame:
         """Each job's window and `machine`, its `start` and `end` in ticks, `tardy` and `outcome`.
 
-        With changeovers it has `setup`, a length, which runs from `setup_start` to `setup_end`.
+        With changeovers it has `setup`, a length, which runs from `setup_start` to `setup_end`. An
+        order's steps all have the outcome of its last, which alone can be tardy.
         """
         jobs, result, kept = self.jobs, self.result, ~self.dropped
         rows = jobs.timed(result.window, result.machine, result.start)
@@ -169,8 +174,14 @@ class Plan:
             .then(pl.lit(CROWDED_OUT))
             .otherwise(pl.lit(IMPOSSIBLE))
         )
-        return rows.with_columns(
+        rows = rows.with_columns(
             pl.when(pl.Series(kept)).then(pl.col("start", "end", "machine")), outcome=outcome
+        )
+        if not rows["order"].count():
+            return rows
+        of_order = pl.col("outcome").filter(pl.col("due").is_not_null()).first().over("order")
+        return rows.with_columns(
+            outcome=pl.coalesce(pl.when(pl.col("order").is_not_null()).then(of_order), "outcome")
         )
 
     @cached_property
@@ -235,6 +246,14 @@ def weighted_time(clock: Clock, weight_scale: Scale, ticks: int) -> Decimal:
     with localcontext(prec=_MOST_DIGITS):
         number = Decimal(amount.numerator) / amount.denominator
         return Decimal(f"{(number if number == amount else round(number, _PLACES)).normalize():f}")
+
+
+def _could_be_on_time(instance: Instance) -> Flags:
+    """Which jobs could be, if they and all before them had the machines to themselves."""
+    from tardy_core.jobshop.targets import targets_of
+
+    whole = stated(instance.replace(weight=None))
+    return targets_of(whole.problem).worth[np.argsort(whole.order)] > 0
 
 
 def has_room(machine: Machine, windows: Ints, pins: Ints, *, set_up: bool = False) -> Flags:

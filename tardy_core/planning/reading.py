@@ -111,7 +111,7 @@ class Reading(TableReading):
         return [file for file in given if file]
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path | str) -> Self:
         """Read the options from a TOML file.
 
         Args:
@@ -125,6 +125,7 @@ class Reading(TableReading):
 
         from tardy_core.planning.values.options import check_options
 
+        path = Path(path)
         try:
             settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
             for name in _TABLES:

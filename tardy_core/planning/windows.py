@@ -51,7 +51,7 @@ def _with_jobs(orders: Orders, alternatives: bool) -> pl.DataFrame:
     if not alternatives:
         moves = rows.select(_MACHINE.ne_missing(_MACHINE.first().over("name")).any()).item()
         otherwise = (
-            "if they are its steps, and all jobs take one route, use tardy flowshop"
+            "if they are its steps, number them in a column Step"
             if moves
             else "if they are jobs of their own, which may run in any order, give --column job= to "
             "number them"
@@ -162,6 +162,9 @@ def _narrowed(
 def _refuse(orders: Orders, windows: pl.DataFrame, advice: str) -> None:
     if len(windows):
         table, text = orders.table, orders.clock.text(orders.rows["pin"])
-        Column("the pinned start", text, table.source, table.rows).refuse_rows(
-            windows["row"], advice
-        )
+        Column(
+            "the start" if windows["running"].any() else "the pinned start",
+            text,
+            table.source,
+            table.rows,
+        ).refuse_rows(windows["row"], advice)

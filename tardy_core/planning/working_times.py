@@ -21,7 +21,7 @@ from tardy_core.planning.values.clocks import DateClock
 from tardy_core.planning.values.machines import Machines, repeats
 from tardy_core.planning.values.orders import Orders
 
-_WEEK = 7 * 86_400
+_WEEK, _MOST_WAITS = 7 * 86_400, 100
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,11 @@ def working_times(orders: Orders, text: str | None) -> WorkingTimes:
     longest = 0 if shop.setups is None else int(shop.setups.max())
     work = int(rows["duration"].cast(pl.Float64).sum()) + longest * len(rows)
     seconds = [int(ticks) * step // per for ticks in (moments.min(), moments.max(), work)]
-    seconds[1] += _WEEK * int(rows["uninterrupted"].sum())  # Each may wait so long for its shift.
+    # A job that may not pause, or that comes from a machine with other hours, may wait for a shift.
+    seconds[1] += _WEEK * (
+        int(rows["uninterrupted"].sum())
+        + min(len(orders.after), _MOST_WAITS) * (len({*calendars}) > 1)
+    )
 
     @cache
     def shifts(calendar: Calendar | None) -> tuple[Ints, Ints]:

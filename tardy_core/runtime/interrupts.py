@@ -10,7 +10,7 @@ from tardy_core.runtime.budget import Deadline
 T = TypeVar("T")
 P = TypeVar("P")
 
-_SECONDS_BETWEEN_REPORTS = 0.5
+_SECONDS_BETWEEN_REPORTS, _SECONDS_BETWEEN_CHECKS = 0.5, 0.01
 
 
 def search_until_interrupted(
@@ -39,13 +39,20 @@ def search_until_interrupted(
     return running.result()
 
 
-def interruptible(run: Callable[[], T], stop: Callable[[], object]) -> T:
-    """What an outside solver's `run` returns; Ctrl-C calls `stop`, and is raised again."""
+def interruptible(
+    run: Callable[[], T], stop: Callable[[], object], deadline: Deadline | None = None
+) -> T:
+    """What an outside solver's `run` returns. Ctrl-C calls `stop`, and is raised again.
+
+    A `deadline` that another thread lets expire calls it too.
+    """
     with ThreadPoolExecutor(1) as pool:
         try:
             running = pool.submit(run)
-            while not wait([running], _SECONDS_BETWEEN_REPORTS).done:
-                pass  # An endless wait would miss a signal that another thread takes.
+            # An endless wait would miss a signal that another thread takes.
+            while not wait([running], _SECONDS_BETWEEN_CHECKS).done:
+                if deadline and deadline.passed():
+                    stop()
             return running.result()
         except KeyboardInterrupt:
             stop()

@@ -44,6 +44,10 @@ EXAMPLES = {
     Feature.FAMILY: PLAIN.replace(family=[0, 0, 1], setups=[[0, 1], [1, 0]]),
     Feature.SETUPS: PLAIN.replace(family=[0, 0, 0], setups=[[1]]),
     Feature.INITIAL_STATE: PLAIN.replace(initial_state=[(0, -1, 1)]),
+    Feature.AFTER: PLAIN.replace(after=[(2, 1)]),
+    Feature.PAUSES: PLAIN.replace(
+        machines=2, machine=[0, 0, 1], after=[(2, 0)], pauses=[(0, 1, 1)]
+    ),
 }
 """In each, the feature changes the optimum."""
 

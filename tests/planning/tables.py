@@ -58,7 +58,7 @@ def as_tables(instance, **options):
     def table(header, rows):
         return Upload("shop.csv", "\n".join([header, *rows]).encode())
 
-    job, release, duration, due = instance.windows
+    (job, release, duration, due), (waits, before) = instance.windows, instance.after.T
     frame = pl.DataFrame(
         {
             "job": job,
@@ -68,6 +68,7 @@ def as_tables(instance, **options):
             "w": instance.weight[job],
             "required": instance.required[job],
             "family": instance.family[job],
+            "predecessor": [";".join(map(str, before[waits == each])) for each in job],
             "machine": [f"M{each}" if each >= 0 else "" for each in instance.window_machine],
         }
     )

@@ -7,7 +7,7 @@ import pytest
 from tardy_core import InputError
 from tardy_core.planning import Planning, Reading, make_plan, plan_table, read_jobs
 from tardy_core.planning.output import report
-from tests.brute import optimum, schedules, shop
+from tests.brute import job_shop, optimum, schedules, shop
 from tests.planning.tables import as_tables, jobs_of, plan_of, runs
 
 MONDAY = "2027-03-08 06:00"
@@ -15,6 +15,7 @@ MONDAY = "2027-03-08 06:00"
 
 def feasible_shop(seed):
     instance = shop(seed, most_jobs=5 - seed % 2, setups=seed % 3 > 0)
+    instance = job_shop(seed, pauses=False) if seed % 5 > 2 else instance
     instance = instance.replace(weight=instance.weight % 1000 + 1)
     return instance.replace(required=None) if optimum(instance) is None else instance
 
@@ -45,7 +46,7 @@ def order_book(size, seed, machines=1):
     )
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(90))
 def test_lateness_and_then_changeovers_are_least_among_the_optimal_plans(seed):
     instance = feasible_shop(seed)
     plan = make_plan(read_jobs(*as_tables(instance)))
@@ -53,7 +54,7 @@ def test_lateness_and_then_changeovers_are_least_among_the_optimal_plans(seed):
     assert (plan.status, found) == ("optimal", min(costs(instance)))
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(90))
 def test_the_least_weighted_lateness_is_found_and_proven(seed):
     instance = feasible_shop(seed)
     plan = make_plan(read_jobs(*as_tables(instance, objective="tardiness")))

@@ -134,9 +134,7 @@ def test_a_column_that_would_change_nothing_is_passed_on(tardy, header, cells):
         ("Qty,Hours,Remaining\n5,2,1", '"quantity_left=Remaining"'),
         ("Hours,Pinned\n1,no\n1,true", 'row 3: Pinned is "true"; a pin is the time'),
         ("Status,Hours\nDone,x\nOpen,y", 'row 3: Hours is "y"'),
-        ("Job,Predecessor,Hours\nA,,1\nB,A,1", 'row 3: Predecessor is "A".*--column predecessor='),
-        ("ID,Order,Op no,Hours\n1,A,10,1\n2,A,20,1", 'row 3: Op no is "20".*--column predecessor='),
-        ("Production order,Machine,Hours\nA,Saw,1\nA,Mill,1", "another step of the same Prod"),
+        ("Production order,Machine,Hours\nA,Saw,1\nA,Mill,1", "an earlier row is another step"),
         ("Job,Saw (h),Mill (h)\nA,1,2", "tardy flowshop"),
     ],
 )

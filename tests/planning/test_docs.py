@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = ("planning", "replanning", "columns", "formats", "flowshop")
+PAGES = ("planning", "replanning", "steps", "columns", "formats", "flowshop")
 BLOCKS = re.findall(
     r"```(sh|python)\n(.*?)```(?:\s*```text\n(.*?)```)?",
     "".join((ROOT / f"docs/{page}.md").read_text() for page in PAGES),

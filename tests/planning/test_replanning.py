@@ -36,7 +36,7 @@ def places(plan):
     return {name: (machine, end) for name, machine, end in rows["name", "machine", "end"].rows()}
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(60))
 def test_as_few_jobs_move_as_the_least_late_weight_allows(seed):
     instance = feasible_shop(seed)
     instance = instance.replace(duration=instance.duration + 1, required=None, alternatives=None)
@@ -105,6 +105,38 @@ def test_the_summary_says_what_moved_and_what_became_late_or_was_rescued(tardy, 
     assert "1 newly late (B); 1 rescued (LATE); 1 done or gone (A)." in said
     assert pl.read_csv(tmp_path / "tuesday.csv")["change"][0] == "new"
     assert tardy(today, "--previous", "monday.csv", "--output", "monday.csv").status == 2
+
+
+def test_a_job_that_becomes_late_is_dropped_and_not_kept_in_its_turn():
+    table = "job,p,d,w\nA,4,4,1\nB,4,20,1\n"
+    first = make_plan(jobs_of(table), drop_late=True)
+    plan = make_plan(jobs_of(table + "R,1,2,9\n", previous=saved(first)), drop_late=True)
+    assert runs(plan) == {"A": (None, None), "B": ("1", "5"), "R": ("0", "1")}
+
+
+def test_a_frozen_job_keeps_the_window_that_it_had():
+    table = "job,r,p,d\nX,0,3,3\nD,0,4,10\nD,3,2,10\nB,5,2,7\n"
+    first = plan_of(table, alternatives=True)
+    assert runs(plan_of(table, alternatives=True, previous=saved(first), freeze=20)) == runs(first)
+
+
+def test_the_status_says_which_of_the_begun_jobs_is_running():
+    table = "job,p,d,remaining,status\nA,9,50,5,{}\nB,2,50,1,{}\nR,1,1,,New\n"
+    for states, running in ((("Released", "In progress"), "B"), (("Released", "On hold"), "A")):
+        assert plan_of(table.format(*states)).rows.filter("running")["name"].to_list() == [running]
+    assert plan_of(table.format("On hold", "On hold")).objective == 0
+
+
+def test_progress_counts_beside_a_pin_in_the_past_and_a_running_job_may_be_late():
+    plan = plan_of("job,p,d,remaining\nA,6,10,2\n", start=9, pins={"A": 6}, required=["A"])
+    assert (runs(plan)["A"], plan.objective) == (("6", "11"), 1)
+    with pytest.raises(InputError, match='Time left is "24"; that is more than the job takes'):
+        plan_of("job,p,d,Time left\nA,2,24,24\n")
+
+
+def test_an_empty_plan_can_be_the_previous_one():
+    empty = plan_of("job,p,d,status\nA,1,1,Done\n")
+    assert not plan_of(BOOK, previous=saved(empty, ".json")).moved.any()
 
 
 def test_the_frozen_period_is_held_even_against_a_rush_order():

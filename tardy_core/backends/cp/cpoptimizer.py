@@ -3,15 +3,16 @@
 import os
 import shutil
 import sysconfig
+from itertools import product
 from math import floor
 
 from docplex.cp import modeler
-from docplex.cp.expression import CpoIntervalVar, interval_var, sequence_var
+from docplex.cp.expression import CpoExpr, CpoIntervalVar, interval_var, sequence_var
 from docplex.cp.model import CpoModel
 from docplex.cp.solver.solver import CpoSolverException
 
 from tardy_core.backends.choice import RefusedError
-from tardy_core.backends.cp.model import IntervalModel, Placement, Resource
+from tardy_core.backends.cp.model import Interval, IntervalModel, Placement, Resource
 from tardy_core.errors import TardyError
 from tardy_core.model.options import Options
 from tardy_core.runtime.budget import Deadline
@@ -66,7 +67,7 @@ def _translate(model: IntervalModel) -> tuple[CpoModel, list[CpoIntervalVar]]:
     cpo = CpoModel(name="tardy")
     intervals = [
         interval_var(start=(release, latest_end - duration), size=duration, optional=True)
-        for release, duration, _, latest_end in model.intervals
+        for release, duration, _, latest_end, _ in model.intervals
     ]
     cpo.add(intervals)
     for resource in model.resources:
@@ -79,11 +80,29 @@ def _translate(model: IntervalModel) -> tuple[CpoModel, list[CpoIntervalVar]]:
         cpo.add(taken == 1 if job.required else taken <= 1)
         if any(times.latest_end > times.due for _, times in own):
             on_time = modeler.sum([modeler.end_of(each, t.due + 1) <= t.due for each, t in own])
+        for index in job.predecessors:
+            rows = model.jobs[index].intervals if index >= 0 else []
+            cpo.add(taken <= modeler.sum([modeler.presence_of(intervals[row]) for row in rows]))
+            for row, (each, times) in product(rows, own):
+                cpo.add(_precedence(intervals[row], model.intervals[row], each, times))
         if not job.required:
             losses.append(job.weight * (1 - on_time))
     if losses:
         cpo.minimize(modeler.sum(losses))
+    if model.most is not None:
+        cpo.add(modeler.sum(losses) <= model.most)
     return cpo, intervals
+
+
+def _precedence(
+    first: CpoIntervalVar, own: Interval, then: CpoIntervalVar, other: Interval
+) -> CpoExpr:
+    if not (own.pauses or other.pauses):
+        return modeler.end_before_start(first, then)
+    end, start = modeler.end_of(first), modeler.start_of(then)
+    ended = end + modeler.sum([length * (end > time) for time, length in own.pauses])
+    begun = start + modeler.sum([length * (start >= time) for time, length in other.pauses])
+    return modeler.if_then(modeler.presence_of(first) & modeler.presence_of(then), ended <= begun)
 
 
 def _add_resource(cpo: CpoModel, resource: Resource, work: list[CpoIntervalVar]) -> None:

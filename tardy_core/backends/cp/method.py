@@ -31,8 +31,11 @@ def cp(instance: Instance, options: Options) -> Answer:
     return answer._replace(backend=backend, lower_bound=bound, timed_out=not placement.finished)
 
 
-def cp_shop(instance: Instance, options: Options) -> Answer:
-    """The same for several machines or set-ups. The model also decides if required jobs clash."""
+def cp_shop(instance: Instance, options: Options, fall_back: bool = True) -> Answer:
+    """The same for a shop. The model also decides if required jobs clash.
+
+    If it finds nothing in time, Tardy's solver places the required jobs, unless not to `fall_back`.
+    """
     deadline = Deadline(options.time_limit)
 
     def all_on_time(jobs: Ints) -> None:
@@ -46,21 +49,38 @@ def cp_shop(instance: Instance, options: Options) -> Answer:
     except ClashError as clash:
         raise ClashError(minimal_clash(np.array(clash.jobs), all_on_time, deadline)) from None
     if answer is None:
+        if not fall_back:
+            raise UndecidedError
         answer = required_only(instance, deadline.left())._replace(lower_bound=0, timed_out=True)
     return answer._replace(backend=backend)
 
 
-def _solved(instance: Instance, deadline: Deadline, options: Options) -> tuple[str, Answer | None]:
+def better_than(
+    instance: Instance, objective: int, deadline: Deadline, options: Options
+) -> tuple[Answer | None, int]:
+    """An answer of less tardy weight than `objective`, if one is found; and a proven bound."""
+    try:
+        answer = _solved(instance, deadline, options, objective - 1)[1]
+    except ClashError:
+        return None, objective
+    return answer, min(answer.lower_bound or 0, objective) if answer else 0
+
+
+def _solved(
+    instance: Instance, deadline: Deadline, options: Options, most: int | None = None
+) -> tuple[str, Answer | None]:
     """The solver that ran, and its answer if it found one in time; or a `ClashError`."""
     shop, required = formulate(instance), np.flatnonzero(instance.required)
     modelled = instance.windows.job[shop.rows]
     if len(impossible := np.setdiff1d(required, modelled)):
         raise ClashError(impossible[:1])
-    backend, placement = run_first(SOLVERS, shop.model, deadline, options)
+    lost = int(np.delete(instance.weight, modelled).sum())
+    model = shop.model._replace(most=None if most is None else most - lost)
+    backend, placement = run_first(SOLVERS, model, deadline, options)
     if placement.start is None:
         if placement.finished:
             raise ClashError(required)
         return backend, None
-    bound = placement.lower_bound + int(np.delete(instance.weight, modelled).sum())
+    bound = placement.lower_bound + lost
     answer = answer_of(instance, shop, placement.start)
     return backend, answer._replace(lower_bound=bound, timed_out=not placement.finished)

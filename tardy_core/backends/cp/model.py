@@ -27,6 +27,8 @@ class Interval(NamedTuple):
     due: int
     latest_end: int
     """`due`, unless to run the job late might help another."""
+    pauses: tuple[tuple[int, int], ...] = ()
+    """Its machine's, as (time, length): what a precedence must add to its times."""
 
 
 class Job(NamedTuple):
@@ -35,6 +37,8 @@ class Job(NamedTuple):
     intervals: list[int]
     weight: int
     required: bool
+    predecessors: tuple[int, ...] = ()
+    """The positions of the jobs that must have ended if it is taken; -1 is one that cannot run."""
 
 
 class Resource(NamedTuple):
@@ -56,6 +60,8 @@ class IntervalModel(NamedTuple):
     """One of no duration is on no resource, and so may lie inside another."""
     jobs: list[Job]
     resources: list[Resource]
+    most: int | None = None
+    """Only solutions that lose no more weight than this are wanted."""
 
 
 class Placement(NamedTuple):
@@ -77,7 +83,7 @@ def place(
     release = windows.release - origin
     due = np.minimum(windows.due - origin, release.max(initial=0) + windows.duration.sum())
     check_span(due.max(initial=0))
-    intervals = list(map(Interval._make, np.c_[release, windows.duration, due, due].tolist()))
+    intervals = [Interval(*each) for each in np.c_[release, windows.duration, due, due].tolist()]
     machine = Resource(np.flatnonzero(windows.duration).tolist(), 1, [])
     model = IntervalModel(intervals, jobs_of(windows.job.tolist(), weight, required), [machine])
     backend, placement = run_first(SOLVERS, model, deadline, options)

@@ -15,6 +15,7 @@ from tardy_core.backends.cp.model import (
     jobs_of,
 )
 from tardy_core.model.instance import ANY, Instance, Windows
+from tardy_core.model.precedence import topological_order
 from tardy_core.model.result import Answer
 
 MAX_PAIRS = 100_000
@@ -38,6 +39,8 @@ class ShopModel(NamedTuple):
     model: IntervalModel
     rows: list[int]
     """For each interval, its row of `instance.windows`."""
+    machine: list[int]
+    """For each interval, a machine that may run it."""
     machines: list[list[int]]
     """For each resource."""
     origin: int
@@ -56,11 +59,15 @@ def formulate(instance: Instance) -> ShopModel:
     if instance.setups.any():
         pairs = sum(len(pool.rows) ** 2 for pool in pools)
         check_size(pairs, MAX_PAIRS, "pairs of windows on machines with set-ups")
-    rows = np.flatnonzero((duration == 0) & (release <= due)).tolist()
-    intervals = [Interval(time, 0, time, time) for time in windows.release[rows].tolist()]
+    needed = np.full(len(instance), -1)
+    if len(instance.after):
+        windows, needed = _with_precedences(instance, windows, pools, horizon - origin)
+    rows, machine, intervals = _instants(instance, windows, needed, origin)
     resources = []
     for pool in pools:
-        kept, own, setups = _on_pool(instance, windows, pool)
+        kept, own, setups = _on_pool(instance, windows, pool, needed)
+        own = [each._replace(pauses=_pauses(instance, pool.machines[0], origin)) for each in own]
+        machine += [pool.machines[0]] * len(kept)
         indices = list(range(len(rows), len(rows) + len(kept)))
         resources.append(Resource(indices, len(pool.machines), pool.downtime, setups, pool.free))
         rows += kept.tolist()
@@ -68,11 +75,17 @@ def formulate(instance: Instance) -> ShopModel:
     # CP-SAT proves many times sooner with its variables in order of job than of machine.
     order = np.lexsort((np.array(rows), job[rows]))
     rows, intervals = [rows[index] for index in order], [intervals[index] for index in order]
-    moved = np.argsort(order)
+    moved, machine = np.argsort(order), [machine[index] for index in order]
     resources = [each._replace(intervals=moved[each.intervals].tolist()) for each in resources]
     jobs = jobs_of(job[rows].tolist(), instance.weight, instance.required)
+    position = {each: index for index, each in enumerate(dict.fromkeys(job[rows].tolist()))}
+    for each, predecessor in np.unique(instance.after, axis=0).tolist():
+        if each in position:
+            own_job = jobs[position[each]]
+            before = (*own_job.predecessors, position.get(predecessor, -1))
+            jobs[position[each]] = own_job._replace(predecessors=before)
     machines = [pool.machines for pool in pools]
-    return ShopModel(IntervalModel(intervals, jobs, resources), rows, machines, origin)
+    return ShopModel(IntervalModel(intervals, jobs, resources), rows, machine, machines, origin)
 
 
 def answer_of(instance: Instance, shop: ShopModel, starts: dict[int, int]) -> Answer:
@@ -81,7 +94,8 @@ def answer_of(instance: Instance, shop: ShopModel, starts: dict[int, int]) -> An
     owner = instance.windows.job[shop.rows]
     for index, time in starts.items():
         start[owner[index]], window[owner[index]] = time + shop.origin, shop.rows[index]
-    machine = np.maximum(instance.window_machine[window], 0)
+    machine = np.zeros_like(window)
+    machine[owner[list(starts)]] = [shop.machine[index] for index in starts]
     for resource, machines in zip(shop.model.resources, shop.machines, strict=True):
         free = dict.fromkeys(machines, 0)
         for index in sorted(starts.keys() & resource.intervals, key=starts.__getitem__):
@@ -96,8 +110,10 @@ def _horizon(instance: Instance) -> tuple[int, int]:
     if not len(due):
         return 0, 0
     begins, last = np.r_[release, instance.initial_state[:, 2]], max(due.max(), release.max())
+    rest = instance.pauses[:, 2].sum() * (len(instance.after) > 0)  # Clocks differ by no more.
+    last += rest
     settled = np.r_[begins, instance.downtime[instance.downtime[:, 1] < last, 2]].max()
-    work = duration.sum() + len(instance) * instance.setups.max(initial=0)
+    work = duration.sum() + len(instance) * (instance.setups.max(initial=0) + rest)
     return int(begins.min()), int(min(last, settled + work))
 
 
@@ -113,20 +129,85 @@ def _pools(instance: Instance, origin: int, span: int) -> list[Pool]:
         opens, closes = merged(*periods.clip(0, span).T)
         downtime = list(zip(opens.tolist(), closes.tolist(), strict=True))
         family, free = states.get(machine, (ANY, origin))
-        key = machine if has_setups or machine in tied[lasting] else (free, *downtime)
+        key = (
+            machine
+            if has_setups or len(instance.pauses) or machine in tied[lasting]
+            else (free, *downtime)
+        )
         rows = np.flatnonzero(lasting & ((tied == ANY) | (tied == machine)))
         pool = Pool([], rows, downtime, family, free - origin)
         pools.setdefault(key, pool).machines.append(machine)
     return list(pools.values())
 
 
+def _with_precedences(
+    instance: Instance, windows: Windows, pools: list[Pool], span: int
+) -> tuple[Windows, Ints]:
+    """The windows that the precedences leave, and until when a successor may need each job.
+
+    Where the machines' clocks differ or a late job could be a shortcut, it may be needed to the
+    end.
+    """
+    job, release, duration, due = windows
+    count, arcs = len(instance), instance.after.tolist()
+    needed, wanted = np.full(count, -1), (instance.weight > 0) | instance.required
+    due = np.where(wanted[job], due, -1)
+    setups = (
+        instance.setups.reshape(-1, *instance.setups.shape[-2:]) if instance.setups.any() else []
+    )
+    stopped = any(pool.downtime for pool in pools)
+    longest = max((_longest_shortcuts(table, stopped).max() for table in setups), default=0)
+    if len(instance.pauses) or ((duration > 0) & (duration < longest)).any():
+        needed[instance.after[:, 1]] = span
+        return windows._replace(due=due), needed
+    rank, own = np.argsort(topological_order(count, instance.after)), [[] for _ in range(count)]
+    for row, each in enumerate(job.tolist()):
+        own[each].append(row)
+    release, arcs = release.copy(), sorted(arcs, key=lambda arc: rank[arc[0]])
+    for each, before in arcs:
+        done = (release[own[before]] + duration[own[before]]).min()
+        release[own[each]] = np.maximum(release[own[each]], done)
+    for each, before in reversed(arcs):
+        start = (np.maximum(due[own[each]], needed[each]) - duration[own[each]]).max()
+        needed[before] = max(needed[before], start)
+    return Windows(job, release, duration, due), needed
+
+
+def _instants(
+    instance: Instance, windows: Windows, needed: Ints, origin: int
+) -> tuple[list[int], list[int], list[Interval]]:
+    """The rows that take no time, with a machine and an interval for each of their clocks."""
+    rows, machines, intervals, tied = [], [], [], instance.window_machine
+    for row in np.flatnonzero(windows.duration == 0).tolist():
+        job, release, _, due = (int(column[row]) for column in windows)
+        latest = due if instance.required[job] else max(due, int(needed[job]))
+        every = tied[row] == ANY and len(instance.pauses) > 0
+        for machine in range(instance.machines) if every else [max(int(tied[row]), 0)]:
+            if release <= latest:
+                rows.append(row)
+                machines.append(machine)
+                intervals.append(
+                    Interval(release, 0, due, latest, _pauses(instance, machine, origin))
+                )
+    return rows, machines, intervals
+
+
+def _pauses(instance: Instance, machine: int, origin: int) -> tuple[tuple[int, int], ...]:
+    own = instance.pauses[instance.pauses[:, 0] == machine, 1:].tolist()
+    return tuple((time - origin, length) for time, length in own)
+
+
 def _on_pool(
-    instance: Instance, windows: Windows, pool: Pool
+    instance: Instance, windows: Windows, pool: Pool, needed: Ints
 ) -> tuple[Ints, list[Interval], list[list[int]] | None]:
-    """The pool's rows that can be of use, their intervals, and the set-ups between those."""
+    """The pool's rows that can be of use, their intervals, and the set-ups between those.
+
+    A job is of use to its successors until it is no longer `needed`.
+    """
     job, release, duration, due = (column[pool.rows] for column in windows)
-    release, latest_end = np.maximum(release, pool.free), due
-    last = due[release + duration <= due].max(initial=0)
+    release, optional = np.maximum(release, pool.free), ~instance.required[job]
+    latest_end = np.where(optional, np.maximum(due, needed[job]), due)
+    last = latest_end[release + duration <= latest_end].max(initial=0)
     setups = None
     if instance.setups.any():
         family = instance.family[job]
@@ -134,10 +215,10 @@ def _on_pool(
         if table.any():
             setups = np.minimum(table, last + 1)
             helps = duration < _longest_shortcuts(setups, bool(pool.downtime))
-            latest_end = np.where(helps & ~instance.required[job], last, due)
+            latest_end = np.where(helps & optional, last, latest_end)
     kept = release + duration <= latest_end
     times = np.c_[release, duration, np.maximum(due, 0), latest_end][kept]
-    intervals = list(map(Interval._make, times.tolist()))
+    intervals = [Interval(*each) for each in times.tolist()]
     if setups is None:
         return pool.rows[kept], intervals, None
     return pool.rows[kept], intervals, setups[np.ix_(np.r_[kept, True], kept)].tolist()

@@ -30,12 +30,15 @@ def with_frozen(jobs: Jobs) -> Jobs:
         jobs.pinned[layout.order],
         np.arange(len(jobs.machines)),
     )
-    first = problem.first[:-1]
+    first, first_moment = (
+        problem.first[:-1],
+        max(jobs.orders.start, jobs.windows["release"].to_numpy().min()),
+    )
     own = problem.windows[first]
     at_pins = Placement(first, own["machine"].clip(0), own["release"] + own["duration"], ~pinned)
     held, placed = layout.as_previous(at_pins)
     held = Placement(*(np.where(pinned, *columns) for columns in zip(at_pins, held, strict=True)))
-    horizon = working.elapsed(np.full_like(machines, jobs.orders.start), machines) + given.freeze
+    horizon = working.elapsed(np.full_like(machines, first_moment), machines) + given.freeze
     horizon = horizon[held.machine] - layout.origin
     start = (
         working.elapsed(layout.previous["start"].fill_null(0).to_numpy(), held.machine)

@@ -6,9 +6,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tardy_core.arranging.problem import NONE, WINDOW, Arcs, Clocks, Placement, Problem
+from tardy_core.arranging.inheritance import inherited
+from tardy_core.arranging.instances import arcs_from
+from tardy_core.arranging.problem import NONE, WINDOW, Clocks, Placement, Problem
 from tardy_core.arrays import Flags, Ints, offsets_of
 from tardy_core.model.instance import ANY
+from tardy_core.model.precedence import topological_order
 from tardy_core.model.result import Result
 from tardy_core.planning.jobs import Jobs, job_arguments, own_first
 from tardy_core.shop.machines import FOREVER, machines_of
@@ -29,9 +32,13 @@ class Layout:
         content = "due", "duration", "machine", "family", "weight", "required", "name", "opens"
         rows = jobs.windows.with_row_index("source").sort(pl.col("release") + _DURATION, *content)
         self.jobs, self.order = jobs, rows["job"].unique(maintain_order=True).to_numpy()
+        after = np.argsort(self.order)[jobs.instance.after]
+        self.order = self.order[topological_order(len(jobs), np.unique(after, axis=0))]
         self.rank = np.argsort(self.order)
         self.windows = own_first(rows.with_columns(job=self.rank[rows["job"]]))
-        self.instance = jobs.instance.replace(**job_arguments(self.windows))
+        self.instance = jobs.instance.replace(
+            **job_arguments(self.windows), after=np.unique(self.rank[jobs.instance.after], axis=0)
+        )
         self.wholes = self.windows.filter(piece=0).sort("job", maintain_order=True)
         """A row for each of `problem.windows`."""
         moments = np.r_[self.windows["opens"], self.instance.initial_state[:, 2]]
@@ -60,24 +67,28 @@ class Layout:
         windows = np.zeros(len(wholes), WINDOW)
         for column in columns:
             windows[column.name] = column
-        first, none = (
+        first, (job, before) = (
             offsets_of(np.bincount(windows["job"], minlength=count)),
-            np.zeros(0, np.int64),
+            self.instance.after.T,
         )
-        arcs, own = Arcs(np.zeros(count + 1, np.int64), none), self.windows.head(count)
-        droppable = own["due"].is_not_null().to_numpy() & ~self.instance.required & self._drop_late
-        return Problem(
+        dated = self.windows["due"].head(count).is_not_null().to_numpy()
+        optional = (dated | np.isin(np.arange(count), before)) & ~self.instance.required
+        problem = Problem(
             windows,
             first,
             machines_of(self.instance, origin),
             self._clocks(),
-            arcs,
-            arcs,
+            arcs_from(count, job, before),
+            arcs_from(count, before, job),
             *self._previous_places(),
-            droppable,
+            optional & self._drop_late,
             self._drop_late,
             max(int(windows["duration"].mean()), 1),
         )
+        shortest = np.minimum.reduceat(windows["duration"], first[:-1])
+        priority = inherited(problem, windows["priority"][first[:-1]]) * shortest
+        windows["priority"] = priority[windows["job"]]
+        return problem
 
     @cached_property
     def previous(self) -> pl.DataFrame:
@@ -109,7 +120,13 @@ class Layout:
             pl.col("on").is_not_null(),
             (pl.col("machine") == ANY) | (pl.col("machine") == pl.col("on")),
         )
-        misfit = pl.col("release") > pl.col("start"), (pl.col("end") > _DUE).fill_null(False)
+        on, working = rows["on"].to_numpy(), self.jobs.working
+        start, end = (working.elapsed(rows[edge].to_numpy(), on) for edge in ("start", "end"))
+        misfit = (
+            pl.col("release") > pl.col("start"),
+            pl.Series(end - start) != _DURATION,
+            (pl.col("end") > _DUE).fill_null(False),
+        )
         rows = rows.sort("job", *misfit, "window").unique("job", keep="first")
         job, on, placed = (
             rows["job"].to_numpy(),
@@ -118,7 +135,9 @@ class Layout:
         )
         placed.window[job], placed.machine[job], placed.dropped[job] = rows["window"], on, False
         placed.end[job] = self.jobs.working.elapsed(rows["end"].to_numpy(), on) - self.origin
-        was_dropped = self.previous.select(pl.col("tardy") & pl.col("start").is_null()).to_series()
+        was_dropped = self.previous.select(
+            pl.col("tardy").is_not_null() & pl.col("start").is_null()
+        ).to_series()
         placed.dropped[was_dropped.fill_null(False).to_numpy() & self.problem.droppable] = True
         return placed, np.isin(np.arange(len(self.instance)), job)
 
@@ -145,12 +164,11 @@ class Layout:
         )
 
     def _priority(self, weight: pl.Expr) -> pl.Expr:
-        """The least sum of priority times end has the jobs in order of weight over time left."""
+        """Weight over time left; times a job's duration, it gives that order by Smith's rule."""
         left = pl.max_horizontal((_DUE - self.jobs.orders.start).min().over("job"), 1)
         dated = pl.when(_DUE.is_not_null()).then(weight / left)
         undated = dated.min().fill_null(1) * _NO_DUE_DATE * weight / weight.max()
-        in_turn = 1 - _TIE_BREAK * pl.col("job") / pl.len()
-        return pl.coalesce(dated, undated) * in_turn * _DURATION.min().over("job")
+        return pl.coalesce(dated, undated) * (1 - _TIE_BREAK * pl.col("job") / pl.len())
 
     def _clocks(self) -> Clocks:
         working, start, origin = self.jobs.working, self.jobs.orders.start, self.origin

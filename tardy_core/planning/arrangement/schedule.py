@@ -20,12 +20,14 @@ from tardy_core.planning.arrangement.layout import Layout
 from tardy_core.planning.clashes import check_pins, with_names
 from tardy_core.planning.jobs import Jobs
 from tardy_core.runtime.budget import Deadline
+from tardy_core.shop.machines import FOREVER
 from tardy_core.solving import solve
 
 Solver = Callable[[Instance], Result]
 
 NOISE = 0.03
 """Without a proof, a gain of up to this share moves no job: two searches can differ by as much."""
+_MOST_SECONDS_AGAIN = 1.0
 _LEAST_TIE_SECONDS = 0.5
 """The search for the best schedule that changes the fewest outcomes has at least so long."""
 
@@ -71,7 +73,7 @@ def schedule_of(jobs: Jobs, solver: Solver, drop_late: bool, effort: Effort) -> 
     else:
         result = _solved(layout, solver)
         proven, criteria = result.status == "optimal", BY_LATE_WEIGHT
-        start = layout.placement(result)
+        start = _without_pauses(layout, layout.placement(result), effort)
     previous = None
     if jobs.previous is not None:
         previous = Previous(layout.as_previous(start)[0], 0 if proven else NOISE)
@@ -98,6 +100,21 @@ def _solved(layout: Layout, solver: Solver) -> Result:
     except ClashError as clash:
         own = ClashError(np.sort(layout.order[list(clash.jobs)]), downtime=clash.downtime)
         raise with_names(layout.jobs, own) from None
+
+
+def _without_pauses(layout: Layout, start: Placement, effort: Effort) -> Placement:
+    """An instance cannot keep a step with no due date from pausing, so search again with that."""
+    problem = layout.problem
+    if not problem.windows["uninterrupted"][
+        np.isin(problem.windows["job"], problem.predecessors.job)
+    ].any():
+        return start
+    from tardy_core.jobshop.annealing import improved
+
+    search = Search(problem, start, BY_LATE_WEIGHT[: LATE_WEIGHT + 1])
+    found = improved(problem, search.best, min(effort.time_limit, _MOST_SECONDS_AGAIN))
+    search.offer(search.filled(found, found.dropped))
+    return search.best
 
 
 def _least_lateness(
@@ -143,8 +160,8 @@ def _with_dropped_last(layout: Layout, placement: Placement) -> Placement:
     if not placement.dropped.any():
         return placement
     windows = layout.problem.windows.copy()
-    dropped = placement.dropped[windows["job"]]
+    dropped = placement.dropped[windows["job"]] & (windows["due"] < FOREVER)
     late = np.maximum(windows["release"], windows["due"] - windows["duration"] + 1)
     windows["release"][dropped] = late[dropped]
     search = Search(layout.problem._replace(windows=windows), placement, (MOVES,))
-    return search.timed(placement, np.flatnonzero(placement.dropped))[0]
+    return search.filled(placement, placement.dropped, gaps=False)

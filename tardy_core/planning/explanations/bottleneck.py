@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from tardy_core.planning.explanations.routes import hold_ups
 from tardy_core.planning.plan import Plan
 
 
@@ -21,8 +22,11 @@ def bottleneck(plan: Plan) -> Bottleneck | None:
     """The machines with the most late weight, if there are several and a job is crowded out.
 
     Each crowded-out job's weight is shared equally among the machines that could have it on time.
+    With predecessors it goes to the machine that holds the job up.
     """
     room, jobs = plan.room, plan.jobs
+    if len(jobs.instance.after):
+        room = hold_ups(plan).join(room, "job", "semi").select("job", "machine")
     if len(jobs.machines) == 1 or room.is_empty():
         return None
     job, machine = room.to_numpy().T

@@ -54,6 +54,7 @@ _SENTENCES = {
 }
 _DUE_FIRST = "it is due by {by}, but cannot start before {first}"
 _NO_PERIOD = "it may not pause, and from {first} to {by} no working period has {duration}"
+_TRADED = "the weighted lateness is less if other jobs go first"
 _FIRST_SETUP = "from {first} to {by} there is time for it, but not for its changeover"
 _WAIT = "the wait for the machine"
 """What to call the time before a machine's state at the start holds."""
@@ -196,6 +197,7 @@ def in_words(jobs: Jobs, reasons: pl.DataFrame) -> pl.DataFrame:
     text = pl.coalesce(
         pl.when(rows["due"] <= rows["release"], cause=TOO_SHORT).then(pl.format(_DUE_FIRST)),
         pl.when(rows["uninterrupted"], cause=TOO_SHORT).then(pl.format(_NO_PERIOD)),
+        pl.when(jobs.reading.objective == "tardiness", cause=UNPROVEN).then(pl.lit(_TRADED)),
         pl.when(competitors.len() == 0, cause=CHANGEOVERS).then(pl.format(_FIRST_SETUP)),
         *(pl.when(cause=cause).then(pl.format(words)) for cause, words in _SENTENCES.items()),
     )

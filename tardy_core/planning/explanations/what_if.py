@@ -22,7 +22,7 @@ def insist(plan: Plan, name: str, solver: Solver = solve) -> Insistence:
 
     Args:
         plan: The schedule to compare with.
-        name: The job's name in the table, or its number from 1 if the table names none.
+        name: The job's or order's name in the table, or its number from 1 if the table names none.
         solver: Solves the changed instance, as in `make_plan`.
 
     Raises:
@@ -33,7 +33,10 @@ def insist(plan: Plan, name: str, solver: Solver = solve) -> Insistence:
 
 def insist_with(plan: Plan, name: str, planner: Callable[[Jobs], Plan]) -> Insistence:
     """`insist`, with the `planner` that made the plan."""
-    jobs, names = plan.jobs, find_names(plan.jobs.names, [name])
+    jobs, last = plan.jobs, plan.rows.drop_nulls(["order", "due"]).unique("order")
+    names = find_names(pl.concat([jobs.names, last["order"]]), [name]).replace(
+        last["order"], last["name"]
+    )
     name, chosen = names[0], pl.col("name") == names[0]
     if not plan.rows.filter(chosen)["tardy"].item():
         return Insistence(name, Decimal(0), machine=_machine_of(plan, chosen), plan=plan)

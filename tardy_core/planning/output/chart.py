@@ -13,7 +13,7 @@ import polars as pl
 from tardy_core.planning.limits import check_chart
 from tardy_core.planning.output.gantt import Look, gantt
 from tardy_core.planning.output.report import headline
-from tardy_core.planning.plan import Plan
+from tardy_core.planning.plan import ON_TIME, Plan
 from tardy_core.planning.values.calendar import WorkingTime
 
 LOOKS = {
@@ -72,7 +72,7 @@ def _runs(plan: Plan) -> pl.DataFrame:
     clock = plan.jobs.orders.clock
     runs = plan.rows.drop_nulls("start").sort("start", "due", maintain_order=True)
     late_by = "\nlate by " + clock.lengths((runs["end"] - runs["due"]).set(~runs["tardy"], None))
-    times = *map(clock.text, runs["start", "end"]), clock.deadlines(runs["due"]).fill_null("never")
+    times = *map(clock.text, runs["start", "end"]), clock.deadlines(runs["due"]).fill_null("–")
     hover = "{}: {}\nstart {}\nend {}\ndue {}{}"
     return runs.with_columns(
         hover=pl.format(hover, "name", "outcome", *times, late_by.fill_null(""))
@@ -106,7 +106,8 @@ def _job_bars(plan: Plan) -> pl.DataFrame:
 def _machine_bars(plan: Plan) -> pl.DataFrame:
     orders, runs = plan.jobs.orders, _runs(plan)
     bars = runs.select("machine", "start", "end", "hover", caption="name")
-    kinds = {"on time": bars.filter(~runs["tardy"]), "late": bars.filter(runs["tardy"])}
+    on_time = runs["outcome"] == ON_TIME
+    kinds = {"on time": bars.filter(on_time), "late": bars.filter(~on_time)}
     if plan.jobs.has_changeovers:
         runs, clock = runs.filter(pl.col("setup") > 0), orders.clock
         times = clock.lengths(runs["setup"]), *map(clock.text, runs["setup_start", "setup_end"])

@@ -29,8 +29,13 @@ _OUTCOMES = {
 
 
 def headline(plan: Plan) -> str:
-    """How many jobs have each outcome."""
-    return f"{counted(len(plan.jobs), 'job')}: {outcome_counts(plan.rows['outcome'])}"
+    """How many jobs, or orders, have each outcome."""
+    rows = plan.rows
+    if not rows["order"].count():
+        return f"{counted(len(rows), 'job')}: {outcome_counts(rows['outcome'])}"
+    outcomes = rows.unique("order")["outcome"]
+    book = f"{counted(len(outcomes), 'order')} in {counted(len(rows), 'step')}"
+    return f"{book}: {outcome_counts(outcomes)}"
 
 
 def outcome_counts(outcomes: pl.Series) -> str:
@@ -131,7 +136,10 @@ def _shortcuts(plan: Plan) -> list[str]:
     if not plan.drop_late or kept.is_empty():
         return []
     names = ", ".join(kept["name"])
-    return [f"Late, but kept to shorten a changeover that an on-time job needs: {names}."]
+    why = "to shorten a changeover that an on-time job needs"
+    if len(plan.jobs.instance.after):
+        why = "as a job that runs needs them"
+    return [f"Late, but kept {why}: {names}."]
 
 
 def timetable(plan: Plan) -> str:
@@ -166,7 +174,8 @@ def explanations(plan: Plan) -> str:
     lines = reasons(plan).select(pl.format("{}: {}", "job", "reason")).to_series()
     if lines.is_empty():
         return "No job is late."
-    given = ", with the others on their machines" * (len(plan.jobs.machines) > 1)
+    apart = len(plan.jobs.machines) > 1 and not len(plan.jobs.instance.after)
+    given = ", with the others on their machines" * apart
     together = " (the promised dates hold all together)" * (not plan.drop_late)
     why = f"Why jobs are late{given}{together}:\n{joined(lines)}"
     return "\n".join([*bottlenecks(plan), why])
@@ -179,6 +188,8 @@ def bottlenecks(plan: Plan) -> list[str]:
     if len(found.machines) == len(plan.jobs.machines):
         return ["All the machines are equally a bottleneck."]
     counts = f"{found.may_run:,} could go there, and {found.only:,} nowhere else"
+    if len(plan.jobs.instance.after):
+        counts = f"{found.may_run:,} wait{'s' * (found.may_run == 1)} longest there"
     return [
         f"{_blamed(found.machines)}: of {counted(found.crowded_out, 'crowded-out job')}, {counts}."
     ]
@@ -217,10 +228,11 @@ def what_if(insistence: Insistence) -> str:
     rise = f"adds {hedge}{insistence.cost:,f} to the {measure}"
     free = "costs nothing" if insistence.proven else "seems to cost nothing"
     cost = rise if insistence.cost else free
+    unchanged = "no other outcome changes" if other.by_lateness else "no other job changes"
     where = f" It would run on {_called([insistence.machine])}." if insistence.machine else ""
     for end in other.jobs.orders.clock.text(
         other.rows.filter(name=insistence.job, tardy=True)["end"]
     ):
         where += f" It is overdue, and would end at {end}."
     where += f" {_blamed(insistence.bottleneck)}." if insistence.bottleneck else ""
-    return joined([f"{subject} {cost}: {'; '.join(effects) or 'no other job changes'}.{where}"])
+    return joined([f"{subject} {cost}: {'; '.join(effects) or unchanged}.{where}"])

@@ -104,7 +104,7 @@ FAMILY = (
 OF_JOBS = {
     "job": "job jobid|jobno|jobnumber|jobnr jobname order orderid|orderno|ordernumber|ordernr "
     f"{PRODUCTION_ORDER} workorder|wo auftrag|auftragsnummer|auftragsnr task taskid taskname id "
-    "name request ticket|issuekey ordername reference j no item part product",
+    "name request ticket|issuekey|key ordername reference j no item part product",
     "release": "release|releasedate|releasetime|released|ready|available|availablefrom|arrival"
     "|earliest|earl(iest)?start|notbefore|r|rj|ri|freigabe|materialready|frühesterstart "
     "start|from window(start|open|opens)|aos",
@@ -113,7 +113,7 @@ OF_JOBS = {
     "(original)?estimate",
     "due": "due|duedate|duetime|d|dj|di|fällig|fälligkeitsdatum|liefertermin|termin|échéance "
     "deadline latestfinish|latestend|finish|needed|need|delivery|promised|promise requireddate "
-    "basicfinish|basicfin|eckendtermin|eckende|window(end|close|closes)",
+    "basicfinish|basicfin|eckendtermin|eckende|window(end|close|closes)|los",
     "weight": "weight|w|wj|wi priority|prio|priorität|importance|penalty|value|revenue|profit",
     "required": "required|mandatory|must|mustbeon|muston|mustfinish|pflicht",
     "pinned": "pinned|pin|pinnedstart|pinnedto|fixedstart|lockedstart",

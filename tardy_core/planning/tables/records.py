@@ -86,6 +86,8 @@ def _tables_in_object(name: str, value: dict[str, Any]) -> Iterator[_Columns]:
         yield from _tables(name, [value["columns"], *value["data"]])
     elif wrapped := [rows for rows in lists.values() if rows and _is_list_of(rows, dict | list)]:
         yield from chain.from_iterable(_tables(name, rows) for rows in wrapped)
+    elif lists.get("jobs") == [] and "status" in value:  # Tardy's own plan of no jobs.
+        yield [[name] for name in ("job", "start", "end", "tardy")]
     elif lists:
         if len(set(map(len, lists.values()))) > 1:
             lengths = ", ".join(f"{key} has {len(cells)}" for key, cells in lists.items())

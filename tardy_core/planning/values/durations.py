@@ -49,10 +49,11 @@ class Lengths:
     def seconds(self, unit: Fraction | None) -> pl.DataFrame:
         """Every duration in seconds, the bare ones taken to be in `unit`."""
         if unit is None:
+            in_header = 'put the unit in the header, as in "Duration (h)"'
+            own = in_header if self.column.source else "write it, as in 8h"
             self.column.refuse(
                 self.bare.select(VALUE != 0).to_series(),
-                'its unit is not known; put the unit in the header, as in "Duration (h)", '
-                "or give --unit h, min or s",
+                f"its unit is not known; {own}, or give --unit h, min or s",
             )
         bare = in_seconds(self.bare, unit or SECOND, self.column)
         return bare.select(VALUE.fill_null(self.spelled["value"]), NOISY | self.spelled["noisy"])

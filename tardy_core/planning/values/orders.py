@@ -24,7 +24,7 @@ from tardy_core.planning.values.machines import Machines, name_key, read_machine
 from tardy_core.planning.values.numbers import Scale, decimal_mark
 from tardy_core.planning.values.selection import LeftOut, Selection, select_rows
 from tardy_core.planning.values.shop import Shop, ShopCells, read_shop
-from tardy_core.planning.values.steps import check_steps
+from tardy_core.planning.values.steps import on_last_steps, read_steps
 from tardy_core.planning.values.times import TimeColumns, Times, read_times
 from tardy_core.planning.values.weights import read_flags, read_weights, yes_or_no
 from tardy_core.planning.values.work import WORK, Work, read_work
@@ -47,7 +47,8 @@ class Orders:
     `own_release` is the release before `--start` was applied. `machine` lists where the row may
     run, and `pin_machine` where it is pinned; in both, null is anywhere. `due` is null
     for a job with no due date. `started`, a moment, and `remaining`, a length, are null unless the
-    table gives them. `in_progress` is what the status says, and `uninterrupted` forbids a pause.
+    table gives them. `in_progress` is what the status says, and null on hold; `uninterrupted`
+    forbids a pause.
     """
     shop: Shop
     start: int
@@ -56,6 +57,9 @@ class Orders:
     weight_scale: Scale
     notes: tuple[str, ...]
     left_out: LeftOut
+    after: pl.DataFrame
+    step: pl.Series | None
+    """As in `Steps`, from which the rows also have `order` and `rank`."""
 
     @property
     def unused(self) -> list[str]:
@@ -79,7 +83,8 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
     naming = naming_headers(whole, reading)
     selection = select_rows(whole, naming, reading, now)
     table, headers = selection.table, job_headers(selection.table, naming, reading)
-    names = check_steps(selection, headers, reading)
+    steps = read_steps(selection, headers, reading)
+    names, headers = steps.rows["name"], headers | steps.headers
     check_unused(table, headers, reading)
     columns = columns_of(table, headers)
     numeric = [columns[role] for role in ("release", "due", "weight", *WORK) if role in columns]
@@ -92,12 +97,17 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
     weight, weight_scale, weight_notes = weights_of(table, columns.get("weight"), mark, reading)
     required = read_flags(columns["required"]) if "required" in columns else False
     known = pl.concat([names, selection.absent])
-    rows = pl.DataFrame({"name": names}).with_columns(
+    asked = find_names(
+        pl.concat([known, steps.rows["order"].drop_nulls()]), reading.required
+    ).implode()
+    rows = steps.rows.with_columns(
         release=release,
         duration=work.duration(times),
         due=times.ticks["due"],
         weight=weight,
-        required=names.is_in(find_names(known, reading.required).implode()) | required,
+        required=pl.col("name").is_in(asked)
+        | pl.col("order").is_in(asked).fill_null(False)
+        | required,
         pin=_pins(times, names, known, reading),
         own_release=times.ticks.get("release", pl.lit(None, pl.Int64)),
         machine=machines.listed(columns["machine"]) if "machine" in columns else _ANYWHERE,
@@ -118,10 +128,31 @@ def read_orders(source: Source, reading: Reading, now: datetime) -> Orders:
     notes += _family_notes(table, headers, reading)
     if reading.alternatives and "job" in headers and names.n_unique() == len(names) > 1:
         notes += (f"No rows share their {headers['job']}, so --alternatives joins none.",)
-    rows = rows.with_columns(family=family)
+    rows = on_last_steps(rows.with_columns(family=family))
+    _check_remaining(rows, columns.get("remaining"), reading)
     return Orders(
-        table, headers, rows, shop, start, times.clock, weight_scale, notes, selection.left_out
+        table,
+        headers,
+        rows,
+        shop,
+        start,
+        times.clock,
+        weight_scale,
+        notes,
+        selection.left_out,
+        steps.after,
+        steps.step,
     )
+
+
+def _check_remaining(rows: pl.DataFrame, column: Column | None, reading: Reading) -> None:
+    if column and "remaining" not in reading.columns:
+        begun = pl.col("started").is_not_null() | pl.col("in_progress").fill_null(False)
+        column.refuse(
+            rows.select((pl.col("remaining") > pl.col("duration")) & ~begun).to_series(),
+            f'that is more than the job takes; give --column "remaining={column.name}" if it is '
+            "the work that is left, or --column remaining= if not",
+        )
 
 
 def find_names(names: pl.Series, wanted: Sequence[str]) -> pl.Series:

@@ -22,8 +22,12 @@ class Previous(NamedTuple):
     end: pl.Series
     freeze: int
 
-    def jobs(self, header: str | None, machines: Machines) -> pl.DataFrame:
+    def jobs(
+        self, header: str | None, machines: Machines, todays: pl.Series, step: pl.Series | None
+    ) -> pl.DataFrame:
         """Each job's `name`, `machine`, `start`, `end` and `tardy`; `header` heads today's names.
+
+        If `todays` names have a `step` each, a job is known by that too, as 4711/20 or as 4711.
 
         The machine is null for a job that was dropped, or whose machine the shop no longer has.
         """
@@ -38,6 +42,14 @@ class Previous(NamedTuple):
         if header is None:
             raise InputError(f"{table.source} does not name its jobs; {table.listing}")
         names = table.names(header)
+        if step and step.name in given:
+            suffix = "/" + table.names(step.name)
+            names = pl.select(pl.lit(names).str.strip_suffix(suffix) + suffix).to_series()
+            today = pl.DataFrame({"name": todays, "suffix": "/" + step}).unique("name")
+            whole = today.select(
+                pl.col("name").str.strip_suffix(pl.col("suffix")) + pl.col("suffix")
+            )
+            names = names.replace(whole.to_series(), today["name"])
         table.column(header).refuse(~names.is_first_distinct(), "an earlier row has that name")
         machine = pl.lit(0, pl.Int64)
         if machines.names and "machine" in given:

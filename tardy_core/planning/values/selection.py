@@ -23,6 +23,7 @@ _WORDS = {
     "|fertiggestellt|(end)?rückgemeldet",
     "in_progress": f"{RUNNING}|(work )?in (progress|process|production)|wip|ongoing|under ?way"
     "|in (arbeit|bearbeitung|produktion)|läuft|en cours",
+    "on_hold": "(on )?hold|paused|suspended|stopped|blocked|interrupted|unterbrochen|gesperrt",
 }
 """What a whole cell says for each state. "Confirmed" is not among them: in Odoo it is yet to do."""
 _CODES = {"cancelled": "dlfl|dlt|lövm|lökz", "done": "cnf|teco|dlv|clsd|rück|tabg|glft|abgs"}
@@ -52,7 +53,10 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class Selection:
-    """The `table` of the rows that count, with their `names`, and which are `in_progress`."""
+    """The `table` of the rows that count, with their `names`, and which are `in_progress`.
+
+    That is null for a row that is on hold.
+    """
 
     table: Table
     names: pl.Series
@@ -74,10 +78,11 @@ def select_rows(
     numbers = pl.int_range(1, len(whole.rows) + 1, eager=True)
     names = whole.names(headers["job"]) if "job" in headers else numbers.cast(pl.String)
     status = [header for role, header in headers.items() if role.startswith("status")]
-    cancelled, done, running = (numbers < 0 for _ in _WORDS)
+    cancelled, done, running, held = (numbers < 0 for _ in _WORDS)
     for state in (states(whole.column(header)) for header in status):
         cancelled, done = cancelled | state["cancelled"], done | state["done"]
-        running |= state["in_progress"]
+        running, held = running | state["in_progress"], held | state["on_hold"]
+    running = running.set(held, None)
     done, wanted, tested = done & ~cancelled, numbers > 0, []
     for condition in conditions(reading.where):
         tested.append(header_named(whole, condition.name))
@@ -104,7 +109,7 @@ def select_rows(
 
 
 def states(column: Column) -> pl.DataFrame:
-    """Whether each cell says `cancelled`, `done` or `in_progress`.
+    """Whether each cell says `cancelled`, `done`, `in_progress` or `on_hold`.
 
     Under a header that is itself a state, as Done or Actual finish is, yes or a date says so.
     """

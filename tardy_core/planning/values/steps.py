@@ -1,63 +1,227 @@
-"""Refuses a table whose rows must follow one another, which a plan of single jobs would ignore."""
+"""Reads which rows must follow which: by a column of predecessors, or as the steps of an order."""
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import polars as pl
 
+from tardy_core.model.precedence import CircularError, topological_order
 from tardy_core.planning.reading import Reading
 from tardy_core.planning.tables.columns import JOBS, free_headers
 from tardy_core.planning.tables.headers import ORDER, PRODUCTION_ORDER, key
-from tardy_core.planning.tables.table import Column, Table
+from tardy_core.planning.tables.table import Column, Table, tidy_names
 from tardy_core.planning.values.selection import Selection
 from tardy_core.planning.values.weights import yes_or_no
 
-_REMEDY = (
-    "tardy solve does not keep rows in such an order; give --column predecessor= only if they may "
-    "run in any order"
-)
+_UNORDERED = "or --column predecessor= if they may run in any order"
+_NAME, _ORDER, _RANK = pl.col("name"), pl.col("order"), pl.col("rank")
+_MOST_NAMED = 10
 
 
-def check_steps(selection: Selection, headers: Mapping[str, str], reading: Reading) -> pl.Series:
-    """The rows' names, if no row waits for another or the user has said to ignore that.
+class Steps(NamedTuple):
+    """For each of the `rows` its `name`; and if it is a step, its `order` and `rank` in that.
 
-    Steps that share their order's name are then told apart, as 4711/10 and 4711/20.
+    `after` has the `name` of each job that waits, and its `predecessor`'s. `headers` are those that
+    say so, and `step` has each row's step under its header, if that could be part of its name.
     """
+
+    rows: pl.DataFrame
+    after: pl.DataFrame
+    headers: dict[str, str]
+    step: pl.Series | None
+
+
+def read_steps(selection: Selection, headers: Mapping[str, str], reading: Reading) -> Steps:
+    """The rows' names and precedences. Steps that share an order's name are 4711/10 and 4711/20."""
     table, names = selection.table, selection.names
-    step = _column("step", table, headers, reading)
-    if reading.columns.get("predecessor") == "":
-        if "job" not in headers or reading.alternatives or not names.is_duplicated().any():
-            return names
-        count = pl.int_range(1, pl.len() + 1).over(names).cast(pl.String)
-        return (
-            names
-            + "/"
-            + (table.names(step.name) if step else names.to_frame().select(count).to_series())
+    step, before = (_column(role, table, headers, reading) for role in ("step", "predecessor"))
+    order = _order(selection, headers, step, reading)
+    ordered = reading.columns.get("predecessor") != ""
+    rows = pl.DataFrame({"name": names}).with_columns(
+        order=pl.lit(None, pl.String), rank=pl.lit(0.0)
+    )
+    after, used = pl.DataFrame(schema={"name": pl.String, "predecessor": pl.String}), {}
+    suffix = (
+        table.names(step.name).alias(step.name)
+        if step and order in (None, headers.get("job"))
+        else None
+    )
+    if order and suffix is not None:
+        rows = rows.with_columns(name=names + "/" + suffix)
+    elif not (ordered or reading.alternatives) and names.is_duplicated().any():
+        rows = rows.with_columns(
+            name=pl.format("{}/{}", _NAME, pl.int_range(1, pl.len() + 1).over(_NAME))
         )
-    if before := _column("predecessor", table, headers, reading):
-        waits = before.text.str.split(";").list.eval(pl.element().str.split(",").explode())
-        gone = pl.concat([selection.left_out.done_names, selection.left_out.cancelled_names])
-        unmet = waits.list.eval(~pl.element().str.strip_chars().is_in(gone.implode())).list.any()
-        is_name = yes_or_no(before).is_null() | before.text.is_in(names.implode())
-        before.refuse(unmet & is_name, _REMEDY)
+    if not ordered:
+        return Steps(rows, after, used, suffix)
+    has_named = before is not None and before.text.count() > 0
+    if order and step:
+        rows = rows.with_columns(
+            order=table.names(order), rank=_ranks(step, table.names(order), reading, has_named)
+        )
+        used = (
+            {"order": order, "step": step.name}
+            if order != headers.get("job")
+            else {"step": step.name}
+        )
+    elif order and not has_named:
+        table.column(order).refuse(
+            ~table.names(order).is_first_distinct(),
+            "an earlier row is another step of it; give --column step=NAME if its steps run in the "
+            f"order of their rows, {_UNORDERED}",
+        )
+    if before and has_named:
+        after, used = _named(before, rows, selection), used | {"predecessor": before.name}
+    after = pl.concat([after, _in_turn(rows, after)]).unique(maintain_order=True)
+    _refuse_cycle(after, rows, before)
+    return Steps(rows, after, used, suffix)
+
+
+def on_last_steps(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows with each order's due date, weight and requirement on its last step alone.
+
+    That is the last that takes time. It keeps what it has, or else takes the most that a step has.
+    """
+    if not rows["order"].count():
+        return rows
+    takes_time = (pl.col("duration") > 0).any().over("name")
+    rows = rows.with_columns(timed=takes_time).with_columns(
+        last=pl.coalesce(_RANK.filter("timed").max(), _RANK.max()).over("order") == _RANK,
+        final=_RANK.max().over("order") == _RANK,
+    )
+
+    def of_order(name: str) -> pl.Expr:
+        own = pl.coalesce(pl.col(name).filter("final").max(), pl.col(name).max()).over("order")
+        return pl.when(_ORDER.is_null()).then(name).when("last").then(own).alias(name)
+
+    required = (
+        pl.when(_ORDER.is_null())
+        .then("required")
+        .otherwise(pl.col("required").any().over("order") & "last")
+    )
+    return rows.with_columns(of_order("due"), of_order("weight"), required=required).drop(
+        "timed", "last", "final"
+    )
+
+
+def _order(
+    selection: Selection, headers: Mapping[str, str], step: Column | None, reading: Reading
+) -> str | None:
+    """The header of the orders, if the rows of one differ in their step; done rows count too."""
+    table = selection.table
     orders = (header for header in table.cells.columns if re.fullmatch(ORDER, key(header)))
     for header in dict.fromkeys([*filter(None, [headers.get("job")]), *orders]):
         is_routed = re.fullmatch(PRODUCTION_ORDER, key(header)) and not reading.alternatives
-        if step is not None:
-            _refuse_steps(table.column(header), step)
-        elif is_routed and "machine" in headers:  # Odoo does not number an order's steps.
-            _refuse_steps(table.column(header), table.column(headers["machine"]))
-    return names
+        # Odoo does not number an order's steps.
+        told_by = step.name if step else headers.get("machine") if is_routed else None
+        if told_by in (None, header):
+            continue
+        tables = (table, selection.closed) if step else (table,)
+        pairs = pl.concat(
+            pl.DataFrame(
+                {"order": each.column(header).text, "step": each.column(str(told_by)).text}
+            )
+            for each in tables
+        )
+        if pairs.drop_nulls("order").unique()["order"].is_duplicated().any():
+            return header
+    return None
 
 
-def _refuse_steps(order: Column, step: Column) -> None:
-    rows = pl.DataFrame({"order": order.text, "step": step.text})
-    later = (pl.col("step") != pl.first("step").over("order")) & pl.col("order").is_not_null()
-    step.refuse(
-        rows.select(later).to_series(),
-        f"an earlier row has another step of the same {order.name}; if all jobs take one route, "
-        f"use tardy flowshop; {_REMEDY}",
+def _ranks(step: Column, order: pl.Series, reading: Reading, has_named: bool) -> pl.Series:
+    """Each step's number; or its turn among the rows, if the user has said that this counts."""
+    number = step.text.str.extract(r"^\D*(\d+(?:\.\d+)?)(?:e0)?\D*$").cast(pl.Float64)
+    rows = pl.DataFrame({"order": order, "step": step.text, "number": number}).with_row_index()
+    unclear = pl.col("number").is_null() | (pl.col("step").n_unique().over("order", "number") > 1)
+    unclear = rows.select(unclear & (pl.len().over("order") > 1)).to_series()
+    if not unclear.any():
+        return number.fill_null(0)
+    if not (has_named or "step" in reading.columns):
+        step.refuse(
+            unclear,
+            f'steps need numbers of their own; give --column "step={step.name}" if they '
+            f"run in the order of their rows, {_UNORDERED}",
+        )
+    return rows.select(pl.col("index").min().over("order", "step").cast(pl.Float64)).to_series()
+
+
+def _named(before: Column, rows: pl.DataFrame, selection: Selection) -> pl.DataFrame:
+    """The predecessors that cells name: a step of the row's order, a job, or an order's last step.
+
+    One that is left out of the plan, as a done one is, is met.
+    """
+    names, absent = rows["name"].implode(), pl.concat([selection.absent, selection.names]).implode()
+    whole = tidy_names(before.text.str.replace(r"e0$", ""))
+    listed = pl.when(whole.is_in(names) | whole.is_in(absent)).then(pl.concat_list(whole))
+    parts = whole.str.replace_all(r"\s*[,;|\n]\s*", ";").str.split(";")
+    flag = yes_or_no(before).is_not_null() & ~whole.str.contains(r"^\d") & ~whole.is_in(names)
+    cells = rows.with_row_index().with_columns(named=listed.otherwise(parts)).filter(~flag)
+    cells = cells.explode("named").filter(pl.col("named") != "")
+    steps = rows.drop_nulls("order").unique("name", maintain_order=True)
+    by_number = steps.select("order", number="rank", step="name").unique(
+        ["order", "number"], keep="first"
     )
+    last = (
+        steps.filter(_RANK.max().over("order") == _RANK)
+        .select(named="order", last="name")
+        .unique("named")
+    )
+    cells = cells.with_columns(number=pl.col("named").cast(pl.Float64, strict=False))
+    cells = cells.join(by_number, ["order", "number"], "left", maintain_order="left").join(
+        last, "named", "left", maintain_order="left"
+    )
+    named = pl.col("named")
+    cells = cells.with_columns(
+        predecessor=pl.coalesce(pl.when(named.is_in(names)).then(named), "step", "last")
+    )
+    earlier = _ORDER.is_not_null() & (pl.col("number") < _RANK.min().over("order"))
+    done_step = named.str.replace(r"/[^/]*$", "").is_in(selection.absent.implode())
+    met = (
+        named.is_in(selection.absent.implode())
+        | done_step
+        | (earlier & (len(selection.absent) > 0))
+    )
+    unknown = cells.filter(pl.col("predecessor").is_null(), ~met.fill_null(False))
+    if len(unknown):
+        advice = (
+            f'no row is called "{unknown["named"][0]}"; name a job, or clear the cell if it is done'
+        )
+        before.refuse_rows(unknown["index"], advice)
+    return cells.drop_nulls("predecessor").select("name", "predecessor")
+
+
+def _in_turn(rows: pl.DataFrame, named: pl.DataFrame) -> pl.DataFrame:
+    """Each step follows the one before it, unless cells say how the steps of its order follow."""
+    steps = rows.drop_nulls("order").unique("name", maintain_order=True)
+    within = named.join(steps, "name").join(
+        steps.select(predecessor="name", order="order"), ["predecessor", "order"]
+    )
+    steps = steps.join(within, "order", "anti").with_columns(
+        turn=_RANK.rank("dense").over("order").cast(pl.Int64)
+    )
+    earlier = steps.select("order", turn=pl.col("turn") + 1, predecessor="name")
+    return steps.join(earlier, ["order", "turn"], maintain_order="left").select(
+        "name", "predecessor"
+    )
+
+
+def _refuse_cycle(after: pl.DataFrame, rows: pl.DataFrame, before: Column | None) -> None:
+    if before is None or before.rows is None or after.is_empty():
+        return
+    first = rows.with_row_index().unique("name", keep="first")
+    arcs = after.select(pl.all().replace_strict(first["name"], first["index"].cast(pl.Int64)))
+    try:
+        topological_order(len(rows), arcs.to_numpy())
+    except CircularError as error:
+        told = [f"{rows['name'][row]} (row {before.rows[row]})" for row in error.jobs[:_MOST_NAMED]]
+        circle = " before ".join(
+            [*told, *["…"] * (len(error.jobs) > _MOST_NAMED), rows["name"][error.jobs[0]]]
+        )
+        named = [row for row in error.jobs if before.text[row] is not None]
+        before.refuse_rows(
+            pl.Series(named[:1], dtype=pl.Int64), f"these wait for each other: {circle}"
+        )
 
 
 def _column(role: str, table: Table, headers: Mapping[str, str], reading: Reading) -> Column | None:
