@@ -37,6 +37,7 @@ _ENTRY = np.dtype([(name, np.int64) for name in ("done", "family", "end")] + [("
 def branch_and_bound(
     problem: Problem,
     sequences: Sequences,
+    relaxed: Problem,
     prices: Prices,
     best: Placement,
     least: float,
@@ -45,14 +46,15 @@ def branch_and_bound(
 ) -> bool:
     """Put any schedule that costs under `least` into `best`; true if none is left untried.
 
-    Costs are whole numbers, so a branch must promise a whole unit less.
+    Costs are whole numbers, so a branch must promise a whole unit less. The `prices` are for the
+    `relaxed` problem.
     """
     nodes, jobs, machines = sequences.nodes, len(best.end), len(problem.machines.each)
     until, linked = budget[WORK] + work, len(problem.successors.job) > 0
     pays = np.empty((len(prices.edges), jobs))
     for bucket, edge in enumerate(prices.edges):
         for job in range(jobs):
-            pays[bucket, job] = cheapest(problem, prices, job, edge, budget)[0]
+            pays[bucket, job] = cheapest(relaxed, prices, job, edge, budget)[0]
     levels, closed, depth = np.zeros(jobs + machines + 1, _LEVEL), np.zeros(machines, np.bool_), 0
     seen = np.zeros(min(work // _WORK_AN_ENTRY + 1, _MOST_ENTRIES) | 1, _ENTRY)
     levels[0]["moment"], choices = -FOREVER, len(problem.windows) * (machines if linked else 1)

@@ -1,10 +1,14 @@
 """Passes amounts along the precedences."""
 
-import numpy as np
+from typing import Any
 
-from tardy_core.arranging.problem import Problem, arcs_of
+import numpy as np
+from numpy.typing import NDArray
+
+from tardy_core.arranging.problem import NONE, Problem, arcs_of, work_at
 from tardy_core.arrays import Floats, Ints
 from tardy_core.runtime.jit import kernel
+from tardy_core.shop.machines import FOREVER
 
 
 @kernel
@@ -29,3 +33,36 @@ def _added_up(problem: Problem, work: Floats) -> Floats:
             other = problem.predecessors.job[arc]
             work[job] += work[other] / len(arcs_of(problem.successors, other))
     return work
+
+
+@kernel
+def with_shared_lateness(problem: Problem) -> NDArray[Any]:
+    """The windows, with each job's rate shared among itself and the steps before it that have none.
+
+    A step is due as much earlier as the work after it takes, so it is never later than its job.
+    """
+    windows, jobs = problem.windows.copy(), len(problem.first) - 1
+    owner, due, work = np.full(jobs, NONE), np.full(jobs, -FOREVER), np.zeros(jobs)
+    shortest = np.full(jobs, FOREVER)
+    for job in range(jobs - 1, -1, -1):
+        for own in problem.windows[problem.first[job] : problem.first[job + 1]]:
+            shortest[job] = min(shortest[job], own["duration"])
+            if own["rate"] and own["due"] < FOREVER:
+                due[job], owner[job] = (
+                    max(own["due_moment"], due[job] if owner[job] == job else -FOREVER),
+                    job,
+                )
+        if owner[job] != NONE:
+            work[owner[job]] += shortest[job] + 1
+            for arc in arcs_of(problem.predecessors, job):
+                owner[problem.predecessors.job[arc]] = owner[job]
+                due[problem.predecessors.job[arc]] = due[job] - shortest[job]
+    for index in range(len(windows)):
+        window, job = windows[index], windows[index]["job"]
+        if owner[job] != NONE:
+            rate = problem.windows[problem.first[owner[job]]]["rate"]
+            window["rate"] = rate * ((shortest[job] + 1) / work[owner[job]])
+        if owner[job] not in (NONE, job):
+            window["due_moment"] = due[job]
+            window["due"] = work_at(problem.clocks, max(window["machine"], 0), due[job])
+    return windows

@@ -93,6 +93,6 @@ def complete(instance: Instance, answer: Answer, began: float) -> Result:
     windows = instance.windows
     end = filled.start + windows.duration[filled.window]
     tardy = end > windows.due[filled.window]
-    outcome = answer.lower_bound or 0, perf_counter() - began, answer.backend, answer.timed_out
-    times = filled.start, tardy, filled.window, np.asarray(filled.machine), end
-    return Result(int(instance.weight[tardy].sum()), *outcome, *times)
+    bound, seconds = answer.lower_bound or 0, perf_counter() - began
+    outcome = int(instance.weight[tardy].sum()), bound, seconds, answer.backend, answer.timed_out
+    return Result(*outcome, filled.start, tardy, filled.window, np.asarray(filled.machine), end)

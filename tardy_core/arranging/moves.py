@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tardy_core.arranging.problem import NONE, Problem
+from tardy_core.arranging.problem import NONE, Problem, arcs_of
 from tardy_core.arranging.sequences import Sequences, relocate
 from tardy_core.arrays import Ints
 from tardy_core.model.instance import ANY
@@ -30,6 +30,8 @@ _LATE_JOBS, _DRAWS_FOR_A_LATE_JOB = 0.3, 20
 _EXCHANGES, _PARTNERS, _ROOM = 0.6, 5, 0.75
 """This share of a late job's moves put it on time in place of another. Of so many, that is the
 first with its weight, and this share of its duration."""
+_DRAGS = 0.4
+"""The share of moves that take a job's predecessors or successors along."""
 _DROPS = 0.05
 
 
@@ -102,6 +104,9 @@ def move(problem: Problem, sequences: Sequences, snapshot: Snapshot, random: Ran
         if not nodes[other]["is_head"] and other != job and nodes[other]["before"] != NONE:
             length = _string(problem, sequences, other, strings[sent:], random)
             count += 1 if exchange else length
+    if len(problem.successors.job) and target != NONE and uniform(random) < _DRAGS:
+        _drag(problem, sequences, snapshot, job, nodes[target]["end"], random)
+        count = sent = 1
     for position in range(count):
         job = strings[position]
         if position == sent:
@@ -115,6 +120,35 @@ def move(problem: Problem, sequences: Sequences, snapshot: Snapshot, random: Ran
         relocate(problem, sequences, job, window, target)
         target = target if nodes[job]["before"] == NONE else job
     return True
+
+
+@leaf
+def _drag(
+    problem: Problem, sequences: Sequences, snapshot: Snapshot, job: int, time: int, random: Random
+) -> None:
+    """Take along the steps that are in the way of a job which is to start at another time."""
+    nodes, earlier = sequences.nodes, time < sequences.nodes[job]["end"]
+    arcs = problem.predecessors if earlier else problem.successors
+    for _ in range(_LONGEST_STRING):
+        duration = problem.windows[nodes[job]["window"]]["duration"]
+        if not len(arcs_of(arcs, job)):
+            break
+        job = arcs.job[arcs.first[job] + below(random, len(arcs_of(arcs, job)))]
+        node = nodes[job]
+        own = problem.windows[node["window"]]["duration"]
+        if node["before"] == NONE or (
+            node["end"] <= time if earlier else node["end"] - own >= time + duration
+        ):
+            break
+        time += -own if earlier else duration
+        before = _before(sequences, snapshot, node["machine"], time)
+        before = (
+            snapshot.job[before - 1]
+            if before > snapshot.first[node["machine"]]
+            else len(snapshot.job) + node["machine"]
+        )
+        if nodes[before]["machine"] == node["machine"] and nodes[before]["before"] != NONE:
+            relocate(problem, sequences, job, node["window"], before)
 
 
 @inlined
@@ -166,14 +200,21 @@ def _is_partner(problem: Problem, sequences: Sequences, job: int, other: int) ->
 
 
 @inlined
-def _near(sequences: Sequences, snapshot: Snapshot, machine: int, time: int, random: Random) -> int:
-    """A job on the machine, or its head, at a distance from a time that is mostly short."""
-    first, last = snapshot.first[machine], snapshot.first[machine + 1]
-    low, high = first, last
+def _before(sequences: Sequences, snapshot: Snapshot, machine: int, time: int) -> int:
+    """The position in the snapshot up to which the machine's jobs end before a time."""
+    low, high = snapshot.first[machine], snapshot.first[machine + 1]
     while low < high:
         middle = (low + high) >> 1
         ahead = sequences.nodes[np.uint64(snapshot.job[np.uint64(middle)])]["end"] < time
         low, high = (middle + 1 if ahead else low), (high if ahead else middle)
+    return int(low)
+
+
+@inlined
+def _near(sequences: Sequences, snapshot: Snapshot, machine: int, time: int, random: Random) -> int:
+    """A job on the machine, or its head, at a distance from a time that is mostly short."""
+    first, last = snapshot.first[machine], snapshot.first[machine + 1]
+    low = _before(sequences, snapshot, machine, time)
     share = 2 * uniform(random) - 1
     position = low - 1 + floor(share**3 * (2 + (last - low if share > 0 else low - first)) + 0.5)
     if position < first:

@@ -76,15 +76,20 @@ def arrange(
     return searches[0].best
 
 
+def acceptance_for(work: float, jobs: int) -> float:
+    """The share of worsening moves with which so much annealing can afford to begin."""
+    return float(np.clip(_HOTTEST * work / jobs / _WORK_A_JOB_IF_HOT, _COLDEST, _HOTTEST))
+
+
 def _improve(search: Search, previous: Previous | None, work: float) -> None:
     criteria, share = search.criteria, _MAIN_SHARE
-    heat = _HOTTEST * work / len(search.best.end) / _WORK_A_JOB_IF_HOT
-    acceptance = float(np.clip(heat, _COLDEST, _HOTTEST))
+    acceptance = acceptance_for(work, len(search.best.end))
     _place_late_anew(search)
     search.anneal(VIOLATION, work, acceptance)
     if previous:
         search.floor[criteria[1]] = search.cost[criteria[1]] * (1 + previous.tolerance)
         _repair(search, previous.placement, work)
+        search.floor[criteria[1]] = search.cost[criteria[1]]
     if criteria != list(BY_LATENESS) and search.cost[LATENESS]:
         search.apply_rules(LATENESS)
         search.anneal(LATENESS, work * share, acceptance)

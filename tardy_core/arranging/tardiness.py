@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from tardy_core.arranging import warmup
 from tardy_core.arranging.branch_and_bound import MOST_JOBS, branch_and_bound
+from tardy_core.arranging.inheritance import with_shared_lateness
 from tardy_core.arranging.lagrangian import ROUNDING, Relaxation
+from tardy_core.arranging.phases import acceptance_for
 from tardy_core.arranging.problem import LATENESS, VIOLATION, Placement, Problem
 from tardy_core.arranging.search import Search
 from tardy_core.arranging.sequences import new_sequences
@@ -21,7 +23,8 @@ from tardy_core.runtime.threads import Threads, run_searches
 
 _FIRST_WORK, _GROWTH, _LAST_ROUND = 1_000_000, 3, 0.9
 """A round has so many times the work of the one before, but only this share of the time left."""
-_ACCEPTANCE = 0.15
+_COOLER = 0.2
+"""With no late weight to keep, less heat does than in arranging."""
 _EXACT_FLOATS = 2**50
 
 
@@ -39,7 +42,9 @@ class _Annealing:
 
     def run(self, work: int, budget: Budget) -> None:
         self.search.budget = budget
-        self.search.anneal(LATENESS, work, _ACCEPTANCE)
+        self.search.anneal(
+            LATENESS, work, acceptance_for(work, len(self.search.best.end)) * _COOLER
+        )
 
 
 class _Proof(_Annealing):
@@ -49,7 +54,8 @@ class _Proof(_Annealing):
         super().__init__(search)
         last, machines = int(search.best.end.max()), len(search.problem.machines.each)
         step = float(search.cost[LATENESS] / (last + 1) / machines)
-        self.relaxation, self.bound = Relaxation(search.problem, last, step), 0
+        shared = search.problem._replace(windows=with_shared_lateness(search.problem))
+        self.relaxation, self.bound = Relaxation(shared, last, step), 0
 
     def run(self, work: int, budget: Budget) -> None:
         search, relaxation = self.search, self.relaxation
@@ -63,7 +69,7 @@ class _Proof(_Annealing):
         if provable and self.bound < cost:
             best, sequences = search.timed(search.best)[0], new_sequences(problem)
             finished = branch_and_bound(
-                problem, sequences, relaxation.prices, best, cost, work, budget
+                problem, sequences, relaxation.problem, relaxation.prices, best, cost, work, budget
             )
             search.offer(best)
             self.bound = int(search.cost[LATENESS]) if finished else self.bound
@@ -73,9 +79,16 @@ class _Proof(_Annealing):
 def warm_up() -> None:
     """Get the kernels of the proof ready, as `warmup` does the others."""
     search = warmup.warm_up()
+    with_shared_lateness(search.problem)
     relaxation = Relaxation(search.problem, 1, 1.0)
     relaxation.improve(1.0, 1, search.budget)
-    state = search.problem, new_sequences(search.problem), relaxation.prices, search.best
+    state = (
+        search.problem,
+        new_sequences(search.problem),
+        search.problem,
+        relaxation.prices,
+        search.best,
+    )
     branch_and_bound(*state, 1.0, 1, search.budget)
 
 

@@ -122,8 +122,8 @@ class Annealing:
         if not deadline.passed():
             quick = self._parameters._replace(squeezing=1.0, deep=1.0)  # Easy gains are many here.
             course = quick, (temperature, temperature), int(work * len(own.jobs)), random
-            placements = own.placement, own.placement.copy()
-            anneal(own.problem, targets_of(own.problem), *placements, *course, deadline.budget())
+            targets, best = targets_of(own.problem), own.placement.copy()
+            anneal(own.problem, targets, own.placement, best, *course, deadline.budget())
         return own
 
     def _random(self) -> Random:

@@ -158,13 +158,11 @@ def _restricted(problem: Problem, whole: Placement, jobs: Ints) -> Slice:
     )
     job, other = np.arange(len(jobs)).repeat(np.diff(own)), np.searchsorted(jobs, before)
     job, other = job[jobs[other] == before], other[jobs[other] == before]
-    linked = {
-        "predecessors": arcs_from(len(jobs), job, other),
-        "successors": arcs_from(len(jobs), other, job),
-    }
+    ahead, behind = arcs_from(len(jobs), job, other), arcs_from(len(jobs), other, job)
     window = whole.window[jobs] - problem.first[jobs] + first[:-1]
     placement = Placement(window, whole.machine[jobs], whole.end[jobs], whole.dropped[jobs])
-    return Slice(problem._replace(windows=windows, first=first, **linked), placement, jobs, source)
+    part = problem._replace(windows=windows, first=first, predecessors=ahead, successors=behind)
+    return Slice(part, placement, jobs, source)
 
 
 def _runs(first: Ints, jobs: Ints) -> tuple[Ints, Ints]:

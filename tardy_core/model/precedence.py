@@ -32,4 +32,4 @@ def topological_order(count: int, after: Ints) -> Ints:
         linked = np.fromiter(TopologicalSorter(before).static_order(), np.int64)
     except CycleError as error:
         raise CircularError(error.args[1][:-1]) from None
-    return np.r_[np.delete(np.arange(count), linked), linked]
+    return np.concatenate([np.delete(np.arange(count), linked), linked])

@@ -126,7 +126,7 @@ def _moment(
     sat: cp_model.CpModel, task: Task, time: cp_model.LinearExprT, gap: int
 ) -> cp_model.LinearExprT:
     """A time with the pauses added that lie at least `gap` before it."""
-    moment = time
+    moment = cp_model.LinearExpr.sum([time])
     for pause, length in task.times.pauses:
         if pause + gap <= task.times.release:
             moment += length

@@ -152,15 +152,14 @@ def _with_precedences(
     count, arcs = len(instance), instance.after.tolist()
     needed, wanted = np.full(count, -1), (instance.weight > 0) | instance.required
     due = np.where(wanted[job], due, -1)
-    setups = (
-        instance.setups.reshape(-1, *instance.setups.shape[-2:]) if instance.setups.any() else []
-    )
+    setups = np.array(instance.setups, ndmin=3)[: len(instance.setups) * instance.setups.any()]
     stopped = any(pool.downtime for pool in pools)
     longest = max((_longest_shortcuts(table, stopped).max() for table in setups), default=0)
     if len(instance.pauses) or ((duration > 0) & (duration < longest)).any():
         needed[instance.after[:, 1]] = span
         return windows._replace(due=due), needed
-    rank, own = np.argsort(topological_order(count, instance.after)), [[] for _ in range(count)]
+    rank = np.argsort(topological_order(count, instance.after))
+    own: list[list[int]] = [[] for _ in range(count)]
     for row, each in enumerate(job.tolist()):
         own[each].append(row)
     release, arcs = release.copy(), sorted(arcs, key=lambda arc: rank[arc[0]])

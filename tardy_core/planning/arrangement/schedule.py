@@ -1,6 +1,7 @@
 """Solves the jobs, and chooses the sensible schedule among those that are as good."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from time import perf_counter
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from tardy_core.arranging.problem import LATE_WEIGHT, MOVES, Placement
 from tardy_core.arranging.search import Search
 from tardy_core.arranging.warmup import warm_up
 from tardy_core.arrays import Flags
-from tardy_core.errors import ClashError
+from tardy_core.errors import ClashError, UndecidedError
 from tardy_core.model.instance import MAX_TOTAL_WEIGHT, Instance
 from tardy_core.model.result import Result
 from tardy_core.planning.arrangement.holds import with_deadlines, with_frozen
@@ -25,9 +26,10 @@ from tardy_core.solving import solve
 
 Solver = Callable[[Instance], Result]
 
-NOISE = 0.03
-"""Without a proof, a gain of up to this share moves no job: two searches can differ by as much."""
-_MOST_SECONDS_AGAIN = 1.0
+_NOISE, _IF_UNCHANGED = 0.03, 0.15
+"""Without a proof, a gain of up to this share moves no job, as two searches can differ by as much;
+and of up to the second, if the previous plan has the same jobs and still has their times right."""
+_MOST_SECONDS_AGAIN, _SHARE_FOR_A_START = 1.0, 0.3
 _LEAST_TIE_SECONDS = 0.5
 """The search for the best schedule that changes the fewest outcomes has at least so long."""
 
@@ -76,7 +78,8 @@ def schedule_of(jobs: Jobs, solver: Solver, drop_late: bool, effort: Effort) -> 
         start = _without_pauses(layout, layout.placement(result), effort)
     previous = None
     if jobs.previous is not None:
-        previous = Previous(layout.as_previous(start)[0], 0 if proven else NOISE)
+        held = layout.as_previous(start)[0]
+        previous = Previous(held, 0 if proven else _tolerance(layout, held))
         if proven and criteria == BY_LATE_WEIGHT and not _holds(layout, previous.placement, start):
             start = layout.placement(_with_fewest_changes(layout, result, effort))
             previous = Previous(layout.as_previous(start)[0], 0)
@@ -130,6 +133,13 @@ def _least_lateness(
             effort.report(perf_counter() - began, *standing)
 
     start = layout.placement(result)
+    if len(layout.instance.after):  # Its search packs steps far tighter than rules can.
+        with suppress(UndecidedError):
+            seconds = effort.time_limit * _SHARE_FOR_A_START
+            start = layout.placement(
+                solve(layout.instance, "auto", seconds, effort.seed, effort.threads, initial=result)
+            )
+            deadline = Deadline(effort.time_limit - result.seconds - seconds)
     found = tardiness.least_lateness(
         layout.problem, start, deadline, effort.seed, effort.threads, report
     )
@@ -137,6 +147,15 @@ def _least_lateness(
         result, lower_bound=0, seconds=perf_counter() - began, timed_out=found.timed_out
     )
     return result, found.best, found.bound
+
+
+def _tolerance(layout: Layout, held: Placement) -> float:
+    """The share of an unproven objective that is not worth a move."""
+    timed, before = Search(layout.problem, held, (MOVES,)).best, layout.jobs.previous
+    same_jobs = before is not None and len(before) == layout.previous["tardy"].count() == len(
+        held.end
+    )
+    return _IF_UNCHANGED if same_jobs and (timed.end == held.end)[~held.dropped].all() else _NOISE
 
 
 def _holds(layout: Layout, held: Placement, best: Placement) -> bool:

@@ -42,7 +42,7 @@ class Previous(NamedTuple):
         if header is None:
             raise InputError(f"{table.source} does not name its jobs; {table.listing}")
         names = table.names(header)
-        if step and step.name in given:
+        if step is not None and step.name in given:
             suffix = "/" + table.names(step.name)
             names = pl.select(pl.lit(names).str.strip_suffix(suffix) + suffix).to_series()
             today = pl.DataFrame({"name": todays, "suffix": "/" + step}).unique("name")

@@ -41,7 +41,8 @@ def read_steps(selection: Selection, headers: Mapping[str, str], reading: Readin
     rows = pl.DataFrame({"name": names}).with_columns(
         order=pl.lit(None, pl.String), rank=pl.lit(0.0)
     )
-    after, used = pl.DataFrame(schema={"name": pl.String, "predecessor": pl.String}), {}
+    after = pl.DataFrame(schema={"name": pl.String, "predecessor": pl.String})
+    used: dict[str, str] = {}
     suffix = (
         table.names(step.name).alias(step.name)
         if step and order in (None, headers.get("job"))
@@ -133,8 +134,8 @@ def _ranks(step: Column, order: pl.Series, reading: Reading, has_named: bool) ->
     """Each step's number; or its turn among the rows, if the user has said that this counts."""
     number = step.text.str.extract(r"^\D*(\d+(?:\.\d+)?)(?:e0)?\D*$").cast(pl.Float64)
     rows = pl.DataFrame({"order": order, "step": step.text, "number": number}).with_row_index()
-    unclear = pl.col("number").is_null() | (pl.col("step").n_unique().over("order", "number") > 1)
-    unclear = rows.select(unclear & (pl.len().over("order") > 1)).to_series()
+    shared = pl.col("number").is_null() | (pl.col("step").n_unique().over("order", "number") > 1)
+    unclear = rows.select(shared & (pl.len().over("order") > 1)).to_series()
     if not unclear.any():
         return number.fill_null(0)
     if not (has_named or "step" in reading.columns):
