@@ -184,6 +184,7 @@ def relocate(problem: Problem, sequences: Sequences, job: int, window: int, befo
             other = problem.successors.job[arc]
             _enqueue(sequences, other, nodes[other]["end"])
     node["end"] = time + 1  # Jobs that are put behind it then have their turn after it.
+    node["period"] = period_of(problem.clocks, node["machine"], time + 1)
     if problem.previous_rank[job] != NONE:
         moved = not (dropped or _is_in_order(problem, nodes, job))
         change[MOVES] += int(moved) - int(node["moved"])

@@ -38,7 +38,7 @@ def improved(problem: Problem, start: Placement, seconds: float) -> Placement:
     windows["due"] = np.where(windows["deadline"] < FOREVER, windows["deadline"], windows["due"])
     problem = problem._replace(windows=windows)
     targets = targets_of(problem)
-    on_time = (start.end <= windows["due"][start.window]) & (targets.worth > 0)
+    on_time = (start.end <= windows["due"][start.window]) & (targets.worth > 0) & ~start.dropped
     start = start._replace(dropped=inherited(problem, on_time.astype(float)) == 0)
     search, deadline = Annealing(problem, targets, start, (0, 0)), Deadline(seconds)
     if is_long(problem):
@@ -120,7 +120,7 @@ class Annealing:
         self, temperature: float, work: float, deadline: Deadline, own: Slice, random: Random
     ) -> Slice:
         if not deadline.passed():
-            quick = self._parameters._replace(squeezing=1.0, deep=1.0)  # Easy gains are many here.
+            quick = self._parameters._replace(squeezing=0.97, deep=1.0)  # Easy gains are many here.
             course = quick, (temperature, temperature), int(work * len(own.jobs)), random
             targets, best = targets_of(own.problem), own.placement.copy()
             anneal(own.problem, targets, own.placement, best, *course, deadline.budget())

@@ -16,7 +16,7 @@ from tardy_core.arranging.problem import Placement
 from tardy_core.arrays import Ints
 from tardy_core.backends.cp.method import better_than, cp_shop
 from tardy_core.errors import ClashError, InputError, UndecidedError
-from tardy_core.jobshop.annealing import Annealing, is_long
+from tardy_core.jobshop.annealing import Annealing, improved, is_long
 from tardy_core.jobshop.bound import Bound
 from tardy_core.jobshop.construction import dispatched, nothing
 from tardy_core.jobshop.slices import groups_of, slices_of
@@ -31,6 +31,8 @@ _SECONDS_TO_FINISH_A_JOB, _NO_TIME = 4e-6, 1e-9
 _SHARES_LEFT_OUT = (0, 0.1, 0.2, 0.3, 0.45, 0.6)
 """The first schedule is the best of those without these shares of the least worthwhile targets,
 and of that with the required ones alone."""
+_FIRST_SECONDS_A_JOB, _LONGEST_TRY = 1e-5, 200
+"""The first search for the required jobs; the next ones double, up to so many times it."""
 _FIRST_CYCLES = 5
 """So many cycles or passes come first. Only what they leave open is worth loading CP-SAT for."""
 _BOUND_WORK_A_JOB, _BOUND_SHARE = 100_000, 0.1
@@ -42,11 +44,11 @@ def auto(instance: Instance, options: Options) -> Answer:
     solver = _Solver(instance, options)
     if options.initial is not None:
         solver.follow(options.initial, options.initial_machine)
+    solver.keep_required()
     with ThreadPoolExecutor(options.workers) as pool:
         long = is_long(solver.whole.problem)
         rounds = solver.passes(pool) if long else solver.cycles(pool)
         solver.run(lambda: list(islice(rounds, _FIRST_CYCLES)))
-        solver.keep_required()
         if long:
             solver.run(lambda: list(rounds))
         elif not solver.over:
@@ -58,9 +60,9 @@ def auto(instance: Instance, options: Options) -> Answer:
 def greedy(instance: Instance, options: Options) -> Answer:
     """Insert targets by weight over work, each with its predecessors."""
     solver = _Solver(instance, options)
+    solver.keep_required()
     if not is_long(solver.whole.problem):
         solver.searches[0].cool(solver.deadline.budget(), 1)
-    solver.keep_required()
     return solver.answer()._replace(timed_out=solver.deadline.passed())
 
 
@@ -138,6 +140,9 @@ class _Solver:
     def cycles(self, pool: Executor) -> Iterator[None]:
         """Cool the whole schedule on each thread that is free, again and again."""
         while not self.over:
+            for search in self.searches:
+                if search.value.kept < self.leader.value.kept:
+                    search.follow(self.leader.best.copy())
             searches = self.searches[: max(len(self.searches) - self._proving, 1)]
             list(pool.map(lambda search: search.cool(self.deadline.budget()), searches))
             if self.feasible:
@@ -158,14 +163,20 @@ class _Solver:
             yield
 
     def keep_required(self) -> None:
-        """If the search has not got them all on time, CP-SAT does, or names a clash."""
+        """Search for the required jobs alone. If that fails, CP-SAT does it, or names a clash."""
+        problem, search = self.whole.problem, self.searches[0]
+        windows, seconds = problem.windows.copy(), _FIRST_SECONDS_A_JOB * len(self.instance)
+        windows["weight"], most = 0, min(self.deadline.left() / 3, _LONGEST_TRY * seconds)
+        while not self.feasible and seconds <= most:
+            search.follow(improved(problem._replace(windows=windows), search.best, seconds))
+            seconds *= 2
         if self.feasible or self.deadline.passed():
             return
         self.load_cpsat()
         weightless = self.instance.replace(weight=np.zeros_like(self.instance.weight))
         options = Options(self.deadline.left() or _NO_TIME, self.options.seed, backend="cpsat")
         with suppress(InputError):  # It is too large for that model.
-            self.searches[0].follow(self.whole.placement(cp_shop(weightless, options, False)))
+            search.follow(self.whole.placement(cp_shop(weightless, options, False)))
 
     def load_cpsat(self) -> None:
         """The time that this takes is not counted."""

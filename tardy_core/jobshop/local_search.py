@@ -57,7 +57,7 @@ def anneal(
         threshold, forced, whole = temperature * log(1 - uniform(random)), NONE, True
         squeezes = squeezed < parameters.squeezing * (before - began)
         if squeezes:
-            target = late_target(graph, chosen, random)
+            target = late_target(problem, graph, chosen, random)
             stake = Stake(
                 target, targets.worth[target] - threshold, found.weight - value.weight - threshold
             )

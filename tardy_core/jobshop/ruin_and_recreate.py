@@ -34,11 +34,13 @@ _KEY_STEPS = 2.0**40
 
 
 @leaf
-def late_target(graph: Graph, chosen: Ints, random: Random) -> int:
-    """One of the `chosen` targets that does not run; or any, if all do."""
+def late_target(problem: Problem, graph: Graph, chosen: Ints, random: Random) -> int:
+    """One of the `chosen` targets that does not run, a required one first; or any, if all do."""
     found, count = chosen[below(random, len(chosen))], 0
     for job in chosen:
         if graph.nodes[job]["window"] == NONE:
+            if problem.windows[problem.first[job]]["deadline"] < FOREVER and below(random, 2):
+                return int(job)
             count += 1
             found = found if below(random, count) else job
     return int(found)
@@ -58,7 +60,7 @@ def ruin(
     nodes, jobs = graph.nodes, jobs_in(graph)
     seed = chosen[below(random, len(chosen))]
     if uniform(random) < parameters.forced:
-        seed = late_target(graph, chosen, random)
+        seed = late_target(problem, graph, chosen, random)
     job, forced, share = seed, seed if nodes[seed]["window"] == NONE else NONE, uniform(random)
     time = nodes[seed]["end"]
     for _ in range(1 + int(uniform(random) * parameters.most_removed)):

@@ -48,6 +48,9 @@ def slices_of(
     cuts = np.sort(end[runs])[rng.integers(size // 2, size) :: size]
     part = np.where(whole.dropped, _FIXED, np.searchsorted(cuts, end))
     late = rng.permutation(np.flatnonzero(whole.dropped & (targets.worth > 0)))
+    late = late[
+        np.argsort(problem.windows["deadline"][problem.first[late]] == FOREVER, kind="stable")
+    ]
     late = late[np.sort(np.unique(groups[late], return_index=True)[1])]
     span, share = targets.latest[late] - targets.earliest[late], np.sqrt(rng.random(len(late)))
     aim = _moments(

@@ -127,3 +127,79 @@ def test_the_example_keeps_its_routes_with_every_option(options):
     assert len(plan.why) == plan.rows["tardy"].sum() > 0
     ovens = plan.rows.filter("uninterrupted")
     assert (ovens["end"] - ovens["start"] == ovens["duration"]).all()
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (
+            "Order,Operation,p,d\n1,Saw 40mm,2,9\n1,Drill 8mm,2,9\n",
+            "steps need numbers of their own",
+        ),
+        (
+            "Order,Step,p,d\nX,10,3,5\n,20,2,\n",
+            "row 3: Order is empty; a row with a Step needs one",
+        ),
+        ("Order,Step,p,d,After\nX,1,3,4,\nX,2,5,4,1\nX,3,1,4,1\n", "ends in several steps at once"),
+        ("ID,Task Name,p,d,Predecessors\n1,a,1,9,\n2,b,1,9,1\n", 'give --column "job=ID"'),
+    ],
+)
+def test_a_routing_that_is_unclear_is_refused(table, message):
+    with pytest.raises(InputError, match=message):
+        plan_of(table)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "id,p,d,predecessor\n1,3,9,\n2,1,4,1.0\n",
+        "ID,p,d,Predecessors\n1,3,9,\n2,1,4,1FS\n",
+        "Order,Sequence,Operation,p,d\n1,0,0010,3,4\n1,0,0020,1,4\n",
+        "Order,Step,p,d\n1,Op 5,3,4\n1,Op 10,1,4\n",
+        "Order,Step,p,d,After\n1,2,3,4,\n1,1,1,4,2\n",
+    ],
+)
+def test_the_second_row_follows_the_first_however_that_is_written(table):
+    assert list(runs(plan_of(table)).values()) == [("0", "3"), ("3", "4")]
+
+
+def test_parallel_steps_join_in_a_last_one():
+    table = "Order,Step,Machine,p,d,Previous Operation No.\nX,10,A,3,5,\nX,20,B,4,5,\n"
+    table += "X,30,A,0,5,10|20\n"
+    assert (runs(plan_of(table))["X/30"], plan_of(table).objective) == (("4", "4"), 0)
+    assert plan_of(table.replace("B,4", "B,6")).objective == 1
+
+
+def test_each_machine_of_a_last_step_keeps_its_own_due_date():
+    table = "Order,Step,Machine,p,d\nX,10,A,3,\nX,20,B,1,2\nX,20,C,5,6\n"
+    assert plan_of(table, alternatives=True).objective == 1
+
+
+def test_a_job_with_no_due_date_is_not_dropped_with_its_successor():
+    plan = make_plan(jobs_of("job,p,d,after\na,3,,\nb,1,2,a\n"), drop_late=True)
+    assert runs(plan) == {"a": ("0", "3"), "b": (None, None)}
+
+
+def test_insisting_on_a_step_is_insisting_on_its_order():
+    plan = plan_of("Order,Step,Machine,p,d,w\nX,1,A,3,4,1\nX,2,B,1,4,1\nY,1,A,3,4,2\nY,2,C,1,4,2\n")
+    assert (insist(plan, "X/1").cost, insist(plan, "X").bottleneck) == (1, ("A",))
+
+
+def test_a_release_on_a_later_step_is_named_as_the_cause():
+    plan = explain(plan_of("Order,Step,p,d,r\nX,1,1,9,0\nX,2,2,9,8\nY,1,4,3,0\n"))
+    assert [reason.split(";")[0].split(".")[0] for reason in report.reasons(plan)["reason"]] == [
+        "its steps take 2 in a row, too long from 8 to 9",
+        "it takes 4, but its window from 0 to 3 has 3",
+    ]
+
+
+def test_no_step_is_put_ahead_of_its_predecessor_where_hours_differ():
+    table = (
+        "Job,Hours,Due,Weight,Machine,Predecessor,Family,Release\nC,6,,,L3,,Y,\nB,3,,,L1,C,Y,\n"
+        "D,7,2027-03-09 04:00,,L1,,Z,2027-03-08 08:00\nE,6,2027-03-08 07:00,7,,D,Y,\n"
+        "A,1,2027-03-08 08:00,7,L3,B,Y,\n"
+    )
+    down = upload("start,end,machine\n2027-03-08 17:00,2027-03-08 19:00,L1\n")
+    shop = {"calendar": "L1=06:00-14:00; L2=06:00-14:00", "machines": "L1,L2,L3", "downtime": down}
+    times = runs(plan_of(table, start="2027-03-08 06:00", changeovers="1h", **shop))
+    assert times["D"][1] <= times["E"][0]

@@ -72,7 +72,8 @@ class Layout:
             self.instance.after.T,
         )
         dated = self.windows["due"].head(count).is_not_null().to_numpy()
-        optional = (dated | np.isin(np.arange(count), before)) & ~self.instance.required
+        is_step = self.windows["order"].head(count).is_not_null().to_numpy()
+        optional = (dated | (is_step & np.isin(np.arange(count), before))) & ~self.instance.required
         problem = Problem(
             windows,
             first,

@@ -6,7 +6,7 @@ import polars as pl
 
 from tardy_core.model.options import DEFAULT_TIME_LIMIT
 from tardy_core.planning.explanations.reasons import TOO_SHORT, find_reasons, in_words
-from tardy_core.planning.explanations.routes import route_reasons
+from tardy_core.planning.explanations.routes import by_route, route_reasons
 from tardy_core.planning.jobs import Jobs
 from tardy_core.planning.plan import PINNED_LATE, Plan
 
@@ -27,12 +27,12 @@ def explain(plan: Plan, time_limit: float = DEFAULT_TIME_LIMIT) -> Plan:
         machine=result.machine[jobs.held_late["job"]],
         cause=pl.when("overdue").then(pl.lit(TOO_SHORT)).otherwise(pl.lit(PINNED_LATE)),
     )
-    routed = len(jobs.instance.after) > 0
-    found = find_reasons(jobs, result, plan.missed & (not routed), time_limit)
+    routed = by_route(plan)
+    found = find_reasons(jobs, result, plan.missed & ~routed, time_limit)
     reasons = pl.concat([found, held], how="diagonal")
     late = plan.rows.filter("tardy").select("job", promise="end")
     by_job = _by_job(jobs, in_words(jobs, reasons))
-    if routed:
+    if routed.any():
         by_job = pl.concat([route_reasons(plan), by_job], how="diagonal_relaxed")
     return replace(plan, why=late.join(by_job, "job", maintain_order="left"))
 

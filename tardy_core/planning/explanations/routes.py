@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tardy_core.arrays import Ints
+from tardy_core.arrays import Flags, Ints
 from tardy_core.planning.clashes import display_names
 from tardy_core.planning.plan import IMPOSSIBLE, OVERDUE, Plan
 
@@ -20,28 +20,40 @@ _TOO_LONG = (
     "its steps take {work} in a row, too long from {since} to {by}; "
     "the longest is {step}, on {machine}"
 )
-_PAST = (
-    "it is due by {by}, which has passed; its longest wait is that of {step}, {wait} for {machine}"
-)
+_PAST = "it is due by {by}, which has passed"
+_DUE_FIRST = "it is due by {by}, but {step} cannot start before {since}"
+_NO_WAIT = "no step waits for a machine, but on those that they have they take {work} from {since}"
+
+
+def by_route(plan: Plan) -> Flags:
+    """Which late jobs are explained here: with precedences, all but those that fail alone."""
+    after = plan.jobs.instance.after
+    alone = plan.rows["outcome"].is_in([IMPOSSIBLE, OVERDUE]) & ~plan.rows["job"].cast(
+        pl.Int64
+    ).is_in(pl.Series(after[:, 0]).implode())
+    return plan.missed & ~alone.to_numpy() & bool(len(after))
 
 
 def hold_ups(plan: Plan) -> pl.DataFrame:
     """For each late `job`: the `step` on its way that waits longest, and that step's `machine`.
 
-    Its way leads back through the predecessors that end last. The step is `ready` at one moment and
+    Its way leads back through the predecessors that end last, as far as a release or a pin.
+    The step is `ready` at one moment and
     starts at another; `work` is that of the whole way, which is released at `since`. For a job that
     is dropped or impossible, the step is the one that takes longest, or adds most to a machine's
     load.
     """
     jobs, result = plan.jobs, plan.result
     rows = jobs.timed(result.window, result.machine, result.start)
-    release, start, end, duration = rows["release", "start", "end", "duration"].to_numpy().T
+    times = rows.select(pl.coalesce("pin", "release"), "start", "end", "duration")
+    release, start, end, duration = times.to_numpy().T
     job, before = jobs.instance.after[np.argsort(end[jobs.instance.after[:, 1]], kind="stable")].T
     last, ready = np.full(len(rows), -1), release.copy()
     last[job] = before
     np.maximum.at(ready, job, end[before])
+    last[ready == release] = -1
     wait = (result.start - jobs.working.elapsed(ready, result.machine)).clip(0)
-    late = np.flatnonzero(plan.missed)
+    late = np.flatnonzero(by_route(plan))
     outcome, load = plan.rows["outcome"].to_numpy()[late], np.bincount(result.machine, duration)
     by_length = (outcome == IMPOSSIBLE) | plan.dropped[late]
     length = duration * np.where(plan.dropped, load[result.machine], 1)
@@ -61,14 +73,14 @@ def hold_ups(plan: Plan) -> pl.DataFrame:
             work[going] + duration[other],
             release[other],
         )
-    times = {
+    found = {
         "ready": ready[step],
         "start": start[step],
         "wait": wait[step],
         "work": work,
         "since": since,
     }
-    return pl.DataFrame({"job": late, "step": step, "machine": result.machine[step], **times})
+    return pl.DataFrame({"job": late, "step": step, "machine": result.machine[step], **found})
 
 
 def route_reasons(plan: Plan) -> pl.DataFrame:
@@ -98,9 +110,13 @@ def route_reasons(plan: Plan) -> pl.DataFrame:
     competitors = pl.col("competitors").list
     others = pl.when(competitors.len() > _NAMED).then(pl.lit(" and others")).otherwise(pl.lit(""))
     sentence = pl.coalesce(
+        pl.when(late["outcome"] == IMPOSSIBLE, found["since"] >= late["due"]).then(
+            pl.format(_DUE_FIRST)
+        ),
         pl.when(late["outcome"] == IMPOSSIBLE).then(pl.format(_TOO_LONG)),
         pl.when(late["start"].is_null()).then(pl.format(_DROPPED)),
         pl.when(late["outcome"] == OVERDUE).then(pl.format(_PAST)),
+        pl.when(found["wait"] == 0).then(pl.format(_NO_WAIT)),
         pl.when(competitors.len() > 0).then(pl.format(_WAITS)),
         pl.format(_CLOSED),
     )

@@ -11,6 +11,7 @@ from tardy_core.errors import ClashError
 from tardy_core.model.options import DEFAULT_TIME_LIMIT
 from tardy_core.planning.arrangement.schedule import Solver
 from tardy_core.planning.explanations.explain import explain
+from tardy_core.planning.explanations.routes import hold_ups
 from tardy_core.planning.jobs import Jobs
 from tardy_core.planning.plan import Insistence, Plan, make_plan
 from tardy_core.planning.values.orders import find_names
@@ -33,9 +34,13 @@ def insist(plan: Plan, name: str, solver: Solver = solve) -> Insistence:
 
 def insist_with(plan: Plan, name: str, planner: Callable[[Jobs], Plan]) -> Insistence:
     """`insist`, with the `planner` that made the plan."""
-    jobs, last = plan.jobs, plan.rows.drop_nulls(["order", "due"]).unique("order")
-    names = find_names(pl.concat([jobs.names, last["order"]]), [name]).replace(
-        last["order"], last["name"]
+    jobs, last = plan.jobs, plan.rows.drop_nulls(["order", "due"]).select("order", dated="name")
+    steps = plan.rows.join(last, "order")
+    known = pl.concat([last.rename({"order": "name"}), steps["name", "dated"]]).unique(
+        "name", keep="last"
+    )
+    names = find_names(pl.concat([jobs.names, known["name"]]), [name]).replace(
+        known["name"], known["dated"]
     )
     name, chosen = names[0], pl.col("name") == names[0]
     if not plan.rows.filter(chosen)["tardy"].item():
@@ -56,6 +61,13 @@ def insist_with(plan: Plan, name: str, planner: Callable[[Jobs], Plan]) -> Insis
     if len(jobs.machines) == 1:
         return found
     losing = pl.Series(plan.result.machine[changed.filter("tardy")["job"]]).unique().sort()
+    if len(jobs.instance.after):
+        losing = (
+            hold_ups(other)
+            .join(changed.select(pl.col("job").cast(pl.Int64)), "job")["machine"]
+            .unique()
+            .sort()
+        )
     machine = _machine_of(other, chosen)
     return replace(found, machine=machine, bottleneck=tuple(jobs.machines.named(losing)))
 

@@ -130,7 +130,7 @@ OF_JOBS = {
     "|continuous|onego|nonstop|non(preempt|interrupt).*|(mustnot|cannot|donot)(pause|split)"
     f"|ohne(pause|unterbrechung)|amstück|{INTERRUPTIBLE}",
     "predecessor": f"(predecessor|prerequisite)s?{_NUMBER}?|preds?|dependson|dependenc(y|ies)"
-    "|blocked|after|follows|vorgänger",
+    f"|blocked|after|follows|vorgänger|previous(operation|op|step){_NUMBER}?",
     "step": f"(step|operation|op|oper|routingstep){_NUMBER}|operact|operationactivity|vorgang"
     "|vorgangs(nummer|nr)|arbeitsgang step|stage|operation|op|oper|activity"
     "|(op|operation)?seq(uence)?",

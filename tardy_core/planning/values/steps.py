@@ -16,11 +16,14 @@ from tardy_core.planning.values.weights import yes_or_no
 
 _UNORDERED = "or --column predecessor= if they may run in any order"
 _NAME, _ORDER, _RANK = pl.col("name"), pl.col("order"), pl.col("rank")
+_NUMBER = r"(\d+(?:\.\d+)?)(?:e0)?"
 _MOST_NAMED = 10
 
 
 class Steps(NamedTuple):
     """For each of the `rows` its `name`; and if it is a step, its `order` and `rank` in that.
+
+    An order has one `final` step, and is `in_turn` if each step follows just the one before it.
 
     `after` has the `name` of each job that waits, and its `predecessor`'s. `headers` are those that
     say so, and `step` has each row's step under its header, if that could be part of its name.
@@ -35,11 +38,15 @@ class Steps(NamedTuple):
 def read_steps(selection: Selection, headers: Mapping[str, str], reading: Reading) -> Steps:
     """The rows' names and precedences. Steps that share an order's name are 4711/10 and 4711/20."""
     table, names = selection.table, selection.names
-    step, before = (_column(role, table, headers, reading) for role in ("step", "predecessor"))
-    order = _order(selection, headers, step, reading)
+    before = next(iter(_columns("predecessor", table, headers, reading)), None)
+    found = [
+        (_order(selection, headers, each, reading), each)
+        for each in _columns("step", table, headers, reading) or [None]
+    ]
+    order, step = next((each for each in found if each[0]), found[0])
     ordered = reading.columns.get("predecessor") != ""
     rows = pl.DataFrame({"name": names}).with_columns(
-        order=pl.lit(None, pl.String), rank=pl.lit(0.0)
+        order=pl.lit(None, pl.String), rank=pl.lit(0.0), final=False, in_turn=False
     )
     after = pl.DataFrame(schema={"name": pl.String, "predecessor": pl.String})
     used: dict[str, str] = {}
@@ -76,6 +83,8 @@ def read_steps(selection: Selection, headers: Mapping[str, str], reading: Readin
         after, used = _named(before, rows, selection), used | {"predecessor": before.name}
     after = pl.concat([after, _in_turn(rows, after)]).unique(maintain_order=True)
     _refuse_cycle(after, rows, before)
+    if order and step:
+        rows = _with_final_steps(rows, after, step)
     return Steps(rows, after, used, suffix)
 
 
@@ -85,16 +94,22 @@ def on_last_steps(rows: pl.DataFrame) -> pl.DataFrame:
     That is the last that takes time. It keeps what it has, or else takes the most that a step has.
     """
     if not rows["order"].count():
-        return rows
+        return rows.drop("final", "in_turn")
     takes_time = (pl.col("duration") > 0).any().over("name")
+    last_timed = pl.coalesce(_RANK.filter("timed").max(), _RANK.max()).over("order") == _RANK
     rows = rows.with_columns(timed=takes_time).with_columns(
-        last=pl.coalesce(_RANK.filter("timed").max(), _RANK.max()).over("order") == _RANK,
-        final=_RANK.max().over("order") == _RANK,
+        last=pl.when("in_turn").then(last_timed).otherwise("final")
     )
 
     def of_order(name: str) -> pl.Expr:
         own = pl.coalesce(pl.col(name).filter("final").max(), pl.col(name).max()).over("order")
-        return pl.when(_ORDER.is_null()).then(name).when("last").then(own).alias(name)
+        return (
+            pl.when(_ORDER.is_null())
+            .then(name)
+            .when("last")
+            .then(pl.coalesce(pl.when("final").then(name), own))
+            .alias(name)
+        )
 
     required = (
         pl.when(_ORDER.is_null())
@@ -102,7 +117,7 @@ def on_last_steps(rows: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.col("required").any().over("order") & "last")
     )
     return rows.with_columns(of_order("due"), of_order("weight"), required=required).drop(
-        "timed", "last", "final"
+        "timed", "last", "final", "in_turn"
     )
 
 
@@ -125,6 +140,16 @@ def _order(
             )
             for each in tables
         )
+        if (
+            step
+            and pairs["order"].count()
+            and re.fullmatch(ORDER, key(header))
+            and step.text.n_unique() > 1
+        ):
+            own = table.column(header)
+            own.refuse(
+                own.text.is_null() & step.text.is_not_null(), f"a row with a {step.name} needs one"
+            )
         if pairs.drop_nulls("order").unique()["order"].is_duplicated().any():
             return header
     return None
@@ -132,7 +157,11 @@ def _order(
 
 def _ranks(step: Column, order: pl.Series, reading: Reading, has_named: bool) -> pl.Series:
     """Each step's number; or its turn among the rows, if the user has said that this counts."""
-    number = step.text.str.extract(r"^\D*(\d+(?:\.\d+)?)(?:e0)?\D*$").cast(pl.Float64)
+    alike = step.text.str.replace_all(_NUMBER, "").drop_nulls().n_unique() <= 1  # As in "Op 10".
+    number = step.text.str.extract(
+        rf"^\D*{_NUMBER}\D*$" if alike else rf"^{_NUMBER}(?:[ .:-]\D*)?$"
+    )
+    number = number.cast(pl.Float64)
     rows = pl.DataFrame({"order": order, "step": step.text, "number": number}).with_row_index()
     shared = pl.col("number").is_null() | (pl.col("step").n_unique().over("order", "number") > 1)
     unclear = rows.select(shared & (pl.len().over("order") > 1)).to_series()
@@ -158,7 +187,13 @@ def _named(before: Column, rows: pl.DataFrame, selection: Selection) -> pl.DataF
     parts = whole.str.replace_all(r"\s*[,;|\n]\s*", ";").str.split(";")
     flag = yes_or_no(before).is_not_null() & ~whole.str.contains(r"^\d") & ~whole.is_in(names)
     cells = rows.with_row_index().with_columns(named=listed.otherwise(parts)).filter(~flag)
-    cells = cells.explode("named").filter(pl.col("named") != "")
+    named = pl.col("named")
+    plain = named.str.replace(r"^(\d+)(?:\.0+|(?i: ?FS))$", "$1")  # From pandas, or MS Project.
+    cells = (
+        cells.explode("named")
+        .filter(named != "")
+        .with_columns(named=pl.when(named.is_in(names)).then(named).otherwise(plain))
+    )
     steps = rows.drop_nulls("order").unique("name", maintain_order=True)
     by_number = steps.select("order", number="rank", step="name").unique(
         ["order", "number"], keep="first"
@@ -172,22 +207,21 @@ def _named(before: Column, rows: pl.DataFrame, selection: Selection) -> pl.DataF
     cells = cells.join(by_number, ["order", "number"], "left", maintain_order="left").join(
         last, "named", "left", maintain_order="left"
     )
-    named = pl.col("named")
     cells = cells.with_columns(
         predecessor=pl.coalesce(pl.when(named.is_in(names)).then(named), "step", "last")
     )
-    earlier = _ORDER.is_not_null() & (pl.col("number") < _RANK.min().over("order"))
+    earlier = _ORDER.is_not_null() & (pl.col("number") < _RANK)
     done_step = named.str.replace(r"/[^/]*$", "").is_in(selection.absent.implode())
-    met = (
-        named.is_in(selection.absent.implode())
-        | done_step
-        | (earlier & (len(selection.absent) > 0))
-    )
+    met = named.is_in(selection.absent.implode()) | done_step | earlier
     unknown = cells.filter(pl.col("predecessor").is_null(), ~met.fill_null(False))
     if len(unknown):
         advice = (
             f'no row is called "{unknown["named"][0]}"; name a job, or clear the cell if it is done'
         )
+        table = selection.table
+        for header in JOBS.fitting("job", table.cells.columns):
+            if unknown["named"].is_in(table.names(header).implode()).all():
+                advice = f'give --column "job={header}" if that is what it names'
         before.refuse_rows(unknown["index"], advice)
     return cells.drop_nulls("predecessor").select("name", "predecessor")
 
@@ -205,6 +239,29 @@ def _in_turn(rows: pl.DataFrame, named: pl.DataFrame) -> pl.DataFrame:
     return steps.join(earlier, ["order", "turn"], maintain_order="left").select(
         "name", "predecessor"
     )
+
+
+def _with_final_steps(rows: pl.DataFrame, after: pl.DataFrame, step: Column) -> pl.DataFrame:
+    """An order is done when its final step is, so it must have just one."""
+    steps = rows.select("name", "order", "rank").unique("name")
+    within = after.join(steps, "name").join(
+        steps.rename({"name": "predecessor"}), ["predecessor", "order"]
+    )
+    odd = within.filter(
+        (pl.col("rank_right") >= _RANK)
+        | _NAME.is_duplicated()
+        | pl.col("predecessor").is_duplicated()
+    )
+    rows = rows.with_columns(
+        final=~_NAME.is_in(within["predecessor"].implode()),
+        in_turn=~_ORDER.is_in(odd["order"].implode()),
+    )
+    several = pl.col("final") & (_NAME.filter("final").n_unique().over("order") > 1)
+    step.refuse(
+        rows.select(several).to_series(),
+        "its order ends in several steps at once; add one that follows them, even of no time",
+    )
+    return rows
 
 
 def _refuse_cycle(after: pl.DataFrame, rows: pl.DataFrame, before: Column | None) -> None:
@@ -225,8 +282,10 @@ def _refuse_cycle(after: pl.DataFrame, rows: pl.DataFrame, before: Column | None
         )
 
 
-def _column(role: str, table: Table, headers: Mapping[str, str], reading: Reading) -> Column | None:
+def _columns(role: str, table: Table, headers: Mapping[str, str], reading: Reading) -> list[Column]:
+    """The columns that could have the role, the likeliest first."""
     if role in reading.columns:
-        return table.column(headers[role]).optional() if role in headers else None
-    likeliest = JOBS.likeliest(role, free_headers(table, headers))
-    return table.column(likeliest[0]).optional() if likeliest else None
+        return [table.column(headers[role]).optional()] if role in headers else []
+    fitting = JOBS.fitting(role, free_headers(table, headers))
+    likeliest = dict.fromkeys([*JOBS.likeliest(role, fitting), *fitting])
+    return [table.column(header).optional() for header in likeliest]
