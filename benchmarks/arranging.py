@@ -14,7 +14,7 @@ from tardy_core import Instance, Result, solve
 from tardy_core.planning import Jobs, Plan, Reading, Upload, make_plan, read_jobs
 from tardy_core.planning.output.files import encode
 
-SEED, LOAD, FAMILIES = 51_517, 1.3, 4
+SEED, LOAD, FAMILIES = 83_077, 1.3, 4
 SHOPS = {"1 machine": (1, False), "3 machines": (3, False), "2 with set-ups": (2, True)}
 
 

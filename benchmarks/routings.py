@@ -16,7 +16,7 @@ from benchmarks.peers import SOLVERS, WORKERS
 from benchmarks.shops import of_windows
 from tardy_core import InputError, Instance, Result, check, solve
 
-SEED, LOADS, PEER_TIMES = 77_003, (1.0, 1.2, 1.4), 10
+SEED, LOADS, PEER_TIMES = 61_211, (1.0, 1.2, 1.4), 10
 
 
 def routed(orders: int, case: int, seed: int = SEED) -> Instance:

@@ -12,6 +12,7 @@ from tardy_core.jobshop.graph import (
     graph_of,
     latest_before,
     link,
+    moment,
     ready_time,
     store,
     unlink,
@@ -58,7 +59,10 @@ def _append(problem: Problem, chosen: Ints, placement: Placement) -> None:
                     end = ready_time(problem, nodes, job, machine, window["release"])
                     if window["duration"]:
                         before, end = _first_gap(problem, nodes, window, before, end)
-                    cost = job == target and end > window["due"], end + window["duration"]
+                    cost = (
+                        job == target and end > window["due"],
+                        moment(problem, machine, end) + window["duration"],
+                    )
                     if cost < least:
                         least, best = cost, (index, before, end)
             link(problem, nodes, job, best[0], best[1])

@@ -144,6 +144,14 @@ def end_behind(problem: Problem, machine: int, family: int, free: int, job: Any,
 
 
 @inlined
+def moment(problem: Problem, machine: int, end: int) -> int:
+    """An end in a time that all machines share."""
+    if problem.clocks.differ:
+        return moment_of(problem.clocks, period_of(problem.clocks, machine, end), end)
+    return end
+
+
+@inlined
 def _is_plain(problem: Problem) -> bool:
     return problem.machines.setups.shape[1] == 1 and not len(problem.machines.stop_start)
 

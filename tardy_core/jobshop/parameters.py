@@ -9,15 +9,15 @@ class Parameters(NamedTuple):
     hot: float = 0.25
     cold: float = 0.08
     """The temperatures at which a cycle begins and ends."""
-    time_price: float = 0.3
+    time_price: float = 0.7
     """What the machine time of a mean target costs in the annealing."""
     squeezing: float = 0.9
     """The share of the work for steps that force a target in; the others ruin and recreate."""
-    patience: float = 4.0
+    patience: float = 2.0
     """Tabu search ends after so many steps without gain, divided by the lateness that is left."""
-    deep: float = 6.0
+    deep: float = 12.0
     """It has so many times the patience if success would beat the best schedule."""
-    tenure: float = 8.0
+    tenure: float = 5.0
     """A move is not taken back for between so many steps and twice as many."""
     lateness_price: float = 4.0
     """How much the lateness that an ejection leaves counts against it."""

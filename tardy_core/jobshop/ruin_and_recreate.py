@@ -16,6 +16,7 @@ from tardy_core.jobshop.graph import (
     latest_before,
     link,
     max_lateness,
+    moment,
     ready_time,
     retime,
     unlink,
@@ -244,7 +245,11 @@ def _insert(
                         ),
                     ):
                         delay = max(end - following["end"] + following["duration"], 0)
-                        cost = end + prices[0] * delay + prices[1] * (pause + window["duration"])
+                        cost = (
+                            moment(problem, machine, end)
+                            + prices[0] * delay
+                            + prices[1] * (pause + window["duration"])
+                        )
                         if cost < least:
                             least, best = cost, (index, before, end)
                 before = ahead["after"]

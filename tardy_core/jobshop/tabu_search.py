@@ -82,6 +82,8 @@ def repair(
         if idle * (least / problem.mean_duration + _NEAR) > patience:
             break
         move = Move(np.inf, NONE, NONE, NONE)
+        if problem.clocks.differ or len(problem.machines.stop_start):
+            lateness = 1  # A path is not equally late all along, so all that are late count.
         for job in range(jobs_in(graph)):
             node = nodes[np.uint64(job)]
             if node["window"] != NONE and node["end"] - node["latest"] >= lateness:

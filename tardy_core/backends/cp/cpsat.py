@@ -14,6 +14,7 @@ from tardy_core.runtime.interrupts import interruptible
 
 PORTFOLIO = 8
 """With fewer workers CP-SAT drops the searches that prove bounds, so it wants 8 on any machine."""
+_EARLY = 0.2
 _CUTS = 20
 """So many overloaded periods are stated for each resource, when a solution is to be beaten."""
 
@@ -70,7 +71,7 @@ def _translate(model: IntervalModel) -> tuple[cp_model.CpModel, list[Task]]:
     tasks = [found[row] for row in range(len(found))]
     for resource in model.resources:
         _add_resource(sat, resource, own := [tasks[row] for row in resource.intervals])
-        if model.most is not None and own:
+        if model.most is not None and own and _starts_together(model):
             _add_energy_cuts(sat, resource, own)
     losses, followers = [], Counter(each for job in model.jobs for each in job.predecessors)
     for job, step in zip(model.jobs, steps, strict=True):
@@ -165,6 +166,13 @@ def _add_resource(sat: cp_model.CpModel, resource: Resource, tasks: list[Task]) 
     if resource.setups is not None:
         work += _add_sequence(sat, resource, resource.setups, tasks)
     sat.add_no_overlap(work + stops)
+
+
+def _starts_together(model: IntervalModel) -> bool:
+    """Whether all is released early on. Only then do cuts save more time than their LP takes."""
+    first = (model.intervals[job.intervals[0]] for job in model.jobs if not job.predecessors)
+    last = max(times.latest_end for times in model.intervals)
+    return max((times.release for times in first), default=0) <= _EARLY * last
 
 
 def _add_energy_cuts(sat: cp_model.CpModel, resource: Resource, tasks: list[Task]) -> None:

@@ -31,7 +31,7 @@ def by_route(plan: Plan) -> Flags:
     alone = plan.rows["outcome"].is_in([IMPOSSIBLE, OVERDUE]) & ~plan.rows["job"].cast(
         pl.Int64
     ).is_in(pl.Series(after[:, 0]).implode())
-    return plan.missed & ~alone.to_numpy() & bool(len(after))
+    return (pl.Series(plan.missed) & ~alone & bool(len(after))).to_numpy()
 
 
 def hold_ups(plan: Plan) -> pl.DataFrame:

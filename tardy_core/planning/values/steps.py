@@ -39,10 +39,8 @@ def read_steps(selection: Selection, headers: Mapping[str, str], reading: Readin
     """The rows' names and precedences. Steps that share an order's name are 4711/10 and 4711/20."""
     table, names = selection.table, selection.names
     before = next(iter(_columns("predecessor", table, headers, reading)), None)
-    found = [
-        (_order(selection, headers, each, reading), each)
-        for each in _columns("step", table, headers, reading) or [None]
-    ]
+    candidates: list[Column | None] = [*_columns("step", table, headers, reading)] or [None]
+    found = [(_order(selection, headers, each, reading), each) for each in candidates]
     order, step = next((each for each in found if each[0]), found[0])
     ordered = reading.columns.get("predecessor") != ""
     rows = pl.DataFrame({"name": names}).with_columns(
