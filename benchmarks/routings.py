@@ -1,6 +1,6 @@
 """Orders with several steps: the solver beside CP-SAT and PyJobShop, with every schedule checked.
 
-    python -m benchmarks.routings [--orders 12 30 200 2000] [--cases 6] [--seconds 2]
+    python -m benchmarks.routings [--orders 12 30 200 2000] [--cases 6] [--seconds 2] [--seed N]
 
 The peers get ten times as long, and 8 workers.
 """
@@ -89,12 +89,13 @@ def main() -> None:
     parser.add_argument("--orders", type=int, nargs="+", default=[12, 30, 200, 2000])
     parser.add_argument("--cases", type=int, default=6)
     parser.add_argument("--seconds", type=float, default=2)
+    parser.add_argument("--seed", type=int, default=SEED)
     options = parser.parse_args()
     solve(routed(12, 0, 0), time_limit=0.5)
     print("| orders | case | weight | Tardy | bound | s | CP-SAT | s | PyJobShop | s |")
     for orders in options.orders:
         for case in range(options.cases):
-            ours = checked(solve, instance := routed(orders, case), options.seconds)
+            ours = checked(solve, instance := routed(orders, case, options.seed), options.seconds)
             cells = [
                 orders,
                 case,

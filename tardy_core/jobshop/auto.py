@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from itertools import islice
@@ -33,6 +34,7 @@ _SHARES_LEFT_OUT = (0, 0.1, 0.2, 0.3, 0.45, 0.6)
 and of that with the required ones alone."""
 _FIRST_SECONDS_A_JOB, _LONGEST_TRY = 1e-5, 200
 """The first search for the required jobs; the next ones double, up to so many times it."""
+_SHARE_WITH_CUTS = 0.65
 _FIRST_CYCLES = 5
 """So many cycles or passes come first. Only what they leave open is worth loading CP-SAT for."""
 _BOUND_WORK_A_JOB, _BOUND_SHARE = 100_000, 0.1
@@ -191,22 +193,30 @@ class _Solver:
             while not self.over:
                 late, own = self.late, Deadline(self.deadline.left())
                 proof = beside.submit(self._prove, late, own)
-                while self.late == late and not self.over:
+                while self.late == late and not (self.over or (proof.done() and proof.result())):
                     next(cycles, None)
                 own.expire()
                 if found := proof.result():
                     self.searches[0].follow(found)
 
     def _prove(self, late: int, deadline: Deadline) -> Placement | None:
-        options = Options(seed=self.options.seed, threads=1, backend="cpsat")
-        try:
-            found, bound = better_than(self.instance, late, deadline, options)
-        except InputError:  # It is too large for that model.
-            return None
-        self.proven = max(self.proven, bound)
-        if bound == late or (found and not found.timed_out):
-            self.deadline.expire()
-        return found and self.whole.placement(found)
+        """With cuts and then without: each way proves what the other takes far longer over."""
+        options, best = Options(seed=self.options.seed, threads=1, backend="cpsat"), None
+        for with_cuts in (True, False):
+            limit = replace(
+                options, time_limit=deadline.left() * _SHARE_WITH_CUTS**with_cuts or _NO_TIME
+            )
+            try:
+                found, bound = better_than(self.instance, late, with_cuts, deadline, limit)
+            except InputError:  # It is too large for that model.
+                break
+            self.proven = max(self.proven, bound)
+            best = self.whole.placement(found) if found else best
+            if bound == late or (found and not found.timed_out):
+                self.deadline.expire()
+            if found or bound == late or deadline.passed():
+                break
+        return best
 
 
 @cache

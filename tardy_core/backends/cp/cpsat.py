@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import NamedTuple
 
-import numpy as np
 from ortools.sat.python import cp_model
 
 from tardy_core.backends.cp.model import Interval, IntervalModel, Job, Placement, Resource
@@ -14,9 +13,6 @@ from tardy_core.runtime.interrupts import interruptible
 
 PORTFOLIO = 8
 """With fewer workers CP-SAT drops the searches that prove bounds, so it wants 8 on any machine."""
-_EARLY = 0.2
-_CUTS = 20
-"""So many overloaded periods are stated for each resource, when a solution is to be beaten."""
 
 
 class Task(NamedTuple):
@@ -41,10 +37,11 @@ def run(model: IntervalModel, deadline: Deadline, options: Options) -> Placement
     """Solve the model."""
     sat, tasks = _translate(model)
     solver = cp_model.CpSolver()
-    solver.parameters.max_time_in_seconds = deadline.left()
+    solver.parameters.max_time_in_seconds = min(deadline.left(), options.time_limit)
     solver.parameters.num_workers = options.threads or max(options.workers, PORTFOLIO)
     solver.parameters.random_seed = options.seed
     solver.parameters.catch_sigint_signal = False
+    solver.parameters.linearization_level += model.with_cuts
     status = interruptible(lambda: solver.solve(sat), solver.stop_search, deadline)
     if status == cp_model.MODEL_INVALID:
         raise TardyError(f"CP-SAT rejected the model: {sat.validate()}")
@@ -70,9 +67,7 @@ def _translate(model: IntervalModel) -> tuple[cp_model.CpModel, list[Task]]:
     }
     tasks = [found[row] for row in range(len(found))]
     for resource in model.resources:
-        _add_resource(sat, resource, own := [tasks[row] for row in resource.intervals])
-        if model.most is not None and own and _starts_together(model):
-            _add_energy_cuts(sat, resource, own)
+        _add_resource(sat, resource, [tasks[row] for row in resource.intervals])
     losses, followers = [], Counter(each for job in model.jobs for each in job.predecessors)
     for job, step in zip(model.jobs, steps, strict=True):
         choices = [task.on_time for task in step.tasks]
@@ -166,31 +161,6 @@ def _add_resource(sat: cp_model.CpModel, resource: Resource, tasks: list[Task]) 
     if resource.setups is not None:
         work += _add_sequence(sat, resource, resource.setups, tasks)
     sat.add_no_overlap(work + stops)
-
-
-def _starts_together(model: IntervalModel) -> bool:
-    """Whether all is released early on. Only then do cuts save more time than their LP takes."""
-    first = (model.intervals[job.intervals[0]] for job in model.jobs if not job.predecessors)
-    last = max(times.latest_end for times in model.intervals)
-    return max((times.release for times in first), default=0) <= _EARLY * last
-
-
-def _add_energy_cuts(sat: cp_model.CpModel, resource: Resource, tasks: list[Task]) -> None:
-    """What must run within a period fits in it. This is implied, and gives the LP a grip."""
-    release, duration, _, latest = np.array([task.times[:4] for task in tasks]).T
-    first, last = (
-        each.reshape(-1, 1) for each in np.meshgrid(np.unique(release), np.unique(latest))
-    )
-    least = np.minimum(np.minimum(release + duration - first, last - latest + duration), duration)
-    energy, room = np.minimum(least, last - first).clip(0), (last - first)[:, 0] * resource.capacity
-    load = energy.sum(axis=1) / room.clip(1)
-    order = np.argsort(-(energy.sum(axis=1) - room) * load)
-    for row in order[load[order] > 1][:_CUTS]:
-        used = np.flatnonzero(energy[row])
-        taken = [tasks[each].taken for each in used]
-        sat.add(
-            cp_model.LinearExpr.weighted_sum(taken, energy[row, used].tolist()) <= int(room[row])
-        )
 
 
 def _add_sequence(

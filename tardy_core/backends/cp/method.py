@@ -56,18 +56,22 @@ def cp_shop(instance: Instance, options: Options, fall_back: bool = True) -> Ans
 
 
 def better_than(
-    instance: Instance, objective: int, deadline: Deadline, options: Options
+    instance: Instance, objective: int, with_cuts: bool, deadline: Deadline, options: Options
 ) -> tuple[Answer | None, int]:
     """An answer of less tardy weight than `objective`, if one is found; and a proven bound."""
     try:
-        answer = _solved(instance, deadline, options, objective - 1)[1]
+        answer = _solved(instance, deadline, options, objective - 1, with_cuts)[1]
     except ClashError:
         return None, objective
     return answer, min(answer.lower_bound or 0, objective) if answer else 0
 
 
 def _solved(
-    instance: Instance, deadline: Deadline, options: Options, most: int | None = None
+    instance: Instance,
+    deadline: Deadline,
+    options: Options,
+    most: int | None = None,
+    with_cuts: bool = False,
 ) -> tuple[str, Answer | None]:
     """The solver that ran, and its answer if it found one in time; or a `ClashError`."""
     shop, required = formulate(instance), np.flatnonzero(instance.required)
@@ -75,7 +79,7 @@ def _solved(
     if len(impossible := np.setdiff1d(required, modelled)):
         raise ClashError(impossible[:1])
     lost = int(np.delete(instance.weight, modelled).sum())
-    model = shop.model._replace(most=None if most is None else most - lost)
+    model = shop.model._replace(most=None if most is None else most - lost, with_cuts=with_cuts)
     backend, placement = run_first(SOLVERS, model, deadline, options)
     if placement.start is None:
         if placement.finished:

@@ -62,6 +62,8 @@ class IntervalModel(NamedTuple):
     resources: list[Resource]
     most: int | None = None
     """Only solutions that lose no more weight than this are wanted."""
+    with_cuts: bool = False
+    """Whether CP-SAT is to put the resources into its LP too."""
 
 
 class Placement(NamedTuple):
