@@ -22,7 +22,7 @@ from tardy_core.shop.problem import eligible
 _BUCKETS = 256
 """The schedule's span is priced in about so many equal parts, which downtime and pauses cut."""
 _WORK_A_STEP, _WORK_A_JOB, _WORK_A_CALL = 12, 150, 20_000
-_SHORTER, _PATIENCE, _LEAST_STEP = 0.66, 15, 1e-4
+_SHORTER, _PATIENCE, _LEAST_STEP = 0.66, 40, 1e-4
 """The step shrinks after so many without gain, until it is this share of the first."""
 _SMOOTHING = 0.3
 """Each new subgradient's share in the direction."""
@@ -60,6 +60,7 @@ class Relaxation:
         price: float = 0.0,
         owners: tuple[Ints, Floats] | None = None,
         buckets: int = _BUCKETS,
+        patience: int = _PATIENCE,
     ) -> None:
         jobs = len(problem.first) - 1
         owners = owners or (np.arange(jobs), np.full(jobs, inf))
@@ -69,7 +70,7 @@ class Relaxation:
             price=self.prices.price + price, paid=self.prices.paid.copy()
         )
         self._direction = np.zeros_like(self.prices.price)
-        self._record = -inf
+        self._record, self._patience = -inf, patience
 
     @property
     def converged(self) -> bool:
@@ -89,7 +90,7 @@ class Relaxation:
                 (failures + 1) * (value <= self._record),
                 max(value, self._record),
             )
-            self._step = (step * _SHORTER, 0) if failures == _PATIENCE else (step, failures)
+            self._step = (step * _SHORTER, 0) if failures == self._patience else (step, failures)
             budget[WORK] += _WORK_A_CALL
             if spent(budget, until):
                 break

@@ -27,7 +27,7 @@ from tardy_core.shop.machines import FOREVER
 
 _JOBS_A_FAMILY = (16, 0, 4, 64, 1, 1024)
 """The sizes of the groups that are tried, the likeliest first; 0 keeps the order as it is."""
-_GAPS_TRIED = 10_000_000
+_GAPS_TRIED = 2_000_000
 """In all, when jobs are put into gaps."""
 _MOST_DISPATCHED = 10_000
 """A rule has further tries only for so many jobs in all."""

@@ -12,6 +12,8 @@ from tardy_core.shop.machines import FOREVER
 
 _BUCKETS_A_WINDOW, _LEAST_BUCKETS, _MOST_BUCKETS = 3, 64, 20_000
 """A window of the usual width is priced in about so many parts."""
+_PATIENCE = 15
+"""The prices begin near their best, so the step may shrink soon."""
 _FIRST_QUANTILE, _FIRST_STEP = 0.1, 0.07
 """Time is first priced at this quantile of weight over work; prices move by this share of that."""
 
@@ -29,7 +31,7 @@ class Bound:
         merit = (own["weight"] / targets.work)[targets.worth > 0]
         price = float(np.quantile(merit, _FIRST_QUANTILE)) if len(merit) else 0.0
         course = price * _FIRST_STEP, price, (owner, forfeit), max(buckets, _LEAST_BUCKETS)
-        self.relaxation = Relaxation(problem._replace(windows=windows), last, *course)
+        self.relaxation = Relaxation(problem._replace(windows=windows), last, *course, _PATIENCE)
         self.least = self._lost = int(own["weight"][targets.worth == 0].sum())
         self._unit = int(np.gcd.reduce(own["weight"].astype(np.int64), initial=0)) or 1
 
