@@ -1,92 +1,87 @@
-"""Does the champion learn an inbox that is unlike the generator's instances?
+"""What one night on a plant's tables does for `auto`, on that plant's unseen tables.
 
-    python -m benchmarks.nights WORKSPACE
+    python -m benchmarks.nights FOLDER [PLANT ...] [--minutes 15] [--tables 12]
 
-The first champion is the shipped `guided`, which has seen nothing of the family `shop`. Before each
-night, order books of that family are dropped in the inbox as CSV files. After each, the champion
-solves one fixed set of order books that never enter the workspace, so that the nights can be
-compared, and a set of `dps-weighted`, to show what it forgets. Budgets are in steps.
+Each plant gets a workspace in the folder, 60 tables in its inbox, and one `tardy night`. Then the
+shipped search and the champion solve further tables with several time limits, as `tardy solve`
+would. A plant's night and solves are kept, so the same command goes on after an interruption.
 """
 
 import argparse
-import csv
 import os
-from dataclasses import replace
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.guided import excess
-from flows.hosting.ephemeral import local_engine
-from tardy_core import solve_many
-from tardy_core.generators import FAMILIES
-from tardy_core.model.batch import Batch
-from tardy_core.model.features import COLUMNS
+from benchmarks.plants import PLANTS
+from tardy_core import check, solve
 from tardy_core.nightly.champion import champion_path
-from tardy_core.nightly.health import last_night
-from tardy_core.nightly.inbox import inbox_of
-from tardy_core.warehouse import Workspace
-from tardy_core.warehouse.database import open_workspace
+from tardy_core.nightly.search.judging import time_to_reach
 
-PROBE_SEED, PROBE_BOOKS = 1_000, 900
-"""The seed of the fixed test sets, and how many order books the first has."""
-
-
-def order_books(jobs: int, count: int, seed: int, by_value: bool) -> Batch:
-    """Instances of `shop` in random order; `by_value` multiplies each weight by its duration."""
-    books = FAMILIES["shop"].generate(jobs, count, seed).batch
-    books = books.take(np.random.default_rng(seed).permutation(len(books)))
-    return replace(books, weight=books.weight * books.duration) if by_value else books
+INBOX_TABLES, INBOX_SEED, UNSEEN_SEED, RESAMPLES = 60, 7_001, 7_002, 2000
+LIMITS = np.array([0.25, 1, 2.5, 10])
+"""The champion has each of these seconds."""
+BEFORE = [1, 3]
+"""The shipped search has those at these places."""
 
 
-def drop(books: Batch, workspace: Workspace, night: int) -> None:
-    """Write the books into the inbox, dated after those of earlier nights."""
-    for number, book in enumerate(books):
-        path = inbox_of(workspace) / f"{night}-{number:04}.csv"
-        with path.open("w", newline="") as file:
-            jobs = zip(*(getattr(book, name) for name in COLUMNS), strict=True)
-            csv.writer(file).writerows([COLUMNS, *jobs])
-        os.utime(path, (86_400 * night + number,) * 2)
+def one_night(plant: str, workspace: Path, minutes: float) -> None:
+    for day, table in enumerate(PLANTS[plant].write(workspace / "inbox", INBOX_TABLES, INBOX_SEED)):
+        os.utime(table, (86_400 * day,) * 2)
+    (settings := workspace / "night.toml").write_text(f"budget_minutes = {minutes}")
+    tardy = Path(sys.executable).with_name("tardy")
+    night = [tardy, "night", "--workspace", workspace, "--settings", settings]
+    said = subprocess.run(night, check=True, stdout=subprocess.PIPE).stdout
+    (workspace / "night.txt").write_bytes(said)
+
+
+def late_weights(plant: str, model: Path | None, tables: int) -> np.ndarray:
+    """A row a table, as shares of its weight: the shipped search's, and then the champion's."""
+    runs = [(limit, None) for limit in LIMITS[BEFORE]] + [(limit, model) for limit in LIMITS]
+    found = np.empty((tables, len(runs)))
+    for row, instance in zip(found, PLANTS[plant].instances(tables, UNSEEN_SEED), strict=True):
+        for column, (limit, used) in enumerate(runs):
+            check(instance, result := solve(instance, time_limit=limit, model=used))
+            row[column] = result.objective / instance.weight.sum()
+    return found
+
+
+def figures(found: np.ndarray) -> list[float]:
+    """For each limit of the shipped search: the share of its time, and the late weight saved."""
+    before, after = np.split(found.sum(axis=0), [len(BEFORE)])
+    return [
+        figure
+        for late, at in zip(before, BEFORE, strict=True)
+        for figure in (
+            time_to_reach(late, LIMITS, after) / LIMITS[at],
+            100 - 100 * after[at] / late,
+        )
+    ]
 
 
 def main() -> None:
-    """Run the nights, and print a row of the table after each."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workspace", type=Path, help="a new folder")
-    parser.add_argument("--nights", type=int, default=3)
-    parser.add_argument("--books", type=int, default=600, help="files a night")
-    parser.add_argument("--jobs", type=int, default=40, help="in a book")
-    parser.add_argument("--steps", type=int, default=300, help="of training a night")
-    parser.add_argument("--by-value", action="store_true", help="multiply weights by durations")
-    given = parser.parse_args()
-
-    probes = [
-        order_books(given.jobs, PROBE_BOOKS, PROBE_SEED, given.by_value),
-        FAMILIES["dps-weighted"].generate(50, 320, PROBE_SEED).batch,
-    ]
-    best = [solve_many(probe, time_limit=1.0).objective for probe in probes]
-
-    def show(name: str, verdict: str, method: str, model: Path | None = None) -> None:
-        found = (solve_many(probe, method, threads=1, model=model).objective for probe in probes)
-        print(f"| {name} | {verdict} | {' | '.join(map(excess, found, best))} |", flush=True)
-
-    print("| | verdict | order books | dps-weighted |\n|---|---|--:|--:|")
-    for method in ("greedy", "noisy-greedy", "guided"):
-        show(method, "", method)
-    workspace = open_workspace(given.workspace, create=True)
-    changes = {
-        "generation": {"counts": {35: 680, 50: 680}},
-        "training": {"steps": given.steps, "validations": 1},
-        "trial": {"per_size": 90},
-    }
-    with local_engine(workspace):
-        from flows.nightly import nightly
-
-        for night in range(1, given.nights + 1):
-            drop(order_books(given.jobs, given.books, night, given.by_value), workspace, night)
-            nightly("demo", changes=changes, workspace=workspace.root)
-            champion = champion_path(workspace.root, "guided")
-            show(f"night {night}", last_night(workspace)["outcome"], "guided", champion)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("plants", nargs="*", default=PLANTS)
+    parser.add_argument("--minutes", type=float, default=15)
+    parser.add_argument("--tables", type=int, default=12, help="unseen ones")
+    options = parser.parse_args()
+    print("| plant | time for the plan of 1 s | % saved | time for that of 10 s | % saved |")
+    for plant in options.plants:
+        if not ((workspace := options.folder / plant) / "night.txt").exists():
+            one_night(plant, workspace, options.minutes)
+        if not (model := champion_path(workspace, "auto")):
+            print(f"| {plant} | not promoted |", flush=True)
+            continue
+        if not (kept := workspace / "late.npy").exists():
+            np.save(kept, late_weights(plant, model, options.tables))
+        found, rng = np.load(kept), np.random.default_rng(0)
+        resampled = [figures(rng.choice(found, len(found))) for _ in range(RESAMPLES)]
+        columns = zip(figures(found), *np.quantile(resampled, [0.025, 0.975], axis=0), strict=True)
+        cells = (f"{mean:.2f} ({low:.2f} to {high:.2f})" for mean, low, high in columns)
+        print(f"| {plant} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

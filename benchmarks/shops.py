@@ -159,6 +159,17 @@ def batches(rng: Generator, jobs: int, machines: int) -> Instance:
     )
 
 
+def tours(rng: Generator, jobs: int, machines: int) -> Instance:
+    """Visits at points of a plane, within windows; a set-up is the way from one to the next."""
+    x, y = rng.integers(1000, size=(2, jobs))
+    duration, day = rng.integers(10, rng.choice([100, 400]), jobs), 80 * jobs // machines + 1000
+    release = rng.integers(day, size=jobs)
+    due = release + duration + rng.integers(day // rng.choice([2, 10]), size=jobs)
+    way = np.hypot(x - x[:, None], y - y[:, None]).astype(int)
+    features = {"machines": machines, "family": np.arange(jobs), "setups": way}
+    return Instance(release, duration, due, rng.integers(1, 41, jobs), **features)
+
+
 def _eligible(rng: Generator, rows: int, machines: int, chance: float) -> np.ndarray:
     """One machine for each row, and each other by chance, but only about four more of many."""
     eligible = rng.random((rows, machines)) < min(chance, 4 / machines)

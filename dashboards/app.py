@@ -59,7 +59,7 @@ def create_app(path: Path) -> Dash:
     app.layout = _frame(workspace)
     _draw_pages(app, workspace)
     _follow_choices(app, workspace)
-    callbacks.register(app)
+    callbacks.register(app, workspace)
     return app
 
 

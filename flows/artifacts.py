@@ -8,7 +8,7 @@ from typing import Any
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
-from tardy_core.nightly.health import verdict_lines
+from tardy_core.nightly.health import learning_lines, recorded_run
 from tardy_core.pipeline.runs import Run
 from tardy_core.warehouse.reading import query
 
@@ -20,6 +20,7 @@ ROWS_SHOWN = 200
 
 _COMPARISONS = """
 SELECT
+    method,
     source,
     coalesce(size::VARCHAR, 'all') AS jobs,
     instances,
@@ -27,7 +28,7 @@ SELECT
     format('{:.1f}%', 100 * challenger_gap) AS challenger,
     format('{:.1f}%', 100 * greedy_gap) AS greedy,
     clearly_worse
-FROM comparisons WHERE run_id = ? ORDER BY source, size NULLS FIRST
+FROM comparisons WHERE run_id = ? ORDER BY method, source, size NULLS FIRST
 """
 
 
@@ -61,11 +62,15 @@ def show_drift(features: Rows) -> None:
 
 
 def show_verdict(run: Run) -> None:
-    """The night's verdict, and its trial by source and size."""
-    (verdict,) = query(run.workspace, "FROM verdicts WHERE run_id = ?", [run.run_id]).to_pylist()
+    """What the night learnt, and its trials by source and size."""
+    night = recorded_run(run.workspace, run.run_id)
     comparisons = query(run.workspace, _COMPARISONS, [run.run_id])
-    models = f"Champion: {verdict['champion'] or 'none'}. Challenger: {verdict['challenger']}."
-    summary = "\n\n".join([*verdict_lines(verdict), models])
+    models = (
+        f"Champion of {each['method']} before the night: {each['champion'] or 'none'}. "
+        f"Challenger: {each['challenger']}."
+        for each in night["verdicts"]
+    )
+    summary = "\n\n".join([*learning_lines(night), *models])
     show_table("verdict", summary, comparisons.to_pylist(), comparisons.column_names)
 
 

@@ -1,6 +1,7 @@
-"""Nightly retraining: learn from the inbox, and promote a challenger only if it is better."""
+"""The nightly flow: learn from the inbox, and promote a challenger only if it is better."""
 
 from pathlib import Path
+from time import monotonic
 from typing import Annotated
 
 from prefect import flow
@@ -18,23 +19,33 @@ from flows.pipeline import ChangesParameter, SchedulerParameter, SeedParameter, 
 from flows.profiles import Profile
 from flows.running import recorded, workspace_at
 from tardy_core.errors import InputError
-from tardy_core.nightly import data, drift, inbox, incumbent, trial, verdict
+from tardy_core.model.tuned import Kind
+from tardy_core.nightly import agenda, data, inbox
 from tardy_core.nightly.limits import night_lock, with_deadline
+from tardy_core.nightly.network import drift, incumbent, trial
+from tardy_core.nightly.search import judging, tables, tuning
+from tardy_core.nightly.search import trial as paired
 from tardy_core.nightly.settings import Night
+from tardy_core.nightly.verdict import verdict_name
 from tardy_core.pipeline.runs import Run
+from tardy_core.pipeline.settings import Labelling
 
 SKIPPED = "Skipped"
 
 take_in = stages.stage(inbox.take_in)
+set_agenda = stages.stage(agenda.set_agenda)
+tune = stages.stage(tuning.tune)
+hold_paired_trial = stages.stage(paired.trial)
+judge = stages.stage(judging.decide)
 balance = stages.stage(data.balance)
 measure_drift = stages.stage(drift.measure_drift)
 hold_trial = stages.stage(trial.trial)
-decide = stages.stage(verdict.decide)
+decide = stages.stage(trial.decide)
 retain = stages.stage(data.retain)
 
 NightProfile = Annotated[
     Profile,
-    Field(description="smoke takes half a minute, demo a few minutes, thesis up to six hours."),
+    Field(description="smoke takes half a minute, demo up to 20, thesis up to six hours."),
 ]
 GpuParameter = Annotated[
     bool, Field(description="Send the training to the work pool of the deployment challenger.")
@@ -55,25 +66,46 @@ def nightly(
     workspace: WorkspaceParameter = None,
     scheduler: SchedulerParameter = None,
 ) -> str | State[None]:
-    """Take in the inbox, train a challenger from the champion, and promote it if it is better."""
+    """Take in the inbox, tune auto or retrain a network on it, and promote what is better."""
     with night_lock(workspace_at(workspace), flow_run.scheduled_start_time) as reason_to_skip:
         if reason_to_skip:
             return Completed(name=SKIPPED, message=reason_to_skip)
         night = _settings(profile, seed, changes, workspace)
         with recorded(workspace, data.NIGHTLY, night, scheduler) as run:
-            if not run.workspace.has(verdict.verdict_name(run)):
-                retrain(with_deadline(run, night), night.of_run(run.run_id), on_gpu_pool)
+            learn(with_deadline(run, night), night.of_run(run.run_id), on_gpu_pool)
             show_verdict(run)
             retain(run, night)
     return run.run_id
 
 
-def retrain(run: Run, night: Night, on_gpu_pool: bool) -> None:
-    """The stages of a night, from the inbox to the verdict."""
-    labelling = for_production(night.labelling)
+def learn(run: Run, night: Night, on_gpu_pool: bool) -> None:
+    """The stages of a night, from the inbox to the verdicts."""
+    ends, labelling = monotonic() + 60 * night.budget_minutes, for_production(night.labelling)
     show_files("inbox", take_in(run), ["jobs"])
     for dataset in data.unchecked_inbox(run.workspace):
         stages.validate(run, stages.label(run, dataset, data.inbox_labelling(night)))
+    search, network = (
+        item
+        if item["learns"] and not run.workspace.has(verdict_name(run, item["method"]))
+        else None
+        for item in set_agenda(run, night)
+    )
+    if search:
+        tune_auto(run, night, search["kind"], night.tuning.seconds(ends - monotonic(), not network))
+    if network:
+        retrain(run, night, labelling, on_gpu_pool)
+
+
+def tune_auto(run: Run, night: Night, kind: Kind, seconds: float) -> None:
+    """Tune the search for one kind of shop, and hold its trial, in so many seconds."""
+    (hard,) = (each for each in tables.hard_tables(run.workspace) if each.kind == kind)
+    unseen, seconds = paired.affordable(hard, night.tuning, seconds)
+    contest = tune(run, night, hard, seconds)
+    judge(run, night.trial, contest, kind, hold_paired_trial(run, night.tuning, contest, unseen))
+
+
+def retrain(run: Run, night: Night, labelling: Labelling, on_gpu_pool: bool) -> None:
+    """Train the network on fresh instances and the inbox's, and hold its trial."""
     fresh = stages.label(run, stages.generate(run, night.generation), labelling)
     stages.validate(run, fresh)
     sample = balance(run, night)

@@ -14,7 +14,7 @@ from flows.running import recorded
 from tardy_core.errors import TardyError
 from tardy_core.methods import METHODS
 from tardy_core.model.options import DEFAULT_TIME_LIMIT
-from tardy_core.nightly.champion import champion_path
+from tardy_core.nightly.planning import with_champion
 from tardy_core.planning import Planning
 from tardy_core.planning.solve_folder import solve_files
 
@@ -27,7 +27,7 @@ FolderParameter = Annotated[
 MethodParameter = Annotated[
     str,
     Field(
-        description="A learned method uses the workspace's champion.",
+        description="auto and the learned methods use the workspace's champion.",
         json_schema_extra={"enum": list(METHODS)},
     ),
 ]
@@ -52,11 +52,10 @@ def solve_folder(
     """Schedule every job table in a folder, into its subfolder schedules."""
     settings = {"folder": str(folder), "method": method, "time_limit": time_limit}
     with recorded(workspace, "solve-folder", settings) as run:
-        model = champion_path(run.workspace.root, method)
-        planning = Planning(method=method, time_limit=time_limit, model=model)
+        planning = with_champion(Planning(method=method, time_limit=time_limit), run.workspace.root)
         tables = run.workspace.root / folder.expanduser()
         rows = solve_all(tables, planning, f".{file_type}", run.report)
-        show_files("schedules", rows, ("jobs", "late_weight", "lower_bound"))
+        show_files("schedules", rows, ("jobs", "late_weight", "lower_bound", "model"))
         if faults := [row["reason"] for row in rows if row["outcome"] == "failed"]:
             raise TardyError(
                 f"{len(faults)} of {len(rows)} files failed, and the others are scheduled; "

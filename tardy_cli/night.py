@@ -1,4 +1,4 @@
-"""`tardy night`: run one night's retraining now, with no server to start."""
+"""`tardy night`: run one night now, with no server to start."""
 
 from typing import Annotated
 
@@ -11,13 +11,14 @@ from tardy_core.errors import TardyError
 
 def night(
     profile: Annotated[
-        Profile, typer.Option(help="smoke takes half a minute, demo a few, thesis hours.")
+        Profile,
+        typer.Option(help="smoke takes half a minute, demo up to 20 minutes, thesis hours."),
     ] = "demo",
     seed: Annotated[int, typer.Option(help="Another seed gives other nights.")] = 0,
     settings: Settings = None,
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
-    """Take in the inbox, train a challenger, and promote it if it is better than the champion."""
+    """Take in the inbox, tune auto or retrain a network on it, and promote what is better."""
     from flows.hosting.ephemeral import local_engine
     from flows.night_profiles import night_for
     from tardy_core.nightly import health

@@ -1,6 +1,5 @@
 """`tardy solve`: schedule a job table."""
 
-import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from tardy_cli.shared import planning as shared
+from tardy_cli.shared.options import DEFAULT_WORKSPACE
 from tardy_cli.shared.planning import in_answer, in_search, in_table, option
 from tardy_core.methods import METHODS
 from tardy_core.model.options import DEFAULT_TIME_LIMIT
@@ -81,11 +81,10 @@ def solve(
     backend: Annotated[
         str | None, in_search("The solver behind ilp, cp or a learned method.")
     ] = None,
-    model: Annotated[Path | None, in_search("A learned method's folder of weights.")] = None,
+    model: Annotated[Path | None, in_search("A model's folder; by default the champion.")] = None,
     workspace: Annotated[
-        Path | None,
-        in_search("A learned method uses this workspace's champion.", envvar="TARDY_WORKSPACE"),
-    ] = None,
+        Path, in_search("Whose champion is used, if it has one.", envvar="TARDY_WORKSPACE")
+    ] = DEFAULT_WORKSPACE,
     json: shared.Json = False,
     output: shared.Output = None,
     gantt: shared.Gantt = None,
@@ -102,6 +101,7 @@ def solve(
     """Schedule a table of jobs so that as few as can be, by weight, are late."""
     from tardy_cli.shared.files import check_outputs, read_source, write_chart
     from tardy_core import planning
+    from tardy_core.nightly.planning import with_champion
     from tardy_core.planning import limits
     from tardy_core.planning.output import json_document
     from tardy_core.planning.output.files import encode, write_whole
@@ -138,11 +138,13 @@ def solve(
         seed=seed,
         threads=threads,
         backend=backend,
-        model=model or _champion(workspace, method),
+        model=model,
         drop_late=drop_late,
         explain=explain,
         insist=insist,
     )
+    if workspace != DEFAULT_WORKSPACE or (workspace / "workspace.json").exists():
+        asked = with_champion(asked, workspace)
 
     def on_read(jobs: planning.Jobs) -> None:
         if gantt:
@@ -174,14 +176,3 @@ def _in_words(plan: "Plan", output: Path | None, gantt: Path | None) -> str:
     if plan.what_if:
         sections.append(report.what_if(plan.what_if))
     return shared.paragraphs(sections, output, gantt)
-
-
-def _champion(workspace: Path | None, method: str) -> Path | None:
-    if workspace is None or method not in METHODS or not METHODS[method].learned:
-        return None
-    from tardy_core.nightly.champion import champion_path
-
-    path = champion_path(workspace, method)
-    shipped = f"the shipped weights, as {workspace} has no champion"
-    print(f"Using the champion, {path}." if path else f"Using {shipped}.", file=sys.stderr)
-    return path

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any
+from warnings import warn
 
 from tardy_core.errors import InputError
 from tardy_core.model.features import SHOP_FEATURES, Feature, refuse_unsupported
 from tardy_core.model.instance import Instance
 from tardy_core.model.options import Options
+from tardy_core.model.tuned import why_unsuited
 
 _resolved = cache(resolve_name)
 
@@ -23,6 +25,8 @@ class Method:
     """`module:function`, for a function from an instance and options to an answer."""
     backends: tuple[str, ...] = ("tardy",)
     learned: bool = False
+    tuned: bool = False
+    """It needs no model, but takes one."""
     supports: Collection[Feature] = ()
     """An instance with any other feature is refused."""
 
@@ -30,6 +34,11 @@ class Method:
     """The same as `code`, for instances with several machines or set-ups."""
     job_shop_code: str | None = None
     """And for those with predecessors, if `shop_code` does not take them."""
+
+    @property
+    def takes_model(self) -> bool:
+        """Whether `model=` may be given."""
+        return self.learned or self.tuned
 
     def load(self, shop: bool = False, job_shop: bool = False) -> Callable[[Any, Options], Any]:
         """Import the method's function: that for a `shop` or a `job_shop`, if it is for one."""
@@ -47,6 +56,7 @@ METHODS = {
     "auto": Method(
         "the exact solver",
         "tardy_core.single.auto:auto",
+        tuned=True,
         supports=_ANY_SHOP,
         shop_code="tardy_core.shop.auto:auto",
         job_shop_code="tardy_core.jobshop.auto:auto",
@@ -126,7 +136,7 @@ def look_up(methods: Mapping[str, Method], name: str, options: Options) -> Metho
     if options.backend not in (None, *method.backends):
         choices = ", ".join(method.backends)
         raise InputError(f"{name} has no back end {options.backend!r}; choose from {choices}")
-    if options.model is not None and not method.learned:
+    if options.model is not None and not method.takes_model:
         raise InputError(f"{name} is not a learned method, so it takes no model")
     if options.initial is not None and name != "auto":
         raise InputError(f"{name} cannot start from a schedule; use the method auto")
@@ -139,4 +149,6 @@ def choose(name: str, instance: Instance, options: Options) -> Method:
     if options.initial is not None and options.initial.shape != (len(instance),):
         raise InputError(f"initial needs {len(instance)} starts, one a job")
     refuse_unsupported(instance.features, method.supports, name, "use the method auto")
+    if method.tuned and options.model and (reason := why_unsuited(options.model, instance)):
+        warn(f"The model in {options.model} is not used: {reason}.", stacklevel=2)
     return method

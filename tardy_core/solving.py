@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tardy_core.arrays import integers
-from tardy_core.methods import choose
+from tardy_core.methods import METHODS, choose, look_up
 from tardy_core.model.batch import Batch, features_of
 from tardy_core.model.features import SHOP_FEATURES
 from tardy_core.model.instance import Instance
@@ -57,7 +57,8 @@ def solve(
         seed: On one machine without set-ups, it fixes the proven schedule.
         threads: By default one a core.
         backend: One of the method's solvers; by default the first that takes the instance.
-        model: A learned method's folder; by default the shipped weights.
+        model: The folder of a model, for `auto` or a learned method; by default the shipped one.
+            `auto` passes over one that was tuned on other shops, with a warning.
         initial: A result, or a start for each job. `auto` does no worse than a valid one, and
             takes an invalid one as a hint.
         progress: `auto` calls it twice a second.
@@ -95,16 +96,18 @@ def solve_many(
         seed: On one machine without set-ups, it fixes the proven schedule.
         threads: By default one a core.
         backend: One of the method's solvers; by default the first that takes the instance.
-        model: A learned method's folder; by default the shipped weights.
+        model: The folder of a model, for `auto` or a learned method; by default the shipped one.
+            `auto` passes over one that was tuned on other shops, with a warning.
     """
     options = Options(time_limit, seed, threads, backend, None if model is None else Path(model))
     listed = instances if isinstance(instances, Sequence) else list(instances)
     single = replace(options, threads=1)
-    choose(method, Instance([], [], []), single)
+    look_up(METHODS, method, single)
     warm_up()
     pool = ThreadPoolExecutor(options.workers)
     try:
         if method in BATCHED and features_of(listed) <= Batch.supports:
+            choose(method, Instance([], [], []), single)
             return _solve_batch(Batch.of(listed), method, single, pool)
         return Results.of(list(pool.map(lambda each: _solve(each, method, single), listed)))
     finally:

@@ -1,4 +1,4 @@
-"""The charts of the nights: the champion's gap, the training curves, and the inbox's drift."""
+"""The nights' charts: the champion's gap, a trial, training curves, and the inbox's drift."""
 
 import plotly.graph_objects as go
 import polars as pl
@@ -57,6 +57,24 @@ def _trace(
         marker={"symbol": symbol, "size": 8, "color": colour},
         hovertemplate="night %{x}: %{y:.1%}, %{text}",
     )
+
+
+def trial_chart(rows: pa.Table) -> go.Figure:
+    """For each `time_limit` of a trial for auto, how far each side is above the best known."""
+    figure, limits = go.Figure(), rows["time_limit"].to_pylist()
+    for side, colour in (("champion", MUTED), ("challenger", ACCENT)):
+        figure.add_scatter(
+            x=limits,
+            y=rows[side].to_pylist(),
+            name="champion before the night" if side == "champion" else side,
+            mode="lines+markers",
+            line={"color": colour},
+            hovertemplate="%{x:.2g} s: %{y:.1%}",
+        )
+    figure.update_xaxes(title_text="time limit (s)", type="log", tickvals=limits, tickformat=".2~g")
+    figure.update_yaxes(title_text="late weight above the best known", tickformat=".1~%")
+    subtitle = f"Lower is better. Both solved {rows['tables'][0]} of your latest tables, unseen."
+    return titled(figure.update_yaxes(rangemode="tozero"), "The last trial of auto", subtitle)
 
 
 def training_chart(rows: pa.Table) -> go.Figure:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dashboards.figures.nights import drift_chart, gap_by_night_chart, training_chart
+from dashboards.figures.nights import drift_chart, gap_by_night_chart, training_chart, trial_chart
 from dashboards.ui.blocks import Block, Card, ChartQuery, Filters, Tone
 from dashboards.ui.formatting import format_cell
 from dashboards.visit import Visit, sql_in
@@ -22,14 +22,21 @@ _GAPS = "SELECT * FROM gap_by_night WHERE {method} ORDER BY night, source"
 
 _VERDICTS = """SELECT
     coalesce(decided_at, ended_at) AS decided,
-    CASE WHEN promoted THEN 'promoted' WHEN NOT promoted THEN 'refused' ELSE status END AS verdict,
-    coalesce(reason, message) AS reason,
+    CASE
+        WHEN promoted THEN 'promoted'
+        WHEN NOT promoted THEN 'refused'
+        WHEN NOT learns THEN 'nothing to learn'
+        ELSE status
+    END AS verdict,
+    coalesce(verdicts.reason, CASE WHEN NOT learns THEN agendas.reason END, message) AS reason,
     instances,
     champion_gap AS "champion's gap",
     challenger_gap AS "challenger's gap",
     greedy_gap AS "greedy's gap"
-FROM runs LEFT JOIN verdicts USING (run_id)
-WHERE flow = {flow} AND ({method} OR method IS NULL AND status = 'failed')
+FROM runs
+LEFT JOIN (FROM verdicts WHERE {method}) AS verdicts USING (run_id)
+LEFT JOIN (FROM agendas WHERE {method}) AS agendas USING (run_id)
+WHERE flow = {flow} AND (promoted IS NOT NULL OR NOT learns OR status = 'failed')
 ORDER BY decided DESC"""
 
 _CHANGES = """SELECT happened_at AS "when", action, model_id AS champion, reason
@@ -39,6 +46,15 @@ _CURVES = """SELECT model_id, name, method, instances, step, loss, curves.tardin
 FROM training_curves AS curves JOIN models USING (model_id)
 WHERE {models} ORDER BY created_at DESC, step"""
 
+_TRIAL = """SELECT
+    time_limit,
+    sum(champion / weight) / sum(best_known / weight) - 1 AS champion,
+    sum(challenger / weight) / sum(best_known / weight) - 1 AS challenger,
+    count(*) AS tables
+FROM paired_runs
+WHERE run_id = (SELECT arg_max(run_id, decided_at) FROM verdicts WHERE method = 'auto')
+GROUP BY ALL HAVING sum(best_known) > 0 ORDER BY time_limit"""
+
 _DRIFT = """SELECT night, drift.*
 FROM drift JOIN (SELECT DISTINCT run_id, night FROM gap_by_night WHERE {method}) USING (run_id)
 ORDER BY night, feature"""
@@ -47,7 +63,7 @@ ORDER BY night, feature"""
 def nights(visit: Visit) -> list[Block]:
     """Of one method, as each has a champion of its own: by default the last to be trained."""
     models = visit.rows(_MODELS)
-    method = visit.choice("method") or next((row["method"] for row in models), "transformer")
+    method = visit.choice("method") or next((row["method"] for row in models), "auto")
     own = [row["model_id"] for row in models if row["method"] == method]
     curves = visit.chosen("model_id") or own[:_CURVES_SHOWN] or [""]
     chosen = sql_in("method", [method])
@@ -63,15 +79,19 @@ def nights(visit: Visit) -> list[Block]:
         ),
         visit.table("Changes by hand", "Rollbacks and pins.", _CHANGES.format(method=chosen)),
     ]
+    charts = [
+        ChartQuery(_CURVES.format(models=sql_in("model_id", curves)), training_chart),
+        ChartQuery(_DRIFT.format(method=chosen), drift_chart),
+    ]
+    headline = ChartQuery(_GAPS.format(method=chosen), gap_by_night_chart)
+    if method == "auto":
+        filters, headline, charts = filters[:1], ChartQuery(_TRIAL, trial_chart), []
     return [
         *[Filters(filters)] * bool(models),
         *status_cards(visit),
-        *visit.charts(ChartQuery(_GAPS.format(method=chosen), gap_by_night_chart)),
+        *visit.charts(headline),
         *(table for table in tables if len(table.rows)),
-        *visit.charts(
-            ChartQuery(_CURVES.format(models=sql_in("model_id", curves)), training_chart),
-            ChartQuery(_DRIFT.format(method=chosen), drift_chart),
-        ),
+        *visit.charts(*charts),
     ]
 
 
@@ -83,13 +103,17 @@ def status_cards(visit: Visit) -> list[Card]:
 
 
 def _champion(row: dict[str, Any]) -> Card:
-    lines = [health.champion_line(row), f"Trained on instances of up to {row['max_size']} jobs."]
+    lines = [health.champion_line(row)]
+    if row["method"] == "auto" and row["reason"]:
+        lines.append(row["reason"])
+    if row["max_size"]:
+        lines.append(f"It learnt from instances of up to {row['max_size']:,} jobs.")
     return Card("Champion", row["model_id"], lines, tone="good")
 
 
 def _last_night(visit: Visit) -> Card:
     if not (night := health.last_night(visit.workspace)):
-        lines = ["tardy up retrains every night. To run one now:"]
+        lines = ["tardy up learns from the inbox every night. To run one now:"]
         return Card("Last night", "None yet", lines, "tardy night")
     headline = f"{night['status'].capitalize()}, {format_cell('when', night['attempted_at'])}"
     tone: Tone = "alarming" if health.failed(night) else "plain"

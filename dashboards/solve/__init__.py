@@ -1,1 +1,1 @@
-"""The page that solves a planner's own file. Nothing of the file is written to disk."""
+"""The page that solves a planner's own file. It writes only what is added to the inbox."""

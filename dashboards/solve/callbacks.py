@@ -3,7 +3,7 @@
 from io import BytesIO
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, State, ctx, no_update
+from dash import ALL, MATCH, Dash, Input, Output, State, ctx, no_update
 from dash.exceptions import PreventUpdate
 from flask import Response, abort, send_file
 
@@ -11,6 +11,7 @@ from dashboards.solve import view
 from dashboards.solve.request import MAX_MEGABYTES, Request, upload_of
 from dashboards.solve.solving import SolveRunner
 from tardy_core.errors import TardyError
+from tardy_core.warehouse import Workspace
 
 _MAX_ENCODED = MAX_MEGABYTES * 2**20 * 4 // 3 + 1_000
 """The largest file, in characters of base 64 with their prefix."""
@@ -22,16 +23,19 @@ _TAKE_FILE = f"""(contents, name) => contents
     : dash_clientside.no_update"""
 """A file that is too large never leaves the browser. Clearing the field lets one come twice."""
 
+_GONE = "This schedule is no longer kept; solve the file again."
+
 _REVEAL = """() => { setTimeout(() => document.querySelector("#solve .card")
     ?.scrollIntoView({block: "nearest", behavior: "smooth"})); }"""
 
 
-def register(app: Dash) -> None:
+def register(app: Dash, workspace: Workspace) -> None:
     """Give the app the page's callbacks, and the address of its downloads."""
-    runner = SolveRunner()
+    runner = SolveRunner(workspace)
     _take_files(app)
     _solve(app, runner)
     _offer_downloads(app, runner)
+    _feed_the_inbox(app, runner)
 
 
 def _take_files(app: Dash) -> None:
@@ -105,10 +109,26 @@ def _solve(app: Dash, runner: SolveRunner) -> None:
         return view.answer(request.upload.name, solved, required, token, narrow), [], False
 
 
+def _feed_the_inbox(app: Dash, runner: SolveRunner) -> None:
+    @app.callback(
+        Output({"inbox": "note", "token": MATCH}, "children"),
+        Input({"inbox": "add", "token": MATCH}, "n_clicks"),
+        prevent_initial_call=True,
+    )
+    def add(clicks: int | None) -> str:
+        solved = runner.find(ctx.triggered_id["token"])
+        if not (clicks and solved and solved.add_to_inbox):
+            return _GONE * bool(clicks)
+        try:
+            return f"The next night takes in {solved.add_to_inbox().name}."
+        except (TardyError, OSError) as error:
+            return f"It is not in the inbox: {error}."
+
+
 def _offer_downloads(app: Dash, runner: SolveRunner) -> None:
     def download(token: str, kind: str) -> Response:
         if not (solved := runner.find(token)) or kind not in view.DOWNLOADS:
-            abort(404, "This schedule is no longer kept; solve the file again.")
+            abort(404, _GONE)
         try:
             file = BytesIO(solved.encode(f".{kind}"))
         except TardyError as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from secrets import token_urlsafe
 from threading import Lock
 from typing import NamedTuple
@@ -14,12 +15,15 @@ from dashboards.solve.request import FLOW_SHOP, Request
 from tardy_core import flowshop
 from tardy_core.errors import InputError, TardyError
 from tardy_core.model.options import Options
+from tardy_core.nightly.inbox import add_to_inbox
+from tardy_core.nightly.planning import with_champion
 from tardy_core.planning import Planning, plan_table
 from tardy_core.planning.flowshop import chart as shop_chart
 from tardy_core.planning.flowshop import output as shop_output
 from tardy_core.planning.flowshop import plan_shop, read_shops
 from tardy_core.planning.flowshop import report as shop_report
 from tardy_core.planning.output import chart, files, report
+from tardy_core.warehouse import Workspace
 
 THREADS = max(Options().workers - 1, 1)
 """A core is left over for the other pages."""
@@ -39,12 +43,15 @@ class Solved(NamedTuple):
     """Why each late job is late, by its name."""
     encode: Callable[[str], bytes]
     """The schedule as a file with the given suffix."""
+    add_to_inbox: Callable[[], Path] | None = None
+    """Nights learn nothing from a flow shop."""
 
 
 class SolveRunner:
     """Runs one solve at a time, and keeps its answer under a token that cannot be guessed."""
 
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._busy = Lock()
         self._kept: dict[str, Solved] = {}
 
@@ -56,7 +63,7 @@ class SolveRunner:
         if not self._busy.acquire(blocking=False):
             raise TardyError("another solve is under way; solve again when it has ended")
         try:
-            token, answer = token_urlsafe(), solve_request(request)
+            token, answer = token_urlsafe(), solve_request(request, self._workspace)
             self._kept[token] = answer
             if len(self._kept) > KEPT:
                 del self._kept[next(iter(self._kept))]
@@ -69,14 +76,14 @@ class SolveRunner:
         return self._kept.get(token)
 
 
-def solve_request(request: Request) -> Solved:
+def solve_request(request: Request, workspace: Workspace) -> Solved:
     """Read the file and schedule it, as a table of jobs or as a flow shop."""
-    return _flow_shop(request) if request.problem == FLOW_SHOP else _job_table(request)
+    return _flow_shop(request) if request.problem == FLOW_SHOP else _job_table(request, workspace)
 
 
-def _job_table(request: Request) -> Solved:
+def _job_table(request: Request, workspace: Workspace) -> Solved:
     planning = Planning(time_limit=request.time_limit, threads=THREADS, explain=True)
-    plan = plan_table(request.upload, request.reading, planning)
+    plan = plan_table(request.upload, request.reading, with_champion(planning, workspace.root))
     return Solved(
         report.summary(plan).splitlines() + report.bottlenecks(plan),
         plan.status == "optimal",
@@ -84,6 +91,7 @@ def _job_table(request: Request) -> Solved:
         chart.chart(plan) if len(plan.jobs) <= MOST_BARS else None,
         dict(report.reasons(plan).rows()),
         partial(files.encode, plan),
+        partial(add_to_inbox, workspace, request.upload.name, plan.jobs),
     )
 
 

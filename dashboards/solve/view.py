@@ -78,7 +78,8 @@ def answer(
     links = [html.A(text, href=f"/schedule/{token}.{kind}") for kind, text in DOWNLOADS.items()]
     downloads = html.Nav([html.Span("Download"), *links], className="links downloads")
     tone: Tone = "good" if solved.optimal else "plain"
-    sections = [card(Card(name, headline.removesuffix("."), lines, tone=tone), downloads)]
+    actions = html.Div([downloads, *_inbox_button(token) * bool(solved.add_to_inbox)])
+    sections = [card(Card(name, headline.removesuffix("."), lines, tone=tone), actions)]
     if solved.figure:
         figure = titled(solved.figure, "Gantt chart", f"The schedule of {escaped(name)}.")
         sections.append(html.Div(plot(figure, narrow, "gantt"), className="blocks"))
@@ -90,6 +91,13 @@ def answer(
     note = f"In the order that the jobs run.{_cut(len(solved.timetable))}"
     rows = solved.timetable.head(SHOWN_JOBS).to_arrow()
     return [*sections, table(Table("Schedule", note, rows))]
+
+
+def _inbox_button(token: str) -> list[Component]:
+    purpose = "Nights learn from the tables in the inbox, so that later plans are better."
+    button = html.Button("Add to the inbox", id={"inbox": "add", "token": token}, title=purpose)
+    note = html.Span(id={"inbox": "note", "token": token}, role="status")
+    return [html.Div([button, note], className="buttons")]
 
 
 def _reasons(solved: Solved, required: Sequence[str]) -> Component:

@@ -42,7 +42,7 @@ def improved(problem: Problem, start: Placement, seconds: float) -> Placement:
     start = start._replace(dropped=inherited(problem, on_time.astype(float)) == 0)
     search, deadline = Annealing(problem, targets, start, (0, 0)), Deadline(seconds)
     if is_long(problem):
-        list(search.passes(lambda: deadline, 1, map))
+        list(search.passes(deadline, 1, map))
     else:
         work = min(nanoseconds(seconds), _MOST_WORK_A_JOB * len(start.end))
         search.cool(Deadline(inf).budget(), work)
@@ -93,21 +93,21 @@ class Annealing:
         self.offer(best)
 
     def passes(
-        self, deadline: Callable[[], Deadline], threads: int, spread: Callable[..., Iterator[Slice]]
+        self, deadline: Deadline, threads: int, spread: Callable[..., Iterator[Slice]]
     ) -> Iterator[None]:
         """Cool a long schedule until the deadline; yields after each pass.
 
         Every other pass starts from the latest ends, so that idle time moves both ways.
         """
-        own, groups, seconds = self._parameters, groups_of(self.problem), deadline().left()
+        own, groups, seconds = self._parameters, groups_of(self.problem), deadline.left()
         work = max(nanoseconds(seconds) * threads / _PASSES / len(groups), _LEAST_WORK_A_JOB)
         work = min(work, _FULL_HEAT_WORK_A_JOB)
-        heat, latest = work / _FULL_HEAT_WORK_A_JOB, False
-        while left := deadline().left():
+        heat, latest, size = work / _FULL_HEAT_WORK_A_JOB, False, int(own.slice_jobs)
+        while left := deadline.left():
             whole = self._current
             temperature = heat * own.cold * (own.hot / own.cold) ** (left / seconds)
-            slices = list(slices_of(self.problem, self.targets, whole, groups, self._rng))
-            improve = partial(self._improve, temperature, work, deadline())
+            slices = list(slices_of(self.problem, self.targets, whole, groups, size, self._rng))
+            improve = partial(self._improve, temperature, work, deadline)
             for each in spread(improve, slices, [self._random() for _ in slices]):
                 each.put_back(whole)
             latest = not (latest or self.problem.windows["uninterrupted"].any())
@@ -120,7 +120,8 @@ class Annealing:
         self, temperature: float, work: float, deadline: Deadline, own: Slice, random: Random
     ) -> Slice:
         if not deadline.passed():
-            quick = self._parameters._replace(squeezing=0.97, deep=1.0)  # Easy gains are many here.
+            usual = self._parameters  # Easy gains are many here, so none is worth a deep search.
+            quick = usual._replace(ruining=usual.slice_ruining, deep=1.0)
             course = quick, (temperature, temperature), int(work * len(own.jobs)), random
             targets, best = targets_of(own.problem), own.placement.copy()
             anneal(own.problem, targets, own.placement, best, *course, deadline.budget())

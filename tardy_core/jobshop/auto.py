@@ -20,11 +20,13 @@ from tardy_core.errors import ClashError, InputError, UndecidedError
 from tardy_core.jobshop.annealing import Annealing, improved, is_long
 from tardy_core.jobshop.bound import Bound
 from tardy_core.jobshop.construction import dispatched, nothing
+from tardy_core.jobshop.parameters import Parameters
 from tardy_core.jobshop.slices import groups_of, slices_of
 from tardy_core.jobshop.targets import targets_of
 from tardy_core.model.instance import Instance
 from tardy_core.model.options import Options, Progress
 from tardy_core.model.result import Answer
+from tardy_core.model.tuned import parameters_for
 from tardy_core.runtime.budget import Deadline, deadline_for, nanoseconds
 from tardy_core.runtime.interrupts import search_until_interrupted
 
@@ -43,7 +45,7 @@ _BOUND_WORK_A_JOB, _BOUND_SHARE = 100_000, 0.1
 
 def auto(instance: Instance, options: Options) -> Answer:
     """Anneal, and prove by the Lagrangian bound or by CP-SAT."""
-    solver = _Solver(instance, options)
+    solver = _Solver(instance, options, parameters_for(Parameters(), instance, options.model))
     if options.initial is not None:
         solver.follow(options.initial, options.initial_machine)
     solver.keep_required()
@@ -61,17 +63,28 @@ def auto(instance: Instance, options: Options) -> Answer:
 
 def greedy(instance: Instance, options: Options) -> Answer:
     """Insert targets by weight over work, each with its predecessors."""
-    solver = _Solver(instance, options)
+    solver = _Solver(instance, options, Parameters())
     solver.keep_required()
     if not is_long(solver.whole.problem):
         solver.searches[0].cool(solver.deadline.budget(), 1)
     return solver.answer()._replace(timed_out=solver.deadline.passed())
 
 
+def annealed(instance: Instance, parameters: Parameters, deadline: Deadline, seed: int) -> int:
+    """The late weight that `auto` reaches on one thread, with no work on a proof."""
+    solver = _Solver(instance, Options(seed=seed, threads=1), parameters)
+    solver.keep_required()
+    if is_long((search := solver.leader).problem):
+        list(search.passes(deadline, 1, map))
+    while not deadline.passed():
+        search.cool(deadline.budget())
+    return solver.late
+
+
 class _Solver:
     """Holds the best schedule and bound so far, which another thread may read at any time."""
 
-    def __init__(self, instance: Instance, options: Options) -> None:
+    def __init__(self, instance: Instance, options: Options, parameters: Parameters) -> None:
         self.loading, self.began = -perf_counter(), perf_counter()
         _warm_up()
         self.loading += perf_counter()
@@ -82,7 +95,7 @@ class _Solver:
         problem, targets = self.whole.problem, targets_of(self.whole.problem)
         self.bound, self.proven, self._proving = Bound(problem, targets), 0, False
         self.searches = [
-            Annealing(problem, targets, nothing(problem), (options.seed, chain))
+            Annealing(problem, targets, nothing(problem), (options.seed, chain), parameters)
             for chain in range(1 if is_long(problem) else options.workers)
         ]
         if len(
@@ -155,7 +168,7 @@ class _Solver:
     def passes(self, pool: Executor) -> Iterator[None]:
         """Cool a long schedule in slices until the deadline."""
         spent, began = 0.0, perf_counter()
-        for _ in self.searches[0].passes(lambda: self.deadline, self.options.workers, pool.map):
+        for _ in self.searches[0].passes(self.deadline, self.options.workers, pool.map):
             owed = _BOUND_SHARE * ((now := perf_counter()) - began) - spent
             if self.feasible and owed > 0:
                 self.bound.improve(self.late, nanoseconds(owed), self.deadline.budget())
@@ -201,7 +214,7 @@ class _Solver:
 
     def _prove(self, late: int, deadline: Deadline) -> Placement | None:
         """With cuts and then without: each way proves what the other takes far longer over."""
-        options, best = Options(seed=self.options.seed, threads=1, backend="cpsat"), None
+        options = Options(seed=self.options.seed, threads=1, backend="cpsat")
         for with_cuts in (True, False):
             limit = replace(
                 options, time_limit=deadline.left() * _SHARE_WITH_CUTS**with_cuts or _NO_TIME
@@ -211,12 +224,11 @@ class _Solver:
             except InputError:  # It is too large for that model.
                 break
             self.proven = max(self.proven, bound)
-            best = self.whole.placement(found) if found else best
             if bound == late or (found and not found.timed_out):
                 self.deadline.expire()
             if found or bound == late or deadline.passed():
-                break
-        return best
+                return self.whole.placement(found) if found else None
+        return None
 
 
 @cache
@@ -229,5 +241,5 @@ def _warm_up() -> None:
     targets = targets_of(problem)
     search = Annealing(problem, targets, dispatched(problem, targets, targets.work, 0), (0, 0))
     search.cool(budget, 1)
-    list(slices_of(problem, targets, search.best, groups_of(problem), np.random.default_rng(0)))
+    list(slices_of(problem, targets, search.best, groups_of(problem), 2, np.random.default_rng(0)))
     Bound(problem, targets).improve(1, 1, budget)

@@ -50,14 +50,17 @@ def anneal(
     store(graph, best, False)
     saved, stack, keys = graph.nodes.copy(), np.empty(jobs + 1, np.int64), np.zeros(jobs, np.int64)
     chosen, unit, price = _scales(problem, targets)
+    odds = np.zeros(jobs)
+    for job in chosen:
+        odds[job] = (targets.worth[job] / (targets.work[job] + 1) / price) ** parameters.choosiness
     first, squeezed, memory = True, 0, new_memory(graph)
     while len(chosen) and (first or not spent(budget, began + work)):
         done, before = min((budget[WORK] - began) / work, 1.0), budget[WORK]
         temperature = unit * temperatures[0] * (temperatures[1] / temperatures[0]) ** done
         threshold, forced, whole = temperature * log(1 - uniform(random)), NONE, True
-        squeezes = squeezed < parameters.squeezing * (before - began)
+        squeezes = squeezed < (1 - parameters.ruining) * (before - began)
         if squeezes:
-            target = late_target(problem, graph, chosen, random)
+            target = late_target(problem, graph, chosen, odds, random)
             stake = Stake(
                 target, targets.worth[target] - threshold, found.weight - value.weight - threshold
             )
@@ -65,7 +68,7 @@ def anneal(
                 problem, targets, graph, memory, stake, parameters, stack, random, budget
             )
         elif not first:
-            forced = ruin(problem, targets, graph, chosen, parameters, stack, random)
+            forced = ruin(problem, targets, graph, chosen, odds, parameters, stack, random)
         new = retime(problem, graph) if whole else Value(0, -1.0, 0)
         if new.weight >= 0:
             late = in_turn(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tardy_core.arranging.problem import NONE, Problem, arcs_of
-from tardy_core.arrays import Ints
+from tardy_core.arrays import Floats, Ints
 from tardy_core.jobshop.graph import (
     Graph,
     Value,
@@ -35,15 +35,18 @@ _KEY_STEPS = 2.0**40
 
 
 @leaf
-def late_target(problem: Problem, graph: Graph, chosen: Ints, random: Random) -> int:
-    """One of the `chosen` targets that does not run, a required one first; or any, if all do."""
-    found, count = chosen[below(random, len(chosen))], 0
+def late_target(problem: Problem, graph: Graph, chosen: Ints, odds: Floats, random: Random) -> int:
+    """One of the `chosen` targets that does not run, by its `odds` but a required one first.
+
+    If all run, it is any.
+    """
+    found, total = chosen[below(random, len(chosen))], 0.0
     for job in chosen:
         if graph.nodes[job]["window"] == NONE:
             if problem.windows[problem.first[job]]["deadline"] < FOREVER and below(random, 2):
                 return int(job)
-            count += 1
-            found = found if below(random, count) else job
+            total += odds[job]
+            found = job if uniform(random) * total <= odds[job] else found
     return int(found)
 
 
@@ -53,6 +56,7 @@ def ruin(
     targets: Targets,
     graph: Graph,
     chosen: Ints,
+    odds: Floats,
     parameters: Parameters,
     stack: Ints,
     random: Random,
@@ -61,7 +65,7 @@ def ruin(
     nodes, jobs = graph.nodes, jobs_in(graph)
     seed = chosen[below(random, len(chosen))]
     if uniform(random) < parameters.forced:
-        seed = late_target(problem, graph, chosen, random)
+        seed = late_target(problem, graph, chosen, odds, random)
     job, forced, share = seed, seed if nodes[seed]["window"] == NONE else NONE, uniform(random)
     time = nodes[seed]["end"]
     for _ in range(1 + int(uniform(random) * parameters.most_removed)):

@@ -13,8 +13,6 @@ from tardy_core.jobshop.targets import Targets
 from tardy_core.runtime.jit import kernel
 from tardy_core.shop.machines import FOREVER
 
-SLICE = 256
-"""A slice has about so many jobs that run, and at most as many that do not."""
 _FIXED = -1
 
 
@@ -34,7 +32,12 @@ class Slice(NamedTuple):
 
 
 def slices_of(
-    problem: Problem, targets: Targets, whole: Placement, groups: Ints, rng: np.random.Generator
+    problem: Problem,
+    targets: Targets,
+    whole: Placement,
+    groups: Ints,
+    jobs_each: int,
+    rng: np.random.Generator,
 ) -> Iterator[Slice]:
     """Slices that can all change at once. The late jobs of one of the `groups` go together.
 
@@ -43,7 +46,7 @@ def slices_of(
     own, runs = problem.windows[whole.window], np.flatnonzero(~whole.dropped)
     end, size = (
         _moments(problem, whole.machine, whole.end, 0),
-        max(SLICE, 4 * len(problem.machines.each)),
+        max(jobs_each, 4 * len(problem.machines.each)),
     )
     cuts = np.sort(end[runs])[rng.integers(size // 2, size) :: size]
     part = np.where(whole.dropped, _FIXED, np.searchsorted(cuts, end))

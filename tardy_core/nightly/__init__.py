@@ -1,1 +1,1 @@
-"""Nightly retraining, free of Prefect: the inbox, the trial of a challenger, and the champion."""
+"""The nights, free of Prefect: the inbox, what can be learnt from it, and the champions."""

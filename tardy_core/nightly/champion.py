@@ -1,15 +1,16 @@
-"""Tracks each learned method's champion, as a log of changes, so that each change is atomic."""
+"""Tracks each method's champion, as a log of changes, so that each change is atomic."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from tardy_core.errors import InputError
-from tardy_core.learning.card import read_card
+from tardy_core.model.tuned import read_model
 from tardy_core.pipeline.models import model_path
-from tardy_core.pipeline.runs import now
+from tardy_core.pipeline.runs import Run, now
 from tardy_core.warehouse import Workspace
-from tardy_core.warehouse.database import open_workspace
+from tardy_core.warehouse.tables.models import MODELS
 from tardy_core.warehouse.tables.nights import PROMOTIONS
 
 Action = Literal["promoted", "rolled back", "pinned", "unpinned"]
@@ -58,11 +59,31 @@ def champion_of(workspace: Workspace, method: str) -> Champion:
     return champions(workspace).get(method, Champion())
 
 
-def champion_path(path: Path, method: str) -> Path | None:
-    """The champion's folder, as `solve` takes it, in the workspace at `path`; None if none."""
-    workspace = open_workspace(path)
-    model_id = champion_of(workspace, method).model_id
-    return model_path(workspace, model_id) if model_id else None
+def champion_path(path: Path | str, method: str) -> Path | None:
+    """The champion's folder, as `solve` takes it; None if there is none, or it changes nothing.
+
+    Args:
+        path: The workspace's folder.
+        method: `auto`, or a learned method.
+
+    Raises:
+        TardyError: There is no workspace, or the champion is damaged.
+    """
+    workspace = Workspace.open(Path(path))
+    if not (model_id := champion_of(workspace, method).model_id):
+        return None
+    folder = model_path(workspace, model_id)
+    return folder if method != "auto" or read_model(folder) else None
+
+
+def first_champion(run: Run, method: str, store_shipped: Callable[[], str]) -> str:
+    """The method's champion. The first is the shipped model, so a workspace never does worse."""
+    with run.workspace.lock(CHAMPION_LOCK):
+        if not (model_id := champion_of(run.workspace, method).model_id):
+            model_id = store_shipped()
+            row = change(run.workspace, model_id, "promoted", "it comes with Tardy", run.run_id)
+            run.workspace.append(PROMOTIONS, [row])
+    return model_id
 
 
 def change(
@@ -81,10 +102,10 @@ def change(
 
 
 def method_of(workspace: Workspace, model_id: str) -> str:
-    """The learned method that runs a stored model."""
+    """The method that runs a stored model."""
     if model_id not in workspace.names("train-"):
         raise InputError(f"{workspace.root} has no model {model_id!r}; `tardy models` lists them")
-    return read_card(model_path(workspace, model_id)).training.architecture.method
+    return str(workspace.read(MODELS, [model_id])["method"][0])
 
 
 def promote(workspace: Workspace, model_id: str) -> None:

@@ -1,5 +1,7 @@
 """Takes in the job tables in `WORKSPACE/inbox`. Files are moved aside, and never deleted."""
 
+import json
+import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
@@ -9,11 +11,14 @@ from typing import Any, Literal
 import numpy as np
 
 from tardy_core.errors import InputError, TardyError
-from tardy_core.model.features import Feature, refuse_unsupported
+from tardy_core.model.features import Feature
 from tardy_core.model.instance import Instance
+from tardy_core.model.tuned import kind_of
+from tardy_core.nightly.overlap import sketch_of
 from tardy_core.nightly.splits import INBOX, roll_splits
+from tardy_core.pipeline.columns import INSTANCE_COLUMNS, instance_of, row_of
 from tardy_core.pipeline.generate import ingest
-from tardy_core.pipeline.runs import Run, now
+from tardy_core.pipeline.runs import Run, key, now
 from tardy_core.planning.jobs import Jobs, read_jobs
 from tardy_core.planning.plan import make_plan
 from tardy_core.planning.reading import Reading
@@ -29,10 +34,10 @@ from tardy_core.solving import solve
 from tardy_core.system.files import write_text
 from tardy_core.warehouse import Workspace, staging
 from tardy_core.warehouse.checksums import sha256_of
-from tardy_core.warehouse.tables.data import STORED_FEATURES
 from tardy_core.warehouse.tables.nights import INBOX_FILES
 
 TAKEN, REJECTED = "taken", "rejected"
+INSTANCE_FILE, _LONGEST_STEM = ".instance.json", 60
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,22 @@ class _Arrival:
     modified_at: datetime = field(default_factory=now)
     sha256: str | None = None
     instance: Instance | None = None
+    sketch: list[int] | None = None
 
 
 def inbox_of(workspace: Workspace) -> Path:
     """The inbox, made if need be."""
     (folder := workspace.root / INBOX).mkdir(exist_ok=True)
     return folder
+
+
+def add_to_inbox(workspace: Workspace, name: str, jobs: Jobs) -> Path:
+    """Save a table as its instance, since the inbox's settings may not suit its file."""
+    fields = row_of(_to_store(jobs)) | {"job_hashes": sketch_of(jobs)}
+    text = json.dumps(fields, default=np.ndarray.tolist)
+    stem = re.sub(r"\W+", "-", Path(name).stem, flags=re.ASCII)[:_LONGEST_STEM].strip("-")
+    write_text(text, path := inbox_of(workspace) / f"{stem or 'plan'}-{key(text)}{INSTANCE_FILE}")
+    return path
 
 
 def take_in(run: Run) -> list[dict[str, Any]]:
@@ -94,12 +109,28 @@ def _read(file: Path, reading: Reading) -> _Arrival:
     except OSError as error:
         return _Arrival(file, reason=f"it cannot be read: {error.strerror}")
     try:
-        instance = _to_store(read_jobs(file, reading, now=written))
-        arrival = _Arrival(file, "taken", _why_not_learnt(instance), written, digest, instance)
+        if file.name.endswith(INSTANCE_FILE):
+            found = _saved(file)
+        else:
+            found = _to_store(jobs := read_jobs(file, reading, now=written)), sketch_of(jobs)
+        arrival = _Arrival(file, "taken", _why_not_learnt(found[0]), written, digest, *found)
     except Exception as error:  # No file, however odd, may stop the others.
         reason = str(error) if isinstance(error, TardyError) else repr(error)
         arrival = _Arrival(file, "rejected", reason, written, digest)
     return arrival if stamp(file) == before else _Arrival(file)
+
+
+def _saved(file: Path) -> tuple[Instance, list[int]]:
+    """What `add_to_inbox` wrote."""
+    try:
+        fields = json.loads(file.read_bytes())
+        instance = instance_of(dict.fromkeys(INSTANCE_COLUMNS) | fields)
+        sketch = [each % 2**32 for each in map(int, fields["job_hashes"])]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"it is not an instance that the Solve page saved: {error}") from None
+    if instance.required.any():
+        solve(instance, "greedy")  # Raises on a clash.
+    return instance, sketch
 
 
 def _to_store(jobs: Jobs) -> Instance:
@@ -107,7 +138,6 @@ def _to_store(jobs: Jobs) -> Instance:
     if not len(jobs):
         raise InputError("it has no jobs")
     instance = jobs.instance
-    refuse_unsupported(instance.features, STORED_FEATURES, "the warehouse")
     if instance.required.any():
         make_plan(jobs, partial(solve, method="greedy"))  # Raises on a clash.
     reducible = {*instance.features} <= {Feature.REQUIRED, Feature.DOWNTIME}
@@ -124,8 +154,9 @@ def _as_plain(instance: Instance) -> Instance:
 
 
 def _why_not_learnt(instance: Instance) -> str | None:
-    used = ", ".join(feature.value for feature in instance.features)
-    return f"it is stored and labelled, but not learnt from, as it has {used}" if used else None
+    if not instance.features or kind_of(instance.features):
+        return None
+    return "it is stored and labelled, but not learnt from: it has one machine and several windows"
 
 
 def _store(run: Run, inbox: Path, arrivals: list[_Arrival]) -> None:
@@ -151,6 +182,7 @@ def _row(run: Run, inbox: Path, arrival: _Arrival) -> dict[str, Any]:
         "sha256": arrival.sha256,
         "moved_to": arrival.sha256 and f"{arrival.outcome}/{run.run_id}/{name}",
         "modified_at": arrival.modified_at,
+        "job_hashes": arrival.sketch,
     }
 
 

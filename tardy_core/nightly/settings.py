@@ -1,15 +1,38 @@
-"""The settings of a night, and of its trial."""
+"""The settings of a night, of its tuning and of its trial."""
 
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from tardy_core.errors import InputError
 from tardy_core.learning.settings import Hardware, Training
-from tardy_core.model.options import Options
+from tardy_core.model.options import DEFAULT_TIME_LIMIT, Options
 from tardy_core.pipeline.runs import key
 from tardy_core.pipeline.settings import Generation, Labelling, Resampling, refuse_to_train
 
 TRAINING_SHARE = 0.5
 """Of a night's budget. A training that uses it up ends with its best weights so far."""
+
+_TUNING_SHARE_ALONE, _TUNING_SHARE = 0.93, 0.3
+"""Of what is left of the budget, at most: without a training to follow, and with one."""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How the search of `auto` is tuned."""
+
+    minutes: float = 14.0
+    """With its trial; 0 turns it off."""
+    time_limit: float = DEFAULT_TIME_LIMIT
+    """The seconds that planners give a solve."""
+
+    def __post_init__(self) -> None:
+        if not self.minutes >= 0:
+            raise InputError(f"minutes is {self.minutes}; give 0 or more")
+        Options(self.time_limit)
+
+    def seconds(self, left: float, alone: bool) -> float:
+        """Its time, of the seconds `left` in a night that may have a training too."""
+        return min(60 * self.minutes, left * (_TUNING_SHARE_ALONE if alone else _TUNING_SHARE))
 
 
 @dataclass(frozen=True)
@@ -42,6 +65,9 @@ class Night:
     training: Training
     trial: Trial = field(default_factory=Trial)
     hardware: Hardware = field(default_factory=Hardware)
+    tuning: Tuning = field(default_factory=Tuning)
+    retrain: Literal["when new", "always", "never"] = "when new"
+    """When the network is retrained: by default, if the inbox or the pipeline has something new."""
     from_scratch: bool = False
     """Train `training.architecture` anew, where a challenger otherwise continues the champion."""
     budget_minutes: float = 60.0

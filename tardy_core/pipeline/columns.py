@@ -46,11 +46,12 @@ def instance_columns(instances: Sequence[Instance]) -> dict[str, Any]:
         jobs = {name: lists(instances.offsets, getattr(instances, name)) for name in COLUMNS}
         return {"size": instances.sizes, **jobs}
     schema = pa.schema(map(INSTANCES.schema.field, ["size", *INSTANCE_COLUMNS]))
-    rows = pa.Table.from_pylist(list(map(_row_of, instances)), schema)
+    rows = pa.Table.from_pylist(list(map(row_of, instances)), schema)
     return dict(zip(schema.names, rows.columns, strict=True))
 
 
-def _row_of(instance: Instance) -> dict[str, Any]:
+def row_of(instance: Instance) -> dict[str, Any]:
+    """The instance's `size`, and those of the `INSTANCE_COLUMNS` that are not NULL."""
     row = {"size": len(instance)} | {name: getattr(instance, name) for name in COLUMNS}
     if features := instance.features:
         row["features"] = [feature.name.lower() for feature in features]

@@ -57,12 +57,16 @@ def _hash(instance: Instance) -> Hashes:
     family = instance.family * (Feature.FAMILY in used)
     setups = np.array(instance.setups, ndmin=3)
     setups = setups[0] if (setups == setups[0]).all() else setups
+    pauses = instance.pauses if Feature.PAUSES in used else instance.pauses[:0]
+    jobs = _rows(windows, instance.weight, instance.required.astype(np.int64), family)
     tables = (
-        _rows(windows, instance.weight, instance.required.astype(np.int64), family),
+        jobs,
         _rows(np.array([instance.machines])),
         _rows(*np.nonzero(setups), setups[setups > 0]),
         _rows(*(instance.downtime - [0, origin, origin]).T),
         _rows(*(instance.initial_state - [0, 0, origin]).T),
+        _rows(*jobs[np.unique(instance.after, axis=0)].T),
+        _rows(*(pauses - [0, origin, 0]).T),
     )
     sums = (_mixed(rows + np.uint64(place)).sum() for place, rows in enumerate(tables))
     return _mixed(np.fromiter(sums, np.uint64).sum(keepdims=True))

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from tardy_core.arrays import Flags, Ints
 from tardy_core.errors import ScheduleError
+from tardy_core.methods import METHODS
 from tardy_core.model.batch import Batch
 from tardy_core.model.checker import faults_of
 from tardy_core.model.instance import Instance
@@ -51,7 +52,7 @@ def scored(rows: pa.Table, entrant: Entrant, model: ModelFiles | None, seed: int
     instances = instances_of(rows)
     method, backend = entrant.method, entrant.backend
     with model.on_disk() if model else nullcontext() as folder:
-        _warm_up(method, backend, folder)
+        _warm_up(method, backend, folder if METHODS[method].learned else None)
         limit = entrant.time_limit
         results = solve_many(instances, method, limit, seed, backend=backend, model=folder)
     _check(rows, instances, results, method)

@@ -113,7 +113,7 @@ class Entrant(Described):
     Args:
         method: One of: auto, greedy, noisy-greedy, guided, edd, ilp, cp, transformer, lstm.
         backend: By default, the first that takes the instance.
-        model: A model_id, for a learned method; by default, the shipped weights.
+        model: A model_id, for auto or a learned method; by default, the shipped model.
         name: Its name on a chart; by default, the method.
         time_limit: Seconds for each instance.
         max_size: The largest size to give it.

@@ -216,7 +216,7 @@ def make_plan(
             shortcut between two families.
         time_limit: Seconds for the objective `tardiness`, for which the solver only gives a start.
         seed: For that search too.
-        threads: For it and for arranging; by default one a core. The plan is the same on any.
+        threads: For it and for arranging; by default two. The plan is the same on any.
         progress: That search gives it the seconds, the objective and the bound twice a second.
 
     Raises:

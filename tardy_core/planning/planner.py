@@ -12,6 +12,7 @@ import polars as pl
 from tardy_core.model.instance import Instance
 from tardy_core.model.options import DEFAULT_TIME_LIMIT, Progress
 from tardy_core.model.result import Result
+from tardy_core.model.tuned import why_unsuited
 from tardy_core.planning.explanations.explain import explain
 from tardy_core.planning.explanations.what_if import insist_with
 from tardy_core.planning.jobs import Jobs, read_jobs
@@ -42,6 +43,8 @@ class Planning:
         drop_late: As in `make_plan`.
         explain: Fill in the plan's `why`.
         insist: A job's name, to fill in the plan's `what_if`.
+        model_name: What the summary calls the model; by default its folder.
+        notes: Further lines for the summary.
     """
 
     method: str = "auto"
@@ -53,6 +56,8 @@ class Planning:
     drop_late: bool = False
     explain: bool = False
     insist: str | None = None
+    model_name: str | None = None
+    notes: tuple[str, ...] = ()
 
 
 def plan_table(
@@ -85,7 +90,8 @@ def plan_table(
 
     def solver(instance: Instance) -> Result:
         usual = asked.method, asked.time_limit, asked.seed, asked.threads
-        return solve(instance, *usual, backend=asked.backend, model=asked.model, progress=report)
+        model = None if _why_passed_over(instance, asked) else asked.model
+        return solve(instance, *usual, backend=asked.backend, model=model, progress=report)
 
     planner = partial(
         make_plan,
@@ -96,11 +102,26 @@ def plan_table(
         threads=asked.threads,
         progress=progress,
     )
-    plan = planner(jobs)
+    notes = (*jobs.orders.notes, *model_notes(jobs.instance, asked))
+    plan = planner(replace(jobs, orders=replace(jobs.orders, notes=notes)))
     plan = explain(plan, asked.time_limit) if asked.explain else plan
     if asked.insist is None:
         return plan
     return replace(plan, what_if=insist_with(plan, asked.insist, planner))
+
+
+def model_notes(instance: Instance, asked: Planning) -> list[str]:
+    """What the summary says of the model that was asked for."""
+    name = asked.model_name or f"the model in {asked.model}"
+    reason = _why_passed_over(instance, asked)
+    note = f"Solved without {name}: {reason}." if reason else f"Solved with {name}."
+    return [*asked.notes, note] if asked.model else [*asked.notes]
+
+
+def _why_passed_over(instance: Instance, asked: Planning) -> str | None:
+    if asked.model and asked.method == "auto":
+        return why_unsuited(Path(asked.model), instance)
+    return None
 
 
 def schedule(
@@ -111,6 +132,7 @@ def schedule(
     time_limit: float = DEFAULT_TIME_LIMIT,
     seed: int = 0,
     threads: int | None = None,
+    model: Path | None = None,
     drop_late: bool = False,
 ) -> Frame:
     """The frame's jobs, in their order, with `start`, `end`, `tardy` and `outcome` added.
@@ -125,6 +147,7 @@ def schedule(
         time_limit: Seconds for the solve.
         seed: As in `solve`.
         threads: By default one a core.
+        model: As in `solve`.
         drop_late: As in `make_plan`.
 
     Raises:
@@ -132,7 +155,12 @@ def schedule(
         ClashError: The required jobs cannot all be on time.
     """
     planning = Planning(
-        method=method, time_limit=time_limit, seed=seed, threads=threads, drop_late=drop_late
+        method=method,
+        time_limit=time_limit,
+        seed=seed,
+        threads=threads,
+        model=model,
+        drop_late=drop_late,
     )
     plan = plan_table(frame, reading, planning)
     orders = plan.jobs.orders

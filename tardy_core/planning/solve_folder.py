@@ -7,13 +7,13 @@ from typing import Any
 
 from tardy_core.errors import InputError, TardyError
 from tardy_core.planning.output.files import FORMATS, encode, write_whole
-from tardy_core.planning.planner import Planning, plan_table
+from tardy_core.planning.planner import Planning, model_notes, plan_table
 from tardy_core.planning.reading import Reading
 from tardy_core.planning.tables.folders import STILL_WRITTEN, being_written, reading_of, tables_in
 
 SCHEDULES, OUTDATED = "schedules", "outdated"
 
-_BLANK = dict.fromkeys(("jobs", "late_weight", "lower_bound", "reason"))
+_BLANK = dict.fromkeys(("jobs", "late_weight", "lower_bound", "model", "reason"))
 
 
 def solve_files(
@@ -51,6 +51,7 @@ def _solved(file: Path, reading: Reading, planning: Planning, target: Path) -> d
     values = {
         "late_weight": plan.late_weight,
         "lower_bound": None if plan.by_lateness else plan.lower_bound,
+        "model": " ".join(model_notes(plan.jobs.instance, planning)),
     }
     return {"outcome": plan.status, "jobs": len(plan.jobs), **values}
 

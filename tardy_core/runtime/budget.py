@@ -7,7 +7,7 @@ stops them. A unit of work is very roughly a nanosecond.
 import ctypes
 import sys
 from collections import deque
-from time import perf_counter_ns
+from time import perf_counter, perf_counter_ns, thread_time
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,9 @@ def nanoseconds(seconds: float) -> int:
 class Deadline:
     """When a solve must stop. It hands out the budgets, and can stop them early."""
 
+    clock = staticmethod(perf_counter)
+    """The seconds that it counts."""
+
     def __init__(self, seconds: float) -> None:
         self._ticks = perf_counter_ns() + nanoseconds(seconds)
         self._budgets: deque[Budget] = deque(maxlen=_MOST_BUDGETS_IN_USE)
@@ -76,6 +79,27 @@ class Deadline:
         self._ticks = 0
         for budget in list(self._budgets):
             cancel(budget)
+
+
+class ThreadDeadline(Deadline):
+    """Counts only the processor time of its own thread, which other work cannot take away."""
+
+    clock = staticmethod(thread_time)
+
+    def __init__(self, seconds: float) -> None:
+        self._end = self.clock() + seconds
+
+    def budget(self) -> Budget:
+        """A budget that ends no later than the deadline."""
+        return Deadline(self.left()).budget()
+
+    def passed(self) -> bool:
+        """Whether it is time to stop."""
+        return not self.left()
+
+    def left(self) -> float:
+        """Seconds of work to go."""
+        return max(self._end - self.clock(), 0)
 
 
 def deadline_for(time_limit: float, finishing: float) -> Deadline:

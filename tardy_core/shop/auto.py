@@ -10,10 +10,12 @@ from tardy_core.errors import ClashError, UndecidedError
 from tardy_core.model.instance import ANY, Instance
 from tardy_core.model.options import Options, Progress
 from tardy_core.model.result import Answer
+from tardy_core.model.tuned import parameters_for
 from tardy_core.runtime.budget import Deadline, deadline_for
 from tardy_core.runtime.interrupts import search_until_interrupted
 from tardy_core.shop.bounds.pooled import pooled_bound
 from tardy_core.shop.heuristics.construction import dispatched, followed, greedy_schedule
+from tardy_core.shop.heuristics.parameters import Parameters
 from tardy_core.shop.portfolio import Portfolio
 from tardy_core.shop.problem import Problem, Schedule, empty_schedule, problem_of
 from tardy_core.single.required import minimal_clash
@@ -27,6 +29,7 @@ _MOST_INSERTED = 5000
 def auto(instance: Instance, options: Options) -> Answer:
     """The exact solver."""
     began, deadline = perf_counter(), _deadline(instance, options)
+    parameters = parameters_for(Parameters(), instance, options.model)
     problem = problem_of(instance)
     portfolio = _portfolio(problem, _required(instance, problem, deadline), deadline)
     if options.initial is not None:
@@ -43,7 +46,7 @@ def auto(instance: Instance, options: Options) -> Answer:
         return Progress(perf_counter() - began, *found)
 
     if not portfolio.done:
-        search = partial(portfolio.finish, options.seed, options.workers)
+        search = partial(portfolio.finish, parameters, options.seed, options.workers)
         search_until_interrupted(search, deadline, standing, options.progress)
     answer = _answer(problem, portfolio.best)
     return answer._replace(
@@ -56,6 +59,15 @@ def greedy(instance: Instance, options: Options) -> Answer:
     deadline, problem = _deadline(instance, options), problem_of(instance)
     schedule = greedy_schedule(problem, _required(instance, problem, deadline), deadline.budget())
     return _answer(problem, schedule)._replace(timed_out=deadline.passed())
+
+
+def annealed(instance: Instance, parameters: Parameters, deadline: Deadline, seed: int) -> int:
+    """The late weight that `auto` reaches on one thread, with no work on a proof."""
+    problem = problem_of(instance)
+    portfolio = _portfolio(problem, _required(instance, problem, deadline), deadline)
+    portfolio.without_proofs()
+    portfolio.finish(parameters, seed)
+    return problem.tardy_weight(portfolio.value)
 
 
 def _deadline(instance: Instance, options: Options) -> Deadline:
@@ -97,7 +109,7 @@ def _all_on_time(instance: Instance, jobs: Ints, deadline: Deadline) -> Schedule
     weight = np.isin(np.arange(len(instance)), jobs)
     problem = problem_of(instance.replace(weight=weight, required=None))
     portfolio = _portfolio(problem, empty_schedule(len(instance)), deadline)
-    portfolio.finish(least=(total := int(problem.weight.sum())))
+    portfolio.finish(Parameters(), least=(total := int(problem.weight.sum())))
     if portfolio.value == total:
         return portfolio.best
     raise ClashError(jobs) if portfolio.bound < total else UndecidedError()

@@ -50,7 +50,7 @@ class Portfolio(Search):
         self._prover: Prover | None = None
 
     def finish(
-        self, seed: int = 0, workers: int = 1, parameters: Parameters | None = None, least: int = 0
+        self, parameters: Parameters, seed: int = 0, workers: int = 1, least: int = 0
     ) -> None:
         """Search on this many `workers` until the bound is met or the deadline passes.
 
@@ -68,7 +68,7 @@ class Portfolio(Search):
                 Annealing(
                     self.problem,
                     self.best,
-                    parameters or Parameters(),
+                    parameters,
                     (seed, chain),
                     self.deadline,
                     spread,
@@ -83,6 +83,10 @@ class Portfolio(Search):
                 work = min(work * 3 // 2, _MOST_WORK)
                 if not self.done and (self._prover is None or self._prover.exhausted):
                     self._prover = next(self._provers, None)
+
+    def without_proofs(self) -> None:
+        """Leave all the work to annealing."""
+        self._provers = iter(())
 
     def run(self, work: int, budget: Budget) -> None:
         """One round, of this much work for each worker."""

@@ -23,6 +23,7 @@ PUBLIC = {
     ".learning.examples": "Examples",
     ".learning.settings": "Architecture Hardware Training",
     ".learning.training": "train",
+    ".nightly.champion": "champion_path",
     ".pipeline.generate": "generate ingest",
     ".pipeline.label": "label",
     ".pipeline.resample": "resample",

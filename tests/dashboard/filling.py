@@ -7,11 +7,10 @@ from flows.experiments.design import Experiment
 from flows.night_profiles import night_for
 from tardy_core.errors import TardyError
 from tardy_core.nightly import data
-from tardy_core.nightly.drift import measure_drift
 from tardy_core.nightly.inbox import take_in
-from tardy_core.nightly.incumbent import starting_point
-from tardy_core.nightly.trial import trial
-from tardy_core.nightly.verdict import decide
+from tardy_core.nightly.network.drift import measure_drift
+from tardy_core.nightly.network.incumbent import starting_point
+from tardy_core.nightly.network.trial import decide, trial
 from tardy_core.pipeline.evaluate import evaluate
 from tardy_core.pipeline.label import label
 from tardy_core.pipeline.resample import resample

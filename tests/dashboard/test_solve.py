@@ -1,4 +1,5 @@
 import csv
+import json
 import threading
 
 import openpyxl
@@ -47,6 +48,15 @@ def require(page, job):
     page.get_by_role("button", name="Solve with these required").click()
 
 
+def test_one_click_adds_a_plan_to_the_inbox(page, empty):
+    upload(page, "week.csv", ORDERS)
+    page.get_by_role("button", name="Add to the inbox").click()
+    expect(page.locator("#answer")).to_contain_text("The next night takes in week-")
+    (saved,) = (empty.root / "inbox").iterdir()
+    assert json.loads(saved.read_text())["duration"] == [4, 3, 9]
+    assert "big" not in saved.read_text()
+
+
 def test_a_file_is_solved_explained_solved_again_and_downloaded(page):
     answer = page.locator("#answer")
     upload(page, "week.csv", ORDERS)
@@ -83,7 +93,7 @@ def test_a_bad_file_says_why_and_an_option_mends_it(page):
 def test_the_examples_solve_while_the_other_pages_go_on(page, monkeypatch):
     go_on = threading.Event()
     monkeypatch.setattr(
-        solving, "solve_request", lambda request: go_on.wait(120) and solve_request(request)
+        solving, "solve_request", lambda *given: go_on.wait(120) and solve_request(*given)
     )
     page.get_by_role("button", name=JOBS).click()
     expect(page.get_by_text("Solving…")).to_be_visible()
@@ -99,31 +109,35 @@ def test_the_examples_solve_while_the_other_pages_go_on(page, monkeypatch):
         assert openpyxl.load_workbook(file).active.max_row == 1 + 8 * 4
 
 
-def test_one_solve_runs_at_a_time_and_only_the_last_few_are_kept(monkeypatch):
-    answer, own = solve_request(EXAMPLE), solving.SolveRunner()
-    monkeypatch.setattr(solving, "solve_request", own.solve)  # A second request during the first.
+def test_one_solve_runs_at_a_time_and_only_the_last_few_are_kept(monkeypatch, empty):
+    answer, own = solve_request(EXAMPLE, empty), solving.SolveRunner(empty)
+    monkeypatch.setattr(solving, "solve_request", lambda second, _: own.solve(second))
     with pytest.raises(TardyError, match="another solve is under way"):
         own.solve(EXAMPLE)
-    monkeypatch.setattr(solving, "solve_request", lambda _: answer)
+    monkeypatch.setattr(solving, "solve_request", lambda *_: answer)
     tokens = [own.solve(EXAMPLE)[0] for _ in range(solving.KEPT + 1)]
     assert [*map(own.find, tokens)] == [None, *[answer] * solving.KEPT]
 
 
-def test_the_server_keeps_the_limits_whatever_the_page_sends():
+def test_the_server_keeps_the_limits_whatever_the_page_sends(empty):
     with pytest.raises(InputError, match="time limit is 3600"):
         Request(EXAMPLE.upload, JOBS, 3600, {})
     with pytest.raises(InputError, match="past this page's limit"):
         upload_of({"name": "a.csv", "contents": "data:," + "AAAA" * (MAX_MEGABYTES * 2**19)})
     with pytest.raises(InputError, match="has no instance 2; it holds 1"):
         solve_request(
-            Request(Upload("a.csv", b"job,A,B\nx,1,2\n"), FLOW_SHOP, 2, {"instance": "2"})
+            Request(Upload("a.csv", b"job,A,B\nx,1,2\n"), FLOW_SHOP, 2, {"instance": "2"}), empty
         )
 
 
-def test_machines_and_a_flat_changeover_are_taken_but_no_file_is_opened():
+def test_machines_and_a_flat_changeover_are_taken_but_no_file_is_opened(empty):
     upload = Upload("orders.csv", b"job,machine,duration,due\nA,L1,2,2\nB,,2,2\nC,L1,1,3\n")
-    solved = solve_request(Request(upload, JOBS, 2, {"machines": "L1, L2", "changeovers": "1"}))
+    solved = solve_request(
+        Request(upload, JOBS, 2, {"machines": "L1, L2", "changeovers": "1"}), empty
+    )
     assert solved.summary[0] == "3 jobs: 2 on time, 1 crowded out."
     assert set(solved.timetable["machine"]) == {"L1", "L2"}
     with pytest.raises(InputError, match="this page takes one time"):
-        solve_request(Request(upload, JOBS, 2, {"changeovers": "examples/paint/changeovers.csv"}))
+        solve_request(
+            Request(upload, JOBS, 2, {"changeovers": "examples/paint/changeovers.csv"}), empty
+        )

@@ -78,7 +78,7 @@ def test_shops_are_stored_and_labelled_whole_and_the_networks_learn_from_the_res
         "reversed.csv": "taken",
         "clash.csv": "rejected",
     }
-    assert "do not learn from 2 of the tables" in night_lines(last_night(workspace))[0]
+    assert not night_lines(last_night(workspace))
     assert not list((inbox / "taken").rglob("*.txt"))
 
     for name in ("settings.toml", "changes.csv"):

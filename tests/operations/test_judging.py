@@ -3,21 +3,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tardy_core.nightly.paired_test import Gaps, compare, judge, p_value_of
+from tardy_core.nightly.network.paired_test import Gaps, compare, judge, p_value_of
 from tardy_core.nightly.settings import Trial
 from tardy_core.nightly.splits import MOST_HELD_OUT, rolled
 
 ORDER = ["train", "validation", "test"]
 
 
-def judged(*groups, seed=0):
+def judged(*groups, seed=0, days=1):
     """Each group is a source, a size, a count, and the challenger's mean gain."""
     rng = np.random.default_rng(seed)
     source, size, counts, gain = zip(*groups, strict=True)
     champion = rng.uniform(0.2, 0.6, sum(counts))  # Far more spread than any gain.
     challenger = champion - np.repeat(gain, counts) + rng.normal(0, 0.01, sum(counts))
     names = np.repeat(source, counts).astype(object)
-    gaps = Gaps(names, np.repeat(size, counts), champion, challenger, champion * 0)
+    gaps = Gaps(
+        names,
+        np.repeat(size, counts),
+        champion,
+        challenger,
+        champion * 0,
+        np.arange(sum(counts)) // days,
+    )
     return judge(gaps, compare(gaps), Trial())
 
 
@@ -35,6 +42,11 @@ def judged(*groups, seed=0):
 def test_outcomes(groups, outcome):
     judgement = judged(*groups)
     assert (judgement.outcome, judgement.wins) == (outcome, outcome == "better")
+
+
+def test_books_that_share_their_jobs_are_less_evidence():
+    assert judged(("inbox", 25, 60, 0.02), days=2).outcome == "better"
+    assert judged(("inbox", 25, 60, 0.02), days=5).outcome == "not enough evidence"
 
 
 def test_an_inbox_with_every_size_once_can_still_be_clearly_worse():

@@ -8,10 +8,10 @@ from flows import licence
 from flows.night_profiles import night_for
 from tardy_core.errors import InputError, TardyError
 from tardy_core.learning.settings import GUIDE
-from tardy_core.nightly import champion, data, health, incumbent
+from tardy_core.nightly import champion, data, health
 from tardy_core.nightly.limits import night_lock, with_deadline
-from tardy_core.nightly.trial import trial
-from tardy_core.nightly.verdict import decide
+from tardy_core.nightly.network import incumbent
+from tardy_core.nightly.network.trial import decide, trial
 from tardy_core.pipeline.generate import generate
 from tardy_core.pipeline.label import label
 from tardy_core.pipeline.runs import now, start_run
@@ -139,6 +139,23 @@ def test_by_default_a_night_goes_on_from_the_shipped_weights_of_guided(workspace
     assert rows(workspace, champions) == [("shipped", "guided")]
     gaps = dict(rows(workspace, "SELECT name, avg(gap) FROM evaluations GROUP BY name"))
     assert max(gaps["champion"], gaps["challenger"]) < gaps["noisy-greedy"] < gaps["greedy"]
+
+
+def test_a_night_goes_on_once_from_the_pipelines_latest_model(trained):
+    before = champion_id(trained)
+    with start_run(trained, "resample+train", {}) as run:
+        latest = untrained(run)
+    ((sample, fresh),) = rows(
+        trained, "SELECT DISTINCT sample, labelling FROM samples WHERE source != 'inbox'"
+    )
+    with start_run(trained, data.NIGHTLY, {}) as run:
+        first, parent, training = incumbent.starting_point(run, NIGHT)
+        assert (first, parent) == (before, latest)
+        challenger = train(
+            run, sample, replace(training, steps=1, validations=1), None, parent, NIGHT.hardware
+        )
+        decide(run, NIGHT, trial(run, NIGHT, fresh, first, challenger), first, challenger)
+        assert incumbent.starting_point(run, NIGHT).parent == champion_id(trained)
 
 
 def test_retention_drops_only_what_older_nights_generated(trained):

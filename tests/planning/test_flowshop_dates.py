@@ -223,7 +223,7 @@ def test_what_is_unclear_or_would_not_be_heeded_is_refused(flowshop, table, opti
 
 def test_the_solve_page_takes_the_same_options():
     options = {"start": "2027-03-12", "calendar": SHIFTS, "weights": "High=5, Low=1"}
-    solved = solve_request(Request(upload(WEEK), FLOW_SHOP, 2, options))
+    solved = solve_request(Request(upload(WEEK), FLOW_SHOP, 2, options), None)
     assert (solved.optimal, solved.timetable.row(0)[-2:]) == (True, ("250h", "overdue"))
     with pytest.raises(InputError, match="takes no --changeovers"):
-        solve_request(Request(upload(WEEK), FLOW_SHOP, 2, {"changeovers": "5min"}))
+        solve_request(Request(upload(WEEK), FLOW_SHOP, 2, {"changeovers": "5min"}), None)

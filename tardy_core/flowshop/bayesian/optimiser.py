@@ -35,6 +35,8 @@ class Tuning(NamedTuple):
     values: Floats
     best: Floats
     """The observed point of least expected value. That of least observed value may be luck."""
+    expected: Floats
+    """The value at each point, without its noise."""
 
 
 def simplex(terms: int) -> Domain:
@@ -66,7 +68,7 @@ def minimise(
                 points = np.vstack([points, chosen])
         values = np.append(values, objective(points[-1]))
     expected = _posterior(covariance, points, values).predict(points)
-    return Tuning(points, values, points[expected.argmin()])
+    return Tuning(points, values, points[expected.argmin()], expected)
 
 
 def _fitted(points: Floats, values: Floats) -> Sum:

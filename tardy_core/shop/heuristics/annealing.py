@@ -7,7 +7,6 @@ many, it breeds a population instead.
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from math import ceil, inf, isqrt
-from time import perf_counter
 
 import numpy as np
 
@@ -30,6 +29,10 @@ _CHILD_WORK, _FEWEST_CHILDREN, _USUAL_CHILDREN = 400, 24, 80
 """Cooling a child takes at least this work times the square of the jobs that run. A cycle breeds
 if it can afford the fewest; past the usual number, children grow both longer and more."""
 
+_FOUNDER_HOT, _CHILD_HOT, _CHILD_COLD = 2.3, 0.86, 2
+"""In multiples of a cycle's temperatures: the first of a schedule that starts from nothing, the
+first of a child, and the last of either."""
+
 _ALIKE = 0.7
 """At first, members must differ by this much; by the end of the cycle, not at all."""
 
@@ -48,6 +51,7 @@ class Annealing(Search):
     ) -> None:
         super().__init__(problem, best)
         self._parameters, self._deadline, self._spread = parameters, deadline, spread
+        self._slice_size = slice_size(problem)
         self._rng = np.random.default_rng(seed)
         self._spent, self._granted, self._seconds = 0, 0, 0.0
         self._course = self._cycles()
@@ -58,9 +62,9 @@ class Annealing(Search):
         while self._spent < self._granted and not self.done:
             if self._deadline.passed() or out_of_time(budget):
                 break
-            began = perf_counter()
+            began = self._deadline.clock()
             next(self._course, None)
-            self._seconds += perf_counter() - began
+            self._seconds += self._deadline.clock() - began
 
     def _cycles(self) -> Iterator[None]:
         """Yields after each piece of work."""
@@ -71,7 +75,7 @@ class Annealing(Search):
                 length = int(reach) + 1
             running = int(np.count_nonzero(self.best.window >= 0))
             children = length // (_CHILD_WORK * max(running, 20) ** 2)
-            if children >= _FEWEST_CHILDREN and running and not slice_size(self.problem):
+            if children >= _FEWEST_CHILDREN and running and not self._slice_size:
                 yield from self._breed(
                     length, min(children, isqrt(children * _USUAL_CHILDREN)), last
                 )
@@ -95,9 +99,9 @@ class Annealing(Search):
         start = self.best if self.problem.required.any() else empty_schedule(len(self.best.window))
         while (done := progress()) < 1:
             parameters = self._parameters.varied(self._rng)
-            hot = parameters.child_hot if population.full else parameters.founder_hot
+            hot = parameters.hot * (_CHILD_HOT if population.full else _FOUNDER_HOT)
             child = population.child() if population.full else start
-            temperatures = hot, parameters.child_cold
+            temperatures = hot, parameters.cold * _CHILD_COLD
             found = yield from self._cool(child, parameters, temperatures, length // children + 1)
             population.add(found, _ALIKE * (1 - done))
 
@@ -129,11 +133,11 @@ class Annealing(Search):
         work: int,
     ) -> tuple[Schedule, Schedule]:
         """The best schedule met, and the last."""
-        if not (size := slice_size(self.problem)):
+        if not self._slice_size:
             random = seeded(int(self._rng.integers(ENDLESS)))
             course = parameters, temperatures, work, self.bound
             return anneal(self.problem, current, *course, random, self._budget)
-        whole, slices = slices_of(self.problem, current, size, self._rng)
+        whole, slices = slices_of(self.problem, current, self._slice_size, self._rng)
         seeds = self._rng.integers(ENDLESS, size=len(slices)).tolist()
         improve = partial(self._improve, temperatures, work / len(self.problem.weight))
         for each, found in zip(slices, self._spread(improve, slices, seeds), strict=True):

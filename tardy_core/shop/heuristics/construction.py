@@ -12,7 +12,7 @@ from tardy_core.shop.heuristics.routes import insert, routes_of, schedule_of
 from tardy_core.shop.machines import FOREVER, earliest_end, setup
 from tardy_core.shop.problem import Problem, Schedule, eligible, empty_schedule
 
-_GREEDY_COSTS = Costs(waiting=0.2, slack=-0.01, noise=0.0)
+_GREEDY_COSTS = Costs(waiting=0.2, slack=-0.01, noise=0.0, places=64)
 
 _SETUP_PENALTY = 2
 """In dispatching, a set-up counts this many times, beside the time at which the job would end."""

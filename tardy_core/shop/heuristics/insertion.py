@@ -7,13 +7,10 @@ import numpy as np
 from tardy_core.arrays import Flags
 from tardy_core.runtime.budget import WORK, Budget
 from tardy_core.runtime.jit import inlined
-from tardy_core.runtime.random import Random, uniform
+from tardy_core.runtime.random import Random, below, uniform
 from tardy_core.shop.heuristics.routes import Routes, first_place
 from tardy_core.shop.machines import earliest_end, latest_start, setup
 from tardy_core.shop.problem import Problem, eligible
-
-MOST_PLACES = 64
-"""Of more places than this for one window on one machine, only every so many are tried."""
 
 
 class Costs(NamedTuple):
@@ -25,6 +22,8 @@ class Costs(NamedTuple):
     """For each unit by which the job's end falls short of its due date."""
     noise: float
     """At most this much, at random."""
+    places: int
+    """Of more places than this for one window on one machine, only every so many are tried."""
 
 
 class Place(NamedTuple):
@@ -58,8 +57,9 @@ def best_place(
             if size + 2 == len(route) or not among[np.uint64(machine)]:
                 continue
             position, stride = first_place(route, size, release + duration), 1
-            if size - position > MOST_PLACES:
-                stride += (first_place(route, size, due) - position) // MOST_PLACES
+            if size - position > costs.places:
+                stride += (first_place(route, size, due) - position) // costs.places
+                position += below(random, stride) if costs.noise else 0
             tried += 4
             position -= stride
             while position + stride <= size + 1:

@@ -26,7 +26,7 @@ from tardy_core.shop.heuristics.routes import (
 from tardy_core.shop.machines import setup
 from tardy_core.shop.problem import Problem, Schedule, Windows
 
-_LATE, _TOUCHED, _HOLES, _CANDIDATES, _REMOVED, _VALUE, _TIME = range(7)
+_LATE, _TOUCHED, _HOLES, _CANDIDATES, _REMOVED, _VALUE, _TIME, _DURATION = range(8)
 _MOST_HOLES = 16
 _LEAST_TIME = 0.05
 """Added to a candidate's time, in mean times, lest one that needs next to none always be first."""
@@ -40,7 +40,7 @@ class _Step(NamedTuple):
     routes: Routes
     saved: Routes
     counts: Ints
-    """The lengths of the lists below; and the step's change in value, and in machine time."""
+    """The lengths of the lists below; and the step's change in value, machine time and durations."""
     late: Windows
     """The windows of the jobs that `saved` does not run."""
     touched: Ints
@@ -79,7 +79,7 @@ def anneal(
     step = _Step(
         routes_of(problem, schedule, min(jobs, _ROOM)),
         routes_of(problem, schedule, min(jobs, _ROOM)),
-        np.zeros(7, np.int64),
+        np.zeros(8, np.int64),
         np.empty_like(problem.windows),
         np.empty(count, np.int64),
         np.zeros(count, np.bool_),
@@ -114,8 +114,9 @@ def _run(
     budget: Budget,
 ) -> None:
     weight, time = _units(problem, step.routes)
-    price, until, counts = parameters.time_price * weight / time, budget[WORK] + work, step.counts
-    costs = Costs(parameters.waiting_cost, parameters.slack_cost, parameters.place_noise * time)
+    until, counts = budget[WORK] + work, step.counts
+    noise, places = parameters.place_noise * time, int(parameters.most_places)
+    costs = Costs(parameters.waiting_cost, parameters.slack_cost, noise, places)
     (hot, cold), gain, most = temperatures, 0, 0
     while most < wanted and not spent(budget, until):
         temperature = weight * cold * (hot / cold) ** ((until - budget[WORK]) / work)
@@ -125,9 +126,12 @@ def _run(
         if valid:
             _gather_late(problem, step, parameters, budget)
             _order(problem, step, parameters, time, random, budget)
-            valid = _recreate(problem, step, costs, parameters.most_failures, random, budget)
+            hopeless = allowed - parameters.optimism * weight
+            valid = _recreate(problem, step, costs, parameters, hopeless, random, budget)
         better = gain + counts[_VALUE] > most
-        accepted = valid and (better or counts[_VALUE] - price * counts[_TIME] >= allowed)
+        cost = parameters.time_price * counts[_TIME]
+        cost += parameters.setup_price * (counts[_TIME] - counts[_DURATION])
+        accepted = valid and (better or counts[_VALUE] - cost * weight / time >= allowed)
         _conclude(problem, step, accepted, budget)
         gain += counts[_VALUE] * accepted
         if gain > most:
@@ -231,6 +235,7 @@ def _remove_string(problem: Problem, step: _Step, machine: int, first: int, stop
         counts[_TIME] -= pause
         if position < stop:
             counts[_TIME] -= slot["duration"]
+            counts[_DURATION] -= slot["duration"]
             counts[_VALUE] -= problem.windows[slot["window"]]["weight"]
             step.candidates[counts[_REMOVED]] = slot["job"]
             step.cost[slot["job"]] = slot["duration"]
@@ -294,7 +299,7 @@ def _order(
     random: Random,
     budget: Budget,
 ) -> None:
-    """Sort the candidates by falling weight over a power of their time, with noise."""
+    """Sort the candidates by falling weight over powers of their time and room, with noise."""
     power = parameters.least_power + uniform(random) * parameters.power_range
     noise, removed = parameters.order_noise * uniform(random), step.counts[_REMOVED]
     usual = parameters.removed_setup * (problem.machines.setups.shape[1] > 1)
@@ -305,6 +310,9 @@ def _order(
         key = _log(problem.weight[job] + 0.01) - power * _log(max(cost, 0) + _LEAST_TIME * time)
         key += noise * uniform(random) + 1000 * problem.required[job]
         key += parameters.late_bonus * (index >= removed)
+        first, window = problem.first[job], problem.windows[problem.first[job]]
+        room = window["due"] - window["release"] - window["duration"] + time
+        key -= parameters.urgency * _log(room * (problem.first[job + 1] - first))
         position, step.was_running[job] = index, index < removed
         while position and step.keys[position - 1] < key:
             step.keys[position] = step.keys[position - 1]
@@ -324,16 +332,20 @@ def _recreate(
     problem: Problem,
     step: _Step,
     costs: Costs,
-    most_failures: float,
+    parameters: Parameters,
+    hopeless: float,
     random: Random,
     budget: Budget,
 ) -> bool:
-    """Insert each candidate that fits; return whether all the required ones did."""
-    counts, failures = step.counts, 0
+    """Insert each candidate that fits; return whether all the required ones did.
+
+    It gives up if the step's gain would be `hopeless` even with all the waiting jobs put back.
+    """
+    counts, failures, lost, waiting = step.counts, 0, False, -step.counts[_VALUE]
     for index in range(counts[_CANDIDATES]):
         job = step.candidates[index]
         step.keys[index] = -1
-        if failures >= most_failures and not step.was_running[job]:
+        if failures >= parameters.most_failures and not step.was_running[job]:
             continue
         among = step.every if step.was_running[job] else step.is_touched
         place = best_place(problem, step.routes, job, among, costs, random, budget)
@@ -343,7 +355,12 @@ def _recreate(
             insert(problem, step.routes, place.machine, place.position, place.window, budget)
             counts[_VALUE] += problem.windows[place.window]["weight"]
             counts[_TIME] += place.added
+            counts[_DURATION] += problem.windows[place.window]["duration"]
         elif problem.required[job]:
+            return False
+        waiting -= problem.weight[job] * step.was_running[job]
+        lost |= step.was_running[job] and place.window < 0
+        if lost and counts[_VALUE] + waiting < hopeless:
             return False
     return True
 

@@ -17,7 +17,10 @@ from tardy_core.shop.machines import FOREVER
 from tardy_core.shop.problem import Problem, Schedule
 
 SLICE_JOBS, SLICE_JOBS_A_MACHINE = 250, 25
-"""A slice has the larger of these numbers of jobs; up to twice as many are searched whole."""
+"""A slice has at least the larger of these numbers of jobs; twice as many are searched whole."""
+_GAPS_A_SLICE, _MOST_SLICE_JOBS = 3, 10_000
+"""It also spans so many times the mean gap between a job's windows, up to so many jobs: a job
+can change windows without being late in between only if both lie in its slice."""
 
 
 class Slice(NamedTuple):
@@ -36,8 +39,14 @@ class Slice(NamedTuple):
 
 def slice_size(problem: Problem) -> int:
     """How many jobs a slice has; 0 if the problem is searched whole."""
+    first = problem.first[:-1][np.diff(problem.first) > 0]
     size = max(SLICE_JOBS, SLICE_JOBS_A_MACHINE * len(problem.machines.each))
-    return size if np.count_nonzero(np.diff(problem.first)) > 2 * size else 0
+    if len(first) > 2 * size:
+        release, due = problem.windows["release"], problem.windows["due"]
+        span = np.maximum.reduceat(due, first) - np.minimum.reduceat(release, first)
+        gaps = (span - np.add.reduceat(due - release, first, dtype=float)).clip(0)
+        size = max(size, min(int(_GAPS_A_SLICE * gaps.sum() / due.max()), _MOST_SLICE_JOBS))
+    return size if len(first) > 2 * size else 0
 
 
 def slices_of(

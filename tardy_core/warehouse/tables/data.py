@@ -58,6 +58,8 @@ STORED_FEATURES = {
         (Feature.SETUPS, "setups", pa.list_(_ROWS), "One square table, or one for each machine."),
         (Feature.DOWNTIME, "downtime", _ROWS, "[machine, start, end]."),
         (Feature.INITIAL_STATE, "initial_state", _ROWS, "[machine, family, time]."),
+        (Feature.AFTER, "predecessors", _ROWS, "[job, predecessor]."),
+        (Feature.PAUSES, "pauses", _ROWS, "[machine, time, length]."),
     )
 }
 """Those that an instance's id depends on, each with its column. It is NULL for a plain instance."""

@@ -1,4 +1,4 @@
-"""The tables of trained networks and of their training curves."""
+"""The tables of models and of their training curves."""
 
 from tardy_core.warehouse.schema import INTEGER, MOMENT, REAL, TEXT, Table, column
 from tardy_core.warehouse.tables.data import SAMPLE
@@ -12,19 +12,19 @@ ACCURACIES = [
 
 MODELS = Table(
     "models",
-    "One row a trained network, with all that it was made from.",
+    "One row a trained network or tuned search, with all that it was made from.",
     [
         MODEL_ID,
         RUN_ID,
         column("name", TEXT, "The name that the run gave it."),
-        column("method", TEXT, "The method that runs it: guided, transformer or lstm."),
+        column("method", TEXT, "The method that runs it: auto, guided, transformer or lstm."),
         column("parent", TEXT, "The model whose weights it started from."),
         SAMPLE,
         column("instances", INTEGER, "How many instances it was trained on."),
         column("min_size", INTEGER, "The fewest jobs in a training instance."),
         column("max_size", INTEGER, "The most jobs in a training instance."),
-        column("parameters", INTEGER, "How many weights it has."),
-        column("steps", INTEGER, "Training steps done."),
+        column("parameters", INTEGER, "How many weights or parameters it has."),
+        column("steps", INTEGER, "Training steps done, or rounds of tuning."),
         *ACCURACIES,
         column("seconds", REAL, "Time spent training."),
         column("device", TEXT, "What it was trained on, such as cpu or cuda."),

@@ -1,10 +1,11 @@
 """What nightly retraining took in, found and decided."""
 
-from tardy_core.warehouse.schema import FLAG, INTEGER, MOMENT, REAL, TEXT, Table, column
+from tardy_core.warehouse.schema import FLAG, INTEGER, INTEGERS, MOMENT, REAL, TEXT, Table, column
 from tardy_core.warehouse.tables.data import DATASETS, INSTANCE_ID, SOURCE, SPLIT
 from tardy_core.warehouse.tables.runs import RUN_ID
 
-_METHOD = column("method", TEXT, "The learned method; each has a champion of its own.")
+_METHOD = column("method", TEXT, "auto or a learned method; each has a champion of its own.")
+_KIND = column("kind", TEXT, "For auto, the kind of shop: machines, changeovers or steps.", True)
 _GAPS = [
     column("instances", INTEGER, "How many unseen instances the three solved."),
     column("champion_gap", REAL, "The mean gap of the champion that the night began with."),
@@ -24,6 +25,35 @@ INBOX_FILES = Table(
         column("sha256", TEXT, "A hash of its content."),
         column("moved_to", TEXT, "Where in the inbox it lies now."),
         column("modified_at", MOMENT, "When it was last written; this orders the inbox's splits."),
+        column("job_hashes", INTEGERS, "Hashes of a few of its jobs, to tell shared ones.", True),
+    ],
+)
+
+AGENDAS = Table(
+    "agendas",
+    "For each night, whether it tunes auto and whether it retrains a network, and why.",
+    [
+        RUN_ID,
+        _METHOD,
+        _KIND,
+        column("learns", FLAG, "Whether the night makes a challenger for this method."),
+        column("reason", TEXT, "Why, or why not."),
+    ],
+)
+
+PAIRED_RUNS = Table(
+    "paired_runs",
+    "The trials for auto: the late weight of each side, on one table with one time limit.",
+    [
+        RUN_ID,
+        INSTANCE_ID,
+        column("independent_group", INTEGER, "Tables that share most of their jobs have the same."),
+        column("time_limit", REAL, "The seconds that each side had."),
+        column("weight", INTEGER, "The weight of all the table's jobs."),
+        column("champion", INTEGER, "The late weight with the champion."),
+        column("challenger", INTEGER, "The late weight with the challenger."),
+        column("greedy", INTEGER, "The late weight of greedy."),
+        column("best_known", INTEGER, "The least late weight in the trial or in a label."),
     ],
 )
 
@@ -51,7 +81,7 @@ DRIFT = Table(
 
 VERDICTS = Table(
     "verdicts",
-    "One row a night: whether its challenger became the champion, and why.",
+    "One row for each challenger of a night: whether it became the champion, and why.",
     [
         RUN_ID,
         _METHOD,
@@ -63,6 +93,17 @@ VERDICTS = Table(
         *_GAPS,
         column("p_value", REAL, "The chance of so large a gain if the two were equally good."),
         column("decided_at", MOMENT, "When it was decided."),
+        column(
+            "independent_groups", INTEGER, "The evidence: tables that share jobs are one.", True
+        ),
+        _KIND,
+        column(
+            "time_limit", REAL, "For auto, the seconds that the next two are measured at.", True
+        ),
+        column(
+            "time_share", REAL, "The share of them that gives the champion's late weight.", True
+        ),
+        column("late_weight_saved", REAL, "The share of that late weight that is saved.", True),
     ],
 )
 
@@ -75,6 +116,7 @@ COMPARISONS = Table(
         column("size", INTEGER, "The number of jobs; NULL for all the sizes of the source."),
         *_GAPS,
         column("clearly_worse", FLAG, "Whether the challenger is worse here beyond noise."),
+        column("method", TEXT, "As in `verdicts`; NULL if Tardy 0.1.0 held the trial.", True),
     ],
 )
 

@@ -1,4 +1,4 @@
--- The model that each learned method uses in this workspace.
+-- The model that auto, and each learned method, uses in this workspace.
 SELECT
     method,
     arg_max(model_id, number) AS model_id,  -- The champion.

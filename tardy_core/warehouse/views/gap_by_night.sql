@@ -1,8 +1,8 @@
 -- For each night and source, the mean gaps on instances that no entrant had seen.
 SELECT
     run_id,
-    method,
-    dense_rank() OVER (PARTITION BY method ORDER BY decided_at) AS night,  -- 1 for the method's first night.
+    verdict.method,
+    dense_rank() OVER (PARTITION BY verdict.method ORDER BY decided_at) AS night,  -- 1 for the method's first night.
     decided_at,
     source,
     trial.instances,
@@ -13,5 +13,5 @@ SELECT
     promoted,
     outcome
 FROM stored.comparisons AS trial
-JOIN stored.verdicts USING (run_id)
-WHERE size IS NULL
+JOIN stored.verdicts AS verdict USING (run_id)
+WHERE size IS NULL AND coalesce(trial.method = verdict.method, true)

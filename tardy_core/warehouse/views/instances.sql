@@ -1,7 +1,8 @@
 -- One row an instance, however often it was drawn or taken in; `jobs` has its jobs.
 SELECT * EXCLUDE (
     duplicate, release, duration, due, weight, moved,
-    required, alternatives, machine, job_family, setups, downtime, initial_state
+    required, alternatives, machine, job_family, setups, downtime, initial_state,
+    predecessors, pauses
 ) REPLACE (
     coalesce(machines, 1) AS machines,
     coalesce(features, []) AS features,  -- The further fields of Instance that it uses, such as setups; none if it is plain.

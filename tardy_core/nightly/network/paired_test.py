@@ -10,6 +10,7 @@ from scipy.stats import permutation_test
 
 from tardy_core.arrays import Flags, Floats, Ints
 from tardy_core.nightly.settings import Trial
+from tardy_core.nightly.verdict import Judgement
 
 WORSE_SIGNIFICANCE = 0.05
 """The chance that noise alone makes any one of the groups look clearly worse."""
@@ -26,15 +27,12 @@ class Gaps(NamedTuple):
     champion: Floats | None
     challenger: Floats
     greedy: Floats
+    group: Ints
+    """Instances that share most of their jobs have the same, and count as one."""
 
-
-class Judgement(NamedTuple):
-    """Whether the challenger `wins`, with the `outcome` and `reason` that `verdicts` stores."""
-
-    wins: bool
-    outcome: str
-    reason: str
-    p_value: float | None = None
+    def by_group(self, values: Floats) -> Floats:
+        """The sum of each group's values."""
+        return np.asarray(np.bincount(self.group, values), np.float64)
 
 
 def p_value_of(gains: Floats) -> float:
@@ -51,8 +49,11 @@ def weights_of(gaps: Gaps, trial: Trial) -> Floats:
 
     One with too few instances to be evidence by itself counts for less.
     """
-    _, source, counts = np.unique(gaps.source, return_inverse=True, return_counts=True)
-    weights: Floats = 1 / np.maximum(counts, trial.least_instances)[source]
+    source, share = (
+        np.unique(gaps.source, return_inverse=True)[1],
+        1 / np.bincount(gaps.group)[gaps.group],
+    )
+    weights: Floats = share / np.maximum(np.bincount(source, share), trial.least_instances)[source]
     return weights
 
 
@@ -77,7 +78,10 @@ def compare(gaps: Gaps) -> list[dict[str, Any]]:
     losses = gaps.challenger - (gaps.challenger if gaps.champion is None else gaps.champion)
     return [
         {"source": source, "size": size, **means(gaps, chosen)}
-        | {"clearly_worse": p_value_of(losses[chosen]) < WORSE_SIGNIFICANCE / len(groups)}
+        | {
+            "clearly_worse": p_value_of(gaps.by_group(losses * chosen))
+            < WORSE_SIGNIFICANCE / len(groups)
+        }
         for source, size, chosen in groups
     ]
 
@@ -86,10 +90,10 @@ def judge(gaps: Gaps, comparisons: list[dict[str, Any]], trial: Trial) -> Judgem
     """The challenger wins if it is better overall, and clearly worse in no row of `compare`."""
     if gaps.champion is None:
         return Judgement(True, "first champion", "There was no champion to beat.")
-    if (count := len(gaps.size)) < trial.least_instances:
-        reason = f"There is not enough evidence: {count} instances, of {trial.least_instances}."
+    if (count := len(np.unique(gaps.group))) < trial.least_instances:
+        reason = f"There are too few independent instances: {count}, of {trial.least_instances}."
         return Judgement(False, "not enough evidence", reason)
-    p_value = p_value_of(weights_of(gaps, trial) * (gaps.champion - gaps.challenger))
+    p_value = p_value_of(gaps.by_group(weights_of(gaps, trial) * (gaps.champion - gaps.challenger)))
     test = f"(p = {p_value:.2g}, against {trial.significance:g})"
     if p_value >= trial.significance:
         reason = f"The challenger is not better beyond noise {test}."

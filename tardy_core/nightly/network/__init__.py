@@ -1,0 +1,1 @@
+"""Retrains a network from its champion, and holds its trial."""

@@ -1,0 +1,1 @@
+"""Tunes the search of `auto` on the tables that it cannot prove, and holds its trial."""
