@@ -14,7 +14,8 @@ from benchmarks import shops
 from benchmarks.plants import PLANTS
 from benchmarks.routings import routed
 from tardy_core import Instance, solve_many
-from tardy_core.learning.tuning import Tuner, plain_parameters
+from tardy_core.learning.search_parameters import plain_parameters
+from tardy_core.learning.tuning import Tuner
 from tardy_core.model.options import DEFAULT_TIME_LIMIT
 from tardy_core.model.tuned import KINDS, SHIPPED, Kind, Tuned, kind_of, read_model, write_model
 

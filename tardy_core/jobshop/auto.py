@@ -27,7 +27,7 @@ from tardy_core.model.instance import Instance
 from tardy_core.model.options import Options, Progress
 from tardy_core.model.result import Answer
 from tardy_core.model.tuned import parameters_for
-from tardy_core.runtime.budget import Deadline, deadline_for, nanoseconds
+from tardy_core.runtime.budget import Deadline, ThreadDeadline, deadline_for, nanoseconds
 from tardy_core.runtime.interrupts import search_until_interrupted
 
 _SECONDS_TO_FINISH_A_JOB, _NO_TIME = 4e-6, 1e-9
@@ -46,9 +46,6 @@ _BOUND_WORK_A_JOB, _BOUND_SHARE = 100_000, 0.1
 def auto(instance: Instance, options: Options) -> Answer:
     """Anneal, and prove by the Lagrangian bound or by CP-SAT."""
     solver = _Solver(instance, options, parameters_for(Parameters(), instance, options.model))
-    if options.initial is not None:
-        solver.follow(options.initial, options.initial_machine)
-    solver.keep_required()
     with ThreadPoolExecutor(options.workers) as pool:
         long = is_long(solver.whole.problem)
         rounds = solver.passes(pool) if long else solver.cycles(pool)
@@ -64,16 +61,15 @@ def auto(instance: Instance, options: Options) -> Answer:
 def greedy(instance: Instance, options: Options) -> Answer:
     """Insert targets by weight over work, each with its predecessors."""
     solver = _Solver(instance, options, Parameters())
-    solver.keep_required()
     if not is_long(solver.whole.problem):
         solver.searches[0].cool(solver.deadline.budget(), 1)
     return solver.answer()._replace(timed_out=solver.deadline.passed())
 
 
-def annealed(instance: Instance, parameters: Parameters, deadline: Deadline, seed: int) -> int:
-    """The late weight that `auto` reaches on one thread, with no work on a proof."""
-    solver = _Solver(instance, Options(seed=seed, threads=1), parameters)
-    solver.keep_required()
+def annealed(instance: Instance, options: Options, parameters: Parameters) -> int:
+    """The late weight that `auto` reaches in so much processor time, with no work on a proof."""
+    solver = _Solver(instance, replace(options, threads=1), parameters)
+    deadline = ThreadDeadline(options.time_limit)
     if is_long((search := solver.leader).problem):
         list(search.passes(deadline, 1, map))
     while not deadline.passed():
@@ -107,6 +103,9 @@ class _Solver:
         merit = targets.worth / targets.work
         for least in (*np.quantile(np.r_[merit[merit > 0], 0], _SHARES_LEFT_OUT), inf):
             self.searches[0].follow(dispatched(problem, targets, merit, least))
+        if options.initial is not None:
+            self.follow(options.initial, options.initial_machine)
+        self.keep_required()
 
     @property
     def leader(self) -> Annealing:

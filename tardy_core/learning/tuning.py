@@ -6,7 +6,8 @@ those that promise most. The moves shrink, so that no round's shops, or luck, de
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from math import sqrt
 from time import monotonic
 from typing import Any, NamedTuple
@@ -17,14 +18,13 @@ from numpy.random import Generator
 from tardy_core.arrays import Floats
 from tardy_core.flowshop.bayesian.optimiser import minimise
 from tardy_core.jobshop import auto as job_shop
-from tardy_core.jobshop.parameters import Parameters as StepParameters
+from tardy_core.learning.search_parameters import plain_parameters
 from tardy_core.model.instance import Instance
 from tardy_core.model.options import Options
 from tardy_core.model.ranges import ranges_of
+from tardy_core.model.result import Result
 from tardy_core.model.tuned import Kind
-from tardy_core.runtime.budget import Deadline, ThreadDeadline
 from tardy_core.shop import auto as shop
-from tardy_core.shop.heuristics.parameters import Parameters as ShopParameters
 from tardy_core.solving import solve
 
 Values = dict[str, float]
@@ -49,18 +49,18 @@ _LAST_MOVE = 0.2
 """A stage's first round moves all the way to where it points, and its last this share of it."""
 _NEAR = 0.15
 """A point's distance from the middle, for the optimiser: it then expects a smooth function."""
-_LEAST_SECONDS_A_JOB = 1e-4
+_LEAST_SECONDS_A_JOB, _MOST_SECONDS_FOR_A_START = 1e-4, 60
 
-_ANNEALED: dict[Kind, Callable[[Instance, Any, Deadline, int], int]] = {
+_ANNEALED: dict[Kind, Callable[[Instance, Options, Any], int]] = {
     "machines": shop.annealed,
     "changeovers": shop.annealed,
     "steps": job_shop.annealed,
 }
 
 
-def plain_parameters(kind: Kind) -> Any:
-    """The untuned parameters of the search for this kind of shop."""
-    return StepParameters() if kind == "steps" else ShopParameters()
+def start_for(instance: Instance) -> Result | None:
+    """A schedule of the required jobs, if there are any: a short search might find none."""
+    return solve(instance, "greedy", _MOST_SECONDS_FOR_A_START) if instance.required.any() else None
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,9 @@ class Tuner:
 
     def rounds(self, values: Values, spent: float = 0) -> Iterator[tuple[Values, float]]:
         """After each round, the values and the seconds spent; given both, it goes on from there."""
-        solve(self.shops[0], "greedy")  # Loads the kernels.
+        solve(self.shops[0].replace(required=None), "greedy")  # Loads the kernels.
         began, workers, opens = monotonic() - spent, Options().workers, 0.0
+        started = cache(lambda index: (self.shops[index], start_for(self.shops[index])))
         rng, count = np.random.default_rng([self.seed, int(spent)]), max(workers, self.at_once)
         with ThreadPoolExecutor(workers) as pool:
             for stage in _STAGES:
@@ -89,7 +90,7 @@ class Tuner:
                 length = (closes - opens) / stage.observations * workers / count
                 while (done := (monotonic() - began - opens) / (closes - opens)) < 1:
                     chosen = np.resize(rng.permutation(len(self.shops)), count).tolist()
-                    trial = _Round(self, [self.shops[each] for each in chosen], length, pool, rng)
+                    trial = _Round(self, list(map(started, chosen)), length, pool, rng)
                     move = 1 - (1 - _LAST_MOVE) * done
                     values = trial.moved(values, stage, move, began + closes)
                     yield values, monotonic() - began
@@ -97,10 +98,10 @@ class Tuner:
 
 
 class _Round(NamedTuple):
-    """The shops that a round's observations share, and the seconds of each search."""
+    """The shops and starts that a round's observations share, and the seconds of each search."""
 
     tuner: Tuner
-    shops: list[Instance]
+    shops: list[tuple[Instance, Result | None]]
     seconds: float
     pool: Executor
     rng: Generator
@@ -134,10 +135,12 @@ class _Round(NamedTuple):
         kind, seed = self.tuner.kind, int(self.rng.integers(2**31))
         parameters = plain_parameters(kind)._replace(**values)
 
-        def searched(instance: Instance) -> float:
+        def searched(instance: Instance, start: Result | None) -> float:
             seconds = max(self.seconds, _LEAST_SECONDS_A_JOB * len(instance))
-            deadline = ThreadDeadline(min(seconds, self.tuner.time_limit))
-            late = _ANNEALED[kind](instance, parameters, deadline, seed)
+            options = Options(min(seconds, self.tuner.time_limit), seed)
+            if start:
+                options = replace(options, initial=start.start, initial_machine=start.machine)
+            late = _ANNEALED[kind](instance, options, parameters)
             return late * sqrt(len(instance)) / max(int(instance.weight.sum()), 1)
 
-        return sum(self.pool.map(searched, self.shops))
+        return sum(self.pool.map(searched, *zip(*self.shops, strict=True)))

@@ -4,7 +4,7 @@ Every method and store lists the features that it supports. So a feature that is
 refused by name until each has learnt it, and never ignored.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from enum import Enum
 
 from tardy_core.errors import InputError
@@ -38,6 +38,11 @@ SHOP_FEATURES = (
     Feature.PAUSES,
 )
 """An instance with any of these is a *shop*: the one-machine solver cannot take it."""
+
+
+def named(fields: Iterable[str]) -> list[Feature]:
+    """The features of these fields of `Instance`."""
+    return [Feature[field.upper()] for field in fields]
 
 
 def refuse_unsupported(

@@ -57,10 +57,10 @@ def why_unsuited(folder: Path, instance: Instance) -> str | None:
 def parameters_for(plain: Parameters, instance: Instance, folder: Path | None) -> Parameters:
     """`plain` with the shipped values for the instance's kind, and then those of a model for it."""
     kind = kind_of(instance.features) or "machines"
-    parameters = _with_values(plain, _shipped()[kind].parameters, SHIPPED)
+    parameters = with_values(plain, _shipped()[kind].parameters, SHIPPED)
     if folder is None or why_unsuited(folder, instance):
         return parameters
-    return _with_values(parameters, read_model(folder)[kind].parameters, folder)
+    return with_values(parameters, read_model(folder)[kind].parameters, folder)
 
 
 def read_model(folder: Path) -> dict[Kind, Tuned]:
@@ -97,7 +97,8 @@ def _shipped() -> dict[Kind, Tuned]:
     return read_model(SHIPPED)
 
 
-def _with_values(parameters: Parameters, values: Mapping[str, float], folder: Path) -> Parameters:
+def with_values(parameters: Parameters, values: Mapping[str, float], folder: Path) -> Parameters:
+    """The parameters with these values, which a message blames on the model in `folder`."""
     ranges = ranges_of(parameters)
     for name, value in values.items():
         if name not in ranges:

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from tardy_core.errors import TardyError
+from tardy_core.nightly.champion import champion_path
 from tardy_core.nightly.network.incumbent import from_pipeline
-from tardy_core.nightly.search.tables import LEAST_GROUPS, hard_tables
-from tardy_core.nightly.settings import Night
+from tardy_core.nightly.search.tables import hard_tables
+from tardy_core.nightly.settings import LEAST_GROUPS, Night
 from tardy_core.pipeline.runs import Run
 from tardy_core.pipeline.settings import MAX_SIZE
 from tardy_core.warehouse import staging
@@ -47,6 +49,10 @@ def _tuning(run: Run, night: Night) -> dict[str, Any]:
         return _item(False, "tuning.minutes is 0")
     if not (found := hard_tables(run.workspace)):
         return _item(False, "the inbox has no shop that it cannot prove at once")
+    try:
+        champion_path(run.workspace.root, "auto")
+    except TardyError as error:
+        return _item(False, f"its champion cannot be read: {str(error).removesuffix('.')}")
     last = {row["kind"]: row for row in query(run.workspace, _LAST_TUNINGS).to_pylist()}
     of_kind = {tables.kind: tables for tables in found}
     open_ = [tables for tables in found if tables.kind not in last] + [

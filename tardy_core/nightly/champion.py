@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tardy_core.errors import InputError
-from tardy_core.model.tuned import read_model
+from tardy_core.learning.search_parameters import checked_model
 from tardy_core.pipeline.models import model_path
 from tardy_core.pipeline.runs import Run, now
 from tardy_core.warehouse import Workspace
@@ -73,7 +73,7 @@ def champion_path(path: Path | str, method: str) -> Path | None:
     if not (model_id := champion_of(workspace, method).model_id):
         return None
     folder = model_path(workspace, model_id)
-    return folder if method != "auto" or read_model(folder) else None
+    return folder if method != "auto" or checked_model(folder) else None
 
 
 def first_champion(run: Run, method: str, store_shipped: Callable[[], str]) -> str:

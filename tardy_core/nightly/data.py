@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tardy_core.nightly.settings import Night
-from tardy_core.nightly.splits import INBOX, current_splits
+from tardy_core.nightly.splits import INBOX, PLAIN, current_splits
 from tardy_core.pipeline.datasets import INSTANCES_LOCK, dataset_of
 from tardy_core.pipeline.generate import GENERATED
 from tardy_core.pipeline.resample import resample
@@ -53,7 +53,7 @@ def balance(run: Run, night: Night) -> str:
     """Store a sample with like numbers of each generated size, and of each source; return it."""
     generated = _datasets(run.workspace, GENERATED)[-night.keep_nights :]
     labellings = _labellings(run.workspace, generated) + inbox_labellings(run.workspace)
-    splits, cap = current_splits(run.workspace), night.resampling.cap
+    splits, cap = current_splits(run.workspace)[PLAIN], night.resampling.cap
     if "train" in splits.values():
         cap = min(cap, max(len(splits) // len(night.generation.counts), LEAST_GENERATED))
     return resample(run, labellings, night.resampling, caps={GENERATED: cap})

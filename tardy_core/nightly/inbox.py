@@ -125,7 +125,7 @@ def _saved(file: Path) -> tuple[Instance, list[int]]:
     try:
         fields = json.loads(file.read_bytes())
         instance = instance_of(dict.fromkeys(INSTANCE_COLUMNS) | fields)
-        sketch = [each % 2**32 for each in map(int, fields["job_hashes"])]
+        sketch = [each % 2**63 for each in map(int, fields["job_hashes"])]
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"it is not an instance that the Solve page saved: {error}") from None
     if instance.required.any():

@@ -1,6 +1,8 @@
 """Tells which of the inbox's tables share most of their jobs, as successive order books do."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
+from math import inf
 from zlib import crc32
 
 import polars as pl
@@ -12,6 +14,9 @@ from tardy_core.warehouse.reading import query
 SKETCH_SIZE = 256
 """A table is known by so many of its jobs: those of the least hashes (Broder's MinHash)."""
 
+_DUE_BITS = 31
+_DUES = 2**_DUE_BITS
+
 _SKETCHES = """
 SELECT instance_id, job_hashes FROM instances JOIN inbox_files USING (run_id, name)
 WHERE source = 'inbox' AND job_hashes IS NOT NULL
@@ -19,11 +24,15 @@ WHERE source = 'inbox' AND job_hashes IS NOT NULL
 
 
 def sketch_of(jobs: Jobs) -> list[int]:
-    """A job is the same in another table if its duration is, and its name or else its due date."""
+    """For each of those jobs, a hash of its name and duration above the low bits of its due date.
+
+    In a table with no names, the due date is hashed in their place.
+    """
     known_by = "name" if "job" in jobs.orders.headers else "due"
-    own = jobs.windows.head(len(jobs)).select(pl.col(known_by, "duration").cast(pl.String))
-    keys = own.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()
-    return sorted({crc32(key.encode()) for key in keys})[:SKETCH_SIZE]
+    own = jobs.windows.head(len(jobs)).drop_nulls("due")
+    keyed = own.select(pl.concat_str(known_by, "duration", separator=" ").alias("key"), "due")
+    hashed = {crc32(key.encode()) << _DUE_BITS | due % _DUES for key, due in keyed.iter_rows()}
+    return sorted(hashed)[:SKETCH_SIZE]
 
 
 def stored_sketches(workspace: Workspace) -> dict[str, list[int]]:
@@ -33,10 +42,16 @@ def stored_sketches(workspace: Workspace) -> dict[str, list[int]]:
 
 
 def share_most(one: Collection[int], other: Collection[int]) -> bool:
-    """Whether over half of the smaller table's jobs are in the other, by their sketches."""
-    seen_to = min((max(each) for each in (one, other) if len(each) == SKETCH_SIZE), default=2**32)
-    first, second = ({value for value in each if value <= seen_to} for each in (one, other))
-    return 2 * len(first & second) > min(len(first), len(second))
+    """Whether over half of the smaller table's jobs are in the other, by their sketches.
+
+    Their due dates must differ alike: names may only number the rows, and times count from today.
+    """
+    seen_to = min((max(each) for each in (one, other) if len(each) == SKETCH_SIZE), default=inf)
+    first, second = (
+        dict(divmod(value, _DUES) for value in each if value <= seen_to) for each in (one, other)
+    )
+    shifts = Counter((first[job] - second[job]) % _DUES for job in first.keys() & second.keys())
+    return 2 * max(shifts.values(), default=0) > min(len(first), len(second))
 
 
 def independent_groups(sketches: Sequence[Collection[int]]) -> list[int]:

@@ -21,6 +21,7 @@ def with_champion(planning: Planning, workspace: Path) -> Planning:
     try:
         path = champion_path(workspace, planning.method)
     except TardyError as error:
-        return replace(planning, notes=(f"The workspace's champion is not used: {error}.",))
+        reason = str(error).removesuffix(".")
+        return replace(planning, notes=(f"The workspace's champion is not used: {reason}.",))
     name = f"the workspace's champion, {path.parent.name}" if path else None
     return replace(planning, model=path, model_name=name)

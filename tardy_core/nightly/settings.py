@@ -12,6 +12,9 @@ from tardy_core.pipeline.settings import Generation, Labelling, Resampling, refu
 TRAINING_SHARE = 0.5
 """Of a night's budget. A training that uses it up ends with its best weights so far."""
 
+TIME_SHARES, LEAST_GROUPS = (1 / 16, 1 / 4, 1), 3
+"""A trial of `auto` has these shares of the time limit, and at least so many groups of tables."""
+
 _TUNING_SHARE_ALONE, _TUNING_SHARE = 0.93, 0.3
 """Of what is left of the budget, at most: without a training to follow, and with one."""
 
@@ -29,6 +32,11 @@ class Tuning:
         if not self.minutes >= 0:
             raise InputError(f"minutes is {self.minutes}; give 0 or more")
         Options(self.time_limit)
+        if 0 < self.minutes < (least := 2 * LEAST_GROUPS * sum(TIME_SHARES) * self.time_limit / 60):
+            raise InputError(
+                f"minutes is {self.minutes:g}, too few to tune and try solves of "
+                f"{self.time_limit:g} s; give over {least:.3g}, or a shorter time_limit"
+            )
 
     def seconds(self, left: float, alone: bool) -> float:
         """Its time, of the seconds `left` in a night that may have a training too."""

@@ -3,15 +3,19 @@
 Tomorrow's order book is mostly today's, so a random split would test on what was trained on.
 """
 
+from collections import defaultdict
+
 import numpy as np
 
+from tardy_core.model.features import named
+from tardy_core.model.tuned import kind_of
 from tardy_core.pipeline.runs import Run, now
 from tardy_core.pipeline.settings import Split
 from tardy_core.warehouse import Part, Workspace
 from tardy_core.warehouse.reading import query
 from tardy_core.warehouse.tables.nights import SPLIT_MOVES
 
-INBOX = "inbox"
+INBOX, PLAIN = "inbox", "plain"
 
 HELD_OUT_ONE_IN = 5
 """One instance in so many is in the test split, and as many are in the validation split."""
@@ -22,15 +26,18 @@ MOST_HELD_OUT = 200
 _ORDER: tuple[Split, ...] = ("train", "validation", "test")
 
 _BY_TIME = f"""
-SELECT instance_id, split FROM instances WHERE source = '{INBOX}' AND (len(features) = 0) = ?
+SELECT instance_id, split, features FROM instances WHERE source = '{INBOX}'
 ORDER BY arrived_at, name
 """
 
 
-def current_splits(workspace: Workspace, plain: bool = True) -> dict[str, Split]:
-    """The split of each of the inbox's plain instances, or of each of the others; oldest first."""
-    rows = query(workspace, _BY_TIME, [plain]).to_pylist()
-    return {row["instance_id"]: row["split"] for row in rows}
+def current_splits(workspace: Workspace) -> dict[str | None, dict[str, Split]]:
+    """For `PLAIN`, for each kind of shop and for the rest: each instance's split, oldest first."""
+    splits: dict[str | None, dict[str, Split]] = defaultdict(dict)
+    for row in query(workspace, _BY_TIME).to_pylist():
+        kind = kind_of(named(row["features"])) if row["features"] else PLAIN
+        splits[kind][row["instance_id"]] = row["split"]
+    return splits
 
 
 def rolled(splits: list[Split]) -> list[Split]:
@@ -48,11 +55,10 @@ def rolled(splits: list[Split]) -> list[Split]:
 def roll_splits(run: Run, part: Part) -> None:
     """Write the moves that tonight's arrivals call for.
 
-    Plain instances roll by themselves, so that the others cannot empty the networks' test split.
+    Each kind rolls by itself, so that none can empty the held-out splits of another.
     """
     moves, stamp = [], {"run_id": run.run_id, "moved_at": now()}
-    for plain in (True, False):
-        before = current_splits(run.workspace, plain)
+    for before in current_splits(run.workspace).values():
         after = zip(before, rolled(list(before.values())), strict=True)
         moves += [{"instance_id": id_, "split": to} for id_, to in after if to != before[id_]]
     part.write(SPLIT_MOVES, [move | stamp for move in moves])

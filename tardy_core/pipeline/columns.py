@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tardy_core.arrays import Flags, Ints, offsets_of
 from tardy_core.model.batch import Batch
-from tardy_core.model.features import COLUMNS, Feature, refuse_unsupported
+from tardy_core.model.features import COLUMNS, Feature, named, refuse_unsupported
 from tardy_core.model.instance import Instance
 from tardy_core.model.result import Results
 from tardy_core.warehouse.tables.data import INSTANCES, STORED_FEATURES
@@ -37,7 +37,7 @@ def plain(rows: pa.Table) -> Flags:
 
 def features_in(rows: pa.Table) -> set[Feature]:
     """The features that any of these stored instances uses."""
-    return {Feature[name.upper()] for name in pc.list_flatten(rows["features"]).unique().tolist()}
+    return {*named(pc.list_flatten(rows["features"]).unique().tolist())}
 
 
 def instance_columns(instances: Sequence[Instance]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ stops them. A unit of work is very roughly a nanosecond.
 import ctypes
 import sys
 from collections import deque
+from math import inf
 from time import perf_counter, perf_counter_ns, thread_time
 from typing import Any
 
@@ -87,6 +88,7 @@ class ThreadDeadline(Deadline):
     clock = staticmethod(thread_time)
 
     def __init__(self, seconds: float) -> None:
+        super().__init__(inf)
         self._end = self.clock() + seconds
 
     def budget(self) -> Budget:
@@ -99,7 +101,7 @@ class ThreadDeadline(Deadline):
 
     def left(self) -> float:
         """Seconds of work to go."""
-        return max(self._end - self.clock(), 0)
+        return min(max(self._end - self.clock(), 0), super().left())
 
 
 def deadline_for(time_limit: float, finishing: float) -> Deadline:

@@ -11,7 +11,7 @@ from tardy_core.model.instance import ANY, Instance
 from tardy_core.model.options import Options, Progress
 from tardy_core.model.result import Answer
 from tardy_core.model.tuned import parameters_for
-from tardy_core.runtime.budget import Deadline, deadline_for
+from tardy_core.runtime.budget import Deadline, ThreadDeadline, deadline_for
 from tardy_core.runtime.interrupts import search_until_interrupted
 from tardy_core.shop.bounds.pooled import pooled_bound
 from tardy_core.shop.heuristics.construction import dispatched, followed, greedy_schedule
@@ -30,16 +30,8 @@ def auto(instance: Instance, options: Options) -> Answer:
     """The exact solver."""
     began, deadline = perf_counter(), _deadline(instance, options)
     parameters = parameters_for(Parameters(), instance, options.model)
-    problem = problem_of(instance)
-    portfolio = _portfolio(problem, _required(instance, problem, deadline), deadline)
-    if options.initial is not None:
-        machine = (
-            np.full(len(instance), ANY)
-            if options.initial_machine is None
-            else options.initial_machine
-        )
-        given = followed(problem, options.initial - problem.origin, machine)
-        portfolio.offer(given, ties=True)
+    portfolio = _started(instance, options, deadline)
+    problem = portfolio.problem
 
     def standing() -> Progress:
         found = map(problem.tardy_weight, (portfolio.value, portfolio.bound))
@@ -61,13 +53,26 @@ def greedy(instance: Instance, options: Options) -> Answer:
     return _answer(problem, schedule)._replace(timed_out=deadline.passed())
 
 
-def annealed(instance: Instance, parameters: Parameters, deadline: Deadline, seed: int) -> int:
-    """The late weight that `auto` reaches on one thread, with no work on a proof."""
-    problem = problem_of(instance)
-    portfolio = _portfolio(problem, _required(instance, problem, deadline), deadline)
+def annealed(instance: Instance, options: Options, parameters: Parameters) -> int:
+    """The late weight that `auto` reaches in so much processor time, with no work on a proof."""
+    portfolio = _started(instance, options, ThreadDeadline(options.time_limit))
     portfolio.without_proofs()
-    portfolio.finish(parameters, seed)
-    return problem.tardy_weight(portfolio.value)
+    portfolio.finish(parameters, options.seed)
+    return portfolio.problem.tardy_weight(portfolio.value)
+
+
+def _started(instance: Instance, options: Options, deadline: Deadline) -> Portfolio:
+    """A caller's schedule that has all the required jobs spares the search for one."""
+    problem, given = problem_of(instance), empty_schedule(len(instance))
+    if options.initial is not None:
+        machine = options.initial_machine
+        machine = np.full(len(instance), ANY) if machine is None else machine
+        given = followed(problem, options.initial - problem.origin, machine)
+    placed = problem.required.any() and given.has_required(problem)
+    kept = given if placed else _required(instance, problem, deadline)
+    portfolio = _portfolio(problem, kept, deadline)
+    portfolio.offer(given, ties=options.initial is not None)
+    return portfolio
 
 
 def _deadline(instance: Instance, options: Options) -> Deadline:

@@ -94,7 +94,7 @@ def test_shops_are_stored_and_labelled_whole_and_the_networks_learn_from_the_res
         countif(instance_id IN (SELECT instance_id FROM samples)),
         countif(instance_id IN (SELECT instance_id FROM evaluations))
         FROM instances WHERE source = 'inbox' GROUP BY ALL ORDER BY ALL"""
-    assert rows(workspace, used) == [(1, 20, 4, 20, 4), (2, 2, 1, 0, 0)]
+    assert rows(workspace, used) == [(1, 20, 4, 20, 4), (2, 2, 2, 0, 0)]
 
 
 def test_a_file_waits_while_it_is_being_copied(workspace, monkeypatch):

@@ -111,6 +111,7 @@ def test_solve_takes_the_champion_by_default_and_says_so(tuned, capsys, tmp_path
     assert "tuned on shops with machines, and this is one machine" in said()
     (tuned.part(winner) / "model" / FILE).write_text("{}")
     assert "The workspace's champion is not used" in said("--machines", 6)
+    assert agenda(tuned)["auto"][1].startswith("its champion cannot be read")
     for _ in range(2):
         assert command(capsys, "models", "rollback")[0] == 0
     assert "champion" not in said("--machines", 6)
@@ -178,8 +179,30 @@ def test_books_of_successive_days_count_as_one(named):
     groups = independent_groups([sketch_of(read_jobs(book)) for book in books])
     assert groups == sorted(groups)
     assert len(set(groups)) in (4, 5)
-    renamed = [RIGS.draw(np.random.default_rng(seed), 600) for seed in range(5)]  # Ids repeat.
-    assert independent_groups([sketch_of(read_jobs(each)) for each in renamed]) == [*range(5)]
+
+
+def test_numbered_rows_are_not_the_same_jobs_and_shifted_times_are():
+    books = [
+        RIGS.draw(np.random.default_rng(seed), 600).with_columns(duration=30) for seed in range(3)
+    ]
+    books.append(books[1].with_columns(pl.col("release", "due") + 1440))
+    assert independent_groups([sketch_of(read_jobs(each)) for each in books]) == [0, 1, 2, 1]
+
+
+def test_each_kind_of_shop_is_split_by_itself(workspace):
+    steps = PLANTS["machining"]._replace(jobs=20).write(inbox_of(workspace), 5, 1)
+    for number in range(5):
+        (table := inbox_of(workspace) / f"{number}.csv").write_text(
+            f"machine,duration,due\nA,1,{number}\nB,1,1"
+        )
+        steps.append(table)
+    dated(steps)
+    with start_run(workspace, data.NIGHTLY, {}) as run:
+        take_in(run)
+    splits = [
+        split for (split,) in rows(workspace, "SELECT split FROM instances ORDER BY arrived_at")
+    ]
+    assert splits == ["train", "train", "train", "validation", "test"] * 2
 
 
 def test_a_trial_waits_for_independent_tables_and_none_like_them_is_learnt_from(workspace):
@@ -235,12 +258,14 @@ def test_the_gain_is_told_in_a_planners_words():
     runs = paired([120, 110, 100], [113, 103, 97], 12, noise=0.01)
     assert str(gain_of(runs)) == "plans as good in 0.5 of the time; 3% less late weight at 16 s"
     assert judge(runs, 0.01).outcome == "better"
+    assert str(gain_of(paired([100] * 3, [100, 100, 99], 12))) == "1% less late weight at 16 s"
 
 
 def test_neither_noise_nor_a_gain_in_short_solves_alone_is_promoted():
     same = [120, 110, 100]
     assert sum(judge(paired(same, same, 4, 3, seed), 0.01).wins for seed in range(200)) <= 5
     assert not judge(paired(same, same, 12), 0.01).wins
+    assert not judge(paired(same, [120, 110, 99], 3), 0.01).wins
     judgement = judge(paired(same, [100, 101, 101], 12, noise=0.01), 0.01)
     assert not judgement.wins
     assert "only in shorter solves, with 1% more late weight at 16 s" in judgement.reason

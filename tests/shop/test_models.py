@@ -1,6 +1,7 @@
 """A model for auto may change its speed, and nothing else."""
 
 import json
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from benchmarks.routings import routed
 from benchmarks.shops import drawn, factory, parallel, sparse_windows
 from tardy_core import InputError, Instance, check, solve, solve_many
 from tardy_core.learning.card import SHIPPED as NETWORKS
-from tardy_core.learning.tuning import Tuner, plain_parameters
+from tardy_core.learning.search_parameters import plain_parameters
+from tardy_core.learning.tuning import Tuner
 from tardy_core.model.ranges import ranges_of
 from tardy_core.model.tuned import FILE, KINDS, Tuned, kind_of, parameters_for, write_model
 from tardy_core.shop.heuristics.slices import slice_size
@@ -103,6 +105,16 @@ def test_tuning_keeps_to_the_ranges_and_goes_on_from_where_it_stopped(instance):
     for name, (least, most) in ranges_of(plain_parameters(kind)).items():
         assert least <= values[name] <= most
     assert not list(tuner.rounds(values, spent))
+
+
+@pytest.mark.parametrize("instance", [drawn(factory, 300, 3).instance, routed(60, 0)])
+def test_searches_too_short_to_place_the_required_jobs_start_from_a_schedule(instance):
+    good = solve(instance, time_limit=0.2)
+    instance = instance.replace(required=~good.tardy & (instance.weight > 0))
+    check(instance, solve(instance, time_limit=1e-6, initial=good))
+    kind = kind_of(instance.features)
+    with patch("tardy_core.learning.tuning.start_for", return_value=good):
+        assert list(Tuner(kind, [instance], 0.3, 1e-6).rounds(plain_parameters(kind)._asdict()))
 
 
 def test_a_slice_holds_windows_that_lie_far_apart():

@@ -47,15 +47,19 @@ def gain_of(runs: pl.DataFrame) -> Gain:
     shares = (pl.col("champion", "challenger") / pl.col("weight").clip(1)).sum()
     limits, before, after = runs.group_by("time_limit").agg(shares).sort("time_limit").to_numpy().T
     saved = 1 - after[-1] / before[-1] if before[-1] else -float(after[-1] > 0)
-    share = time_to_reach(before[-1], limits, after) / limits[-1] if saved > 0 else None
-    return Gain(limits[-1], share, saved)
+    new, old = (time_to_reach(before[-1], limits, lates) for lates in (after, before))
+    return Gain(limits[-1], new / old if saved > 0 and new < old else None, saved)
 
 
 def judge(runs: pl.DataFrame, significance: float) -> Judgement:
-    """It wins if it gains beyond noise over all the time limits, and gains at the longest."""
+    """It wins if it gains beyond noise over all the time limits, and gains at the longest.
+
+    The noise is at least one unit of weight, as a few whole numbers may well agree by chance.
+    """
     gain = (pl.col("champion") - pl.col("challenger")) / pl.col("weight").clip(1)
     gains = runs.group_by("independent_group").agg(gain.mean())["champion"].to_numpy()
-    error = max(gains.std(ddof=1) / len(gains) ** 0.5, np.finfo(float).eps)
+    unit = runs.select((1 / pl.col("weight").clip(1)).mean()).item()
+    error = max(gains.std(ddof=1), unit) / len(gains) ** 0.5
     p_value, found = float(t.sf(gains.mean() / error, len(gains) - 1)), gain_of(runs)
     tables = runs["instance_id"].n_unique()
     evidence = f"{tables} unseen tables" + f" in {len(gains)} groups" * (len(gains) < tables)
@@ -63,7 +67,7 @@ def judge(runs: pl.DataFrame, significance: float) -> Judgement:
     if p_value >= significance:
         reason = f"The challenger is not better beyond noise {evidence}."
         return Judgement(False, "not better", reason, p_value)
-    if found.time_share is None:
+    if found.late_weight_saved <= 0:
         reason = f"The challenger is better only in shorter solves, with {found} {evidence}."
         return Judgement(False, "not better", reason, p_value)
     return Judgement(True, "better", f"{str(found).capitalize()} {evidence}.", p_value)

@@ -5,17 +5,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from tardy_core.model.features import Feature
+from tardy_core.model.features import named
 from tardy_core.model.instance import Instance
 from tardy_core.model.tuned import KINDS, Kind, kind_of
 from tardy_core.nightly.data import inbox_labellings
 from tardy_core.nightly.overlap import independent_groups, share_most, stored_sketches
+from tardy_core.nightly.settings import LEAST_GROUPS
 from tardy_core.pipeline.columns import INSTANCE_COLUMNS, instances_of
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.reading import query
-
-LEAST_GROUPS = 3
-"""A trial needs so many independent groups of tables."""
 
 _MOST_TABLES, _MOST_JOBS = 120, 500_000
 """A tuning learns from the latest tables, up to so many, with up to so many jobs in all."""
@@ -68,7 +66,7 @@ def hard_tables(workspace: Workspace) -> list[HardTables]:
     rows = query(workspace, _UNPROVEN, [inbox_labellings(workspace)]).to_pylist()
     sketches, found = stored_sketches(workspace), []
     for row in rows:
-        row["kind"] = kind_of([Feature[name.upper()] for name in row["features"]])
+        row["kind"] = kind_of(named(row["features"]))
         row["sketch"] = sketches.get(row["instance_id"], ())
     for kind in KINDS:
         if own := [row for row in rows if row["kind"] == kind]:

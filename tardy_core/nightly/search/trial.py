@@ -17,8 +17,8 @@ from tardy_core.model.checker import check
 from tardy_core.model.instance import Instance
 from tardy_core.model.options import Options
 from tardy_core.model.tuned import why_unsuited
-from tardy_core.nightly.search.tables import LEAST_GROUPS, HardTables, HeldOut, load
-from tardy_core.nightly.settings import Tuning
+from tardy_core.nightly.search.tables import HardTables, HeldOut, load
+from tardy_core.nightly.settings import LEAST_GROUPS, TIME_SHARES, Tuning
 from tardy_core.nightly.verdict import Contest
 from tardy_core.pipeline import shards
 from tardy_core.pipeline.columns import with_constants
@@ -27,9 +27,6 @@ from tardy_core.pipeline.runs import Run, key
 from tardy_core.solving import solve
 from tardy_core.warehouse import staging
 from tardy_core.warehouse.tables.nights import PAIRED_RUNS
-
-TIME_SHARES = (1 / 16, 1 / 4, 1)
-"""Each table is solved with these shares of the time limit."""
 
 _TRIAL_SHARE, _MOST_TABLES = 0.35, 48
 """The trial takes this share of a tuning's time, for up to so many tables."""
@@ -60,12 +57,16 @@ def trial(run: Run, tuning: Tuning, contest: Contest, tables: Sequence[HeldOut])
 
 
 def _paired(table: HeldOut, instance: Instance, models: list[ModelFiles], limit: float) -> pa.Table:
-    greedy, rows = solve(instance, "greedy", limit).objective, []
+    from tardy_core.learning.tuning import start_for  # Takes a second.
+
+    start, rows = start_for(instance), []
+    greedy = (start or solve(instance, "greedy", limit)).objective
     threads = max(Options().workers // 2, 1)
 
     def late_weight(seconds: float, folder: Path) -> int:
         model = None if why_unsuited(folder, instance) else folder
-        check(instance, result := solve(instance, "auto", seconds, 0, threads, model=model))
+        result = solve(instance, "auto", seconds, 0, threads, model=model, initial=start)
+        check(instance, result)
         return result.objective
 
     with ExitStack() as stack, ThreadPoolExecutor(2) as pool:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from tardy_core.learning.search_parameters import plain_parameters
 from tardy_core.model.tuned import Kind, Tuned, parameters_for, read_model, write_model
 from tardy_core.nightly.champion import first_champion
 from tardy_core.nightly.search.tables import HardTables, load
@@ -22,7 +23,7 @@ def tune(run: Run, night: Night, tables: HardTables, seconds: float) -> Contest:
     model_id, folder = f"train-{key(run.run_id, champion)}", model_path(run.workspace, champion)
     with staging(run.workspace, model_id) as part:
         if part:
-            from tardy_core.learning.tuning import Tuner, plain_parameters  # Takes a second.
+            from tardy_core.learning.tuning import Tuner  # Takes a second.
 
             shops, kind, seed = (
                 load(run.workspace, tables.training),

@@ -40,7 +40,7 @@ class _Step(NamedTuple):
     routes: Routes
     saved: Routes
     counts: Ints
-    """The lengths of the lists below; and the step's change in value, machine time and durations."""
+    """The lengths of the lists below; and the step's change in value, time and durations."""
     late: Windows
     """The windows of the jobs that `saved` does not run."""
     touched: Ints
