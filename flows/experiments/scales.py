@@ -21,6 +21,8 @@ CHAPTER_5 = (
 )
 """The thesis's instances of each size that it trains on, over all splits."""
 
+_TEST_SIZES = (10, 20, 30, 40, 60, 80, 100, 130, 160)
+
 NO_CAP = 10**9
 """A cap on resampling that keeps every instance."""
 
@@ -72,15 +74,15 @@ SCALES: dict[ScaleName, Scale] = {
         training=Training(
             Architecture(width=32, heads=2), steps=1500, learning_rate=6e-3, validations=3
         ),
-        test_sizes=(10, 20, 30, 40, 60, 80, 100, 130, 160),
+        test_sizes=_TEST_SIZES,
         tests=72,
         time_limit=1.0,
     ),
     "thesis": Scale(
         share=1.0,
-        training=Training(steps=100_000, learning_rate=1e-3, validations=50),
-        test_sizes=(*range(5, 100, 5), *range(100, 161, 10)),
-        tests=360,
-        time_limit=60.0,
+        training=Training(steps=25_000, batch_size=256, learning_rate=3e-3, validations=10),
+        test_sizes=_TEST_SIZES,
+        tests=180,
+        time_limit=3.0,
     ),
 }

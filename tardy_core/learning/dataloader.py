@@ -12,7 +12,7 @@ from torch import Tensor
 from tardy_core.errors import InputError
 from tardy_core.learning.examples import Examples, Shards
 from tardy_core.learning.features import by_size
-from tardy_core.learning.settings import Training
+from tardy_core.learning.settings import Architecture, Training
 
 
 class DatasetStats(NamedTuple):
@@ -55,17 +55,18 @@ def batches(shards: Shards, training: Training, device: torch.device) -> Iterato
         for shard in rng.permutation(len(shards)).tolist():
             if shard != held:
                 groups: list[Tensors] = []  # The last shard goes before the next comes.
-                held, groups = shard, _upload(shards[shard](), training, device)
+                held, groups = shard, upload(shards[shard](), training.architecture, device)
             yield from _shuffled(groups, training.batch_size, rng)
 
 
-def _upload(examples: Examples, training: Training, device: torch.device) -> list[Tensors]:
+def upload(examples: Examples, architecture: Architecture, device: torch.device) -> list[Tensors]:
+    """The instances of each size, on the device."""
     return [
         Tensors(
             torch.as_tensor(group.features, device=device),
             torch.as_tensor(examples.labels[group.jobs], device=device).mT.contiguous(),
         )
-        for group in by_size(examples.batch, training.architecture)
+        for group in by_size(examples.batch, architecture)
     ]
 
 

@@ -16,13 +16,14 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tardy_core.errors import TardyError
 from tardy_core.learning.card import Point
+from tardy_core.learning.cuda_graphs import GraphedPasses
 from tardy_core.learning.dataloader import Tensors, batches
 from tardy_core.learning.examples import Examples, Shards
 from tardy_core.learning.guided import reinforce
-from tardy_core.learning.networks import Accuracy, build
+from tardy_core.learning.networks import build
 from tardy_core.learning.store import Checkpoint, Weights, save_checkpoint
 from tardy_core.learning.thesis.losses import instance_losses
-from tardy_core.learning.thesis.prediction import accuracy, predict
+from tardy_core.learning.validation import scores_of
 
 WARM_UP = 0.05
 """The share of the steps over which the learning rate rises."""
@@ -54,6 +55,7 @@ class Learner(LightningModule):
         self.network.load_state_dict(checkpoint.latest)
         self.losses: list[Tensor] = []
         self.since, self.threads = monotonic(), torch.get_num_threads()
+        self.graphed: GraphedPasses | None = None
 
     @property
     def step(self) -> int:
@@ -80,6 +82,12 @@ class Learner(LightningModule):
         optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
         return optimiser
 
+    def on_train_start(self) -> None:
+        """Graphs serve one GPU. `guided` goes back to the host in each pass, so it has none."""
+        alone = self.device.type == "cuda" and self.trainer.world_size == 1
+        if alone and self.settings.architecture.kind != "guided":
+            self.graphed = GraphedPasses(self._loss, self.network.parameters())
+
     def on_train_batch_start(self, batch: Tensors, batch_idx: int) -> None:
         """Set the learning rate, which rises and then falls linearly."""
         done = (self.step + 0.5) / self.settings.steps
@@ -87,27 +95,40 @@ class Learner(LightningModule):
         self.trainer.optimizers[0].param_groups[0]["lr"] = share * self.settings.learning_rate
 
     def training_step(self, batch: Tensors, batch_idx: int) -> Tensor:
-        """The loss. A short batch counts for less, so that every instance counts the same."""
-        with sdpa_kernel(ATTENTION):
-            total = self._total_loss(batch)
-        self.losses.append(total.detach() / len(batch.labels))
-        return total / self.settings.batch_size
+        """The loss; with graphs, the gradients are then there already."""
+        loss = (self.graphed or self._loss)(batch)
+        self.losses.append(loss.detach() * (self.settings.batch_size / len(batch.labels)))
+        return loss
+
+    def optimizer_zero_grad(self, *arguments: Any) -> None:
+        """Graphs overwrite the gradients."""
+        if not self.graphed:
+            super().optimizer_zero_grad(*arguments)
+
+    def backward(self, loss: Tensor, *arguments: Any, **options: Any) -> None:
+        """Graphs have done this."""
+        if not self.graphed:
+            super().backward(loss, *arguments, **options)
+
+    def _loss(self, batch: Tensors) -> Tensor:
+        """A short batch counts for less, so that every instance counts the same."""
+        return self._total_loss(batch) / self.settings.batch_size
 
     def _total_loss(self, batch: Tensors) -> Tensor:
-        if self.settings.architecture.kind == "guided":
-            rng = np.random.default_rng([self.settings.seed, self.step, self.global_rank])
-            return reinforce.total_loss(self.network, *batch, rng)
-        return instance_losses(self.network, *batch, self.settings, self.context.class_weight).sum()
-
-    def _accuracy(self, validation: Examples) -> Accuracy:
-        if self.settings.architecture.kind == "guided":
-            return reinforce.accuracy(self.network, validation)
-        return accuracy(predict(self.network, validation.batch), validation)
+        with sdpa_kernel(ATTENTION):
+            if self.settings.architecture.kind == "guided":
+                rng = np.random.default_rng([self.settings.seed, self.step, self.global_rank])
+                return reinforce.total_loss(self.network, *batch, rng)
+            weight = self.context.class_weight
+            return instance_losses(self.network, *batch, self.settings, weight).sum()
 
     def on_train_batch_end(self, outputs: Any, batch: Tensors, batch_idx: int) -> None:
         """Validate and save, at evenly spaced steps."""
         if self.step * self.settings.validations % self.settings.steps < self.settings.validations:
             self._validate_and_save()
+            self.trainer.should_stop |= self.trainer.strategy.broadcast(
+                self.checkpoint.card.stalled
+            )
 
     def on_train_end(self) -> None:
         """Validate and save any steps since the last checkpoint."""
@@ -121,7 +142,7 @@ class Learner(LightningModule):
         if not self.trainer.is_global_zero:
             return
         self.network.eval()
-        scores = self._accuracy(self.context.validation)
+        scores = scores_of(self.network, self.context.validation, self._total_loss)
         self.network.train()
         point = Point(self.step, float(loss), *scores)
         self._save(point)

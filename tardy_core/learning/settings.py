@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from tardy_core.errors import InputError
-from tardy_core.system.forms import Described
+from tardy_core.system.forms import Described, added
 
 Kind = Literal["transformer", "lstm", "transformer-decoder", "guided"]
 Attention = Literal["dot", "general", "concat"]
@@ -89,6 +89,7 @@ class Training(Described):
             rest.
         validations: How many times to validate and save a checkpoint, evenly over the steps.
         seed: Decides the first weights, the order of the batches, and all else that is drawn.
+        patience: End early, after so many validations in a row that bring no better checkpoint.
 
     Raises:
         InputError: A value is out of range, or `guided` is given other `labels` or another `loss`.
@@ -103,12 +104,15 @@ class Training(Described):
     labels: int = 1
     validations: int = 10
     seed: int = 0
+    patience: int | None = added(None)
 
     def __post_init__(self) -> None:
         _one_of("loss", self.loss, get_args(Loss))
         for name in ("steps", "batch_size", "labels", "validations"):
             _within(name, getattr(self, name), 1, 2**31 - 1)
         _within("seed", self.seed, 0, 2**31 - 1)
+        if self.patience is not None:
+            _within("patience", self.patience, 1, 2**31 - 1)
         if not self.learning_rate > 0:
             raise InputError(f"learning_rate is {self.learning_rate!r}; give a number above 0")
         if not self.count_weight >= 0:

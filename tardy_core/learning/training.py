@@ -69,7 +69,7 @@ def train(
         _same_settings(training, checkpoint.card, directory)
     else:
         checkpoint = _initial(training, stats, start_from)
-    if steps := training.steps - checkpoint.card.steps_done:
+    if (steps := training.steps - checkpoint.card.steps_done) and not checkpoint.card.stalled:
         directory.mkdir(parents=True, exist_ok=True)
         seconds = None if max_seconds is None else max(max_seconds - checkpoint.card.seconds, 1e-3)
         shards = [partial(_with_optima, load, training) for load in shards]

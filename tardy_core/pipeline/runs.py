@@ -16,6 +16,7 @@ from filelock import Timeout
 
 import tardy_core
 from tardy_core.errors import TardyError
+from tardy_core.system.forms import stated_fields
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.tables.runs import RUN_EVENTS
 from tardy_core.warehouse.workspace import NO_ROOM
@@ -137,7 +138,7 @@ def _explaining_a_full_disk(workspace: Workspace) -> Iterator[None]:
 
 def as_json(settings: object) -> str:
     """Plain values or dataclasses as JSON, the same text for equal settings."""
-    return json.dumps(settings, default=vars, sort_keys=True)
+    return json.dumps(settings, default=stated_fields, sort_keys=True)
 
 
 def key(*inputs: object) -> str:

@@ -1,8 +1,23 @@
-"""Lets a form show what a settings class's docstring says of each field."""
+"""What settings classes share: descriptions for a form, and fields that change no stored name."""
 
 import re
+from dataclasses import field, fields, is_dataclass
 from inspect import cleandoc
-from typing import Any
+from typing import Any, TypeVar
+
+Value = TypeVar("Value")
+
+
+def added(default: Value) -> Value:
+    """A field that came after a release. At its default, it is in no hash and no stored file."""
+    return field(default=default, metadata={"added": True})
+
+
+def stated_fields(settings: Any) -> dict[str, Any]:
+    """An object's fields, but for those that are `added` and have their default."""
+    own = fields(settings) if is_dataclass(settings) else ()
+    unstated = {each.name: each.default for each in own if each.metadata.get("added")}
+    return {k: v for k, v in vars(settings).items() if k not in unstated or unstated[k] != v}
 
 
 class Described:

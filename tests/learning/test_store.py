@@ -73,7 +73,7 @@ def test_with_no_checksums_a_model_loads_unless_it_is_newer_or_malformed(tmp_pat
     (tmp_path / store.WEIGHTS).write_bytes(b"not tensors")
     with pytest.raises(InputError, match="is not the weights"):
         store.load(tmp_path)
-    for content, message in (({"format": 2}, "format is 2"), ([], "does not describe a model")):
+    for content, message in (({"format": 3}, "format is 3"), ([], "does not describe a model")):
         (tmp_path / CARD).write_text(json.dumps(content))
         with pytest.raises(InputError, match=message):
             store.load(tmp_path)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from tardy_core import InputError, TardyError
+from tardy_core import InputError, TardyError, solve_many
 from tardy_core.learning import store
 from tardy_core.learning.card import CARD, read_card
 from tardy_core.learning.checksums import CHECKSUMS
@@ -27,6 +27,11 @@ def test_a_network_learns_and_its_best_point_is_kept(kind, tmp_path, capfd):
     assert np.mean(tardy_jobs(prediction, examples(0).batch) == examples(0).tardy) > 0.75
     assert accuracy(prediction, examples(0)).tardiness == card.best.tardiness_accuracy
     assert [point.step for point in card.curve] == [50, 100, 150, 200]
+    assert card.curve[-1].validation_loss < card.curve[0].validation_loss
+    options = {"backend": "tardy", "model": tmp_path}
+    found = solve_many(examples(0).batch, architecture.method, **options).objective
+    gaps = (found - solve_many(examples(0).batch).objective) / np.maximum(found, 1)
+    assert card.best.validation_gap == pytest.approx(gaps.mean())
     assert (card.instances, card.largest) == (3000, 8)
     assert read_card(tmp_path) == card
     assert {path.name for path in tmp_path.iterdir()} == {CARD, CHECKSUMS, store.WEIGHTS}
@@ -68,6 +73,11 @@ def test_a_time_budget_ends_with_a_usable_model(tmp_path):
     card = run(tmp_path, replace(TINY, steps=3000), max_seconds=0.01)
     assert 0 < card.steps_done < 3000
     assert store.load(tmp_path).architecture == TINY.architecture
+
+
+def test_a_training_ends_once_its_patience_has_run_out(tmp_path):
+    stuck = replace(TINY, steps=40, validations=20, learning_rate=1e-30, patience=3)
+    assert [point.step for point in run(tmp_path, stuck).curve] == [2, 4, 6, 8]
 
 
 def test_a_diverging_training_leaves_no_model(tmp_path):

@@ -12,7 +12,13 @@ from tardy_core.learning.guided.noisy_greedy import PASSES, noisy_order
 from tardy_core.learning.guided.passes import Passes
 from tardy_core.learning.networks import Network
 from tardy_core.learning.threads import network_threads
+from tardy_core.model.instance import Instance
+from tardy_core.model.options import Options
+from tardy_core.model.result import Answer
 from tardy_core.runtime.budget import Deadline
+from tardy_core.single.problem import problem_of
+from tardy_core.single.required import required_sequence
+from tardy_core.single.schedules import placed
 
 
 def score(network: Network, group: Sequence[Passes]) -> Tensor:
@@ -37,3 +43,14 @@ def decode(network: Network, group: Sequence[Passes], rng: Generator, deadline: 
             return
         for passes, scores in zip(group, score(network, group).cpu().numpy(), strict=True):
             passes.insert(noisy_order(scores[: len(passes)], rng))
+
+
+def guided_answer(network: Network, instance: Instance, options: Options) -> Answer:
+    """The best of greedy's pass and those that this network orders."""
+    deadline, problem = Deadline(options.time_limit), problem_of(instance)
+    best = required_sequence(problem, deadline)
+    if len(problem.job):
+        passes = Passes(problem, best, deadline.budget())
+        decode(network, [passes], np.random.default_rng(options.seed), deadline)
+        best = passes.best
+    return Answer(*placed(instance.windows, problem, best), timed_out=deadline.passed())

@@ -2,10 +2,8 @@
 
 from math import inf
 
-import numpy as np
-
 from tardy_core.errors import InputError
-from tardy_core.learning.guided.decoding import decode
+from tardy_core.learning.guided.decoding import guided_answer
 from tardy_core.learning.guided.passes import Passes
 from tardy_core.learning.store import network_for
 from tardy_core.model.instance import Instance
@@ -13,8 +11,6 @@ from tardy_core.model.options import Options
 from tardy_core.model.result import Answer
 from tardy_core.runtime.budget import Deadline
 from tardy_core.single.problem import problem_of
-from tardy_core.single.required import required_sequence
-from tardy_core.single.schedules import placed
 
 MAX_WINDOWS = 2000
 """The network compares every pair of windows, so its memory grows with their square."""
@@ -22,20 +18,13 @@ MAX_WINDOWS = 2000
 
 def guided(instance: Instance, options: Options) -> Answer:
     """The best of greedy's pass and up to seven that the network orders."""
-    deadline, windows = Deadline(options.time_limit), instance.windows
+    windows = instance.windows
     if len(windows.job) > MAX_WINDOWS:
         raise InputError(
             f"guided takes up to {MAX_WINDOWS:,} jobs, counting each of a job's windows, and this "
             f"instance has {len(windows.job):,}; use the method auto"
         )
-    network = network_for("guided", options.model)
-    problem = problem_of(instance)
-    best = required_sequence(problem, deadline)
-    if len(problem.job):
-        passes = Passes(problem, best, deadline.budget())
-        decode(network, [passes], np.random.default_rng(options.seed), deadline)
-        best = passes.best
-    return Answer(*placed(windows, problem, best), timed_out=deadline.passed())
+    return guided_answer(network_for("guided", options.model), instance, options)
 
 
 def _load_kernels() -> None:

@@ -1,6 +1,7 @@
 """The methods `transformer` and `lstm`: a network's prediction, then the repair."""
 
 from tardy_core.errors import InputError
+from tardy_core.learning.networks import Network
 from tardy_core.learning.store import network_for
 from tardy_core.learning.thesis.prediction import predict
 from tardy_core.learning.thesis.repair import repair
@@ -25,13 +26,17 @@ def lstm(instance: Instance, options: Options) -> Answer:
 
 
 def _predict_and_repair(method: str, instance: Instance, options: Options) -> Answer:
-    deadline = Deadline(options.time_limit)
     if len(instance) > MAX_JOBS:
         raise InputError(
             f"{method} takes up to {MAX_JOBS:,} jobs, and this instance has {len(instance):,}; "
             "use the method auto"
         )
-    network = network_for(method, options.model)
+    return repaired_prediction(network_for(method, options.model), instance, options)
+
+
+def repaired_prediction(network: Network, instance: Instance, options: Options) -> Answer:
+    """The schedule that the repair makes of this network's prediction."""
+    deadline = Deadline(options.time_limit)
     times = Instance(instance.release, instance.duration, instance.due)
     prediction = predict(network, Batch.of([times]))
     return repair(instance, prediction.logit, int(prediction.tardy_count[0]), deadline, options)

@@ -43,5 +43,7 @@ TRAINING_CURVES = Table(
         column("step", INTEGER, "Training steps done so far."),
         column("loss", REAL, "The mean training loss since the last validation."),
         *ACCURACIES,
+        column("validation_loss", REAL, "The mean loss on a sample of the validation split.", True),
+        column("validation_gap", REAL, "The mean of the thesis's gap on that sample.", True),
     ],
 )
