@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tardy_core.arranging.problem import NONE, Problem, end_of, moment_of, period_of
+from tardy_core.arranging.problem import NONE, Problem, end_moment, end_of
 from tardy_core.arranging.sequences import Sequences, insert, ready_time, recount
 from tardy_core.arrays import Ints
 from tardy_core.runtime.jit import kernel, leaf
@@ -35,7 +35,7 @@ def fill(problem: Problem, sequences: Sequences, jobs: Ints, tries: int) -> None
                 before, end = heads + machine, ready_time(problem, nodes, window, machine)[0]
                 if window["duration"]:
                     before, end = _first_gap(problem, nodes, near, window, machine, end, tries)
-                moment = moment_of(clocks, period_of(clocks, machine, end), end)
+                moment = end_moment(clocks, machine, end)
                 if moment < least:
                     least, best = moment, (index, before)
         insert(problem, nodes, job, best[0], best[1], False)

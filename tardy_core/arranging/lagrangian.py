@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tardy_core.arranging.problem import Problem, arcs_of, moment_of, period_of, work_at
+from tardy_core.arranging.problem import Problem, arcs_of, end_moment, moment_of, period_of, work_at
 from tardy_core.arrays import Floats, Ints
 from tardy_core.model.instance import ANY
 from tardy_core.runtime.budget import WORK, Budget, spent
@@ -131,7 +131,7 @@ def ready_moments(problem: Problem) -> Ints:
         for window in problem.windows[problem.first[job] : problem.first[job + 1]]:
             for machine in eligible(window["machine"], len(problem.machines.each)):
                 end = _earliest_end(problem, window, machine, ready[job])
-                done = min(done, moment_of(clocks, period_of(clocks, machine, end), end))
+                done = min(done, end_moment(clocks, machine, end))
         for arc in arcs_of(problem.successors, job):
             ready[problem.successors.job[arc]] = max(ready[problem.successors.job[arc]], done)
     return ready

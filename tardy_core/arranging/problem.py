@@ -116,6 +116,18 @@ def moment_of(clocks: Clocks, period: int, end: int) -> int:
     return int(clocks.opening[np.uint64(period)] + end - clocks.elapsed[np.uint64(period)])
 
 
+@inlined
+def end_moment(clocks: Clocks, machine: int, end: int) -> int:
+    """When work that ends at this working time does so on the clock."""
+    return moment_of(clocks, period_of(clocks, machine, end), end)
+
+
+@inlined
+def start_moment(clocks: Clocks, machine: int, start: int) -> int:
+    """The same for a start, which comes after any pause at that time."""
+    return moment_of(clocks, period_of(clocks, machine, start + 1), start)
+
+
 @leaf
 def work_at(clocks: Clocks, machine: int, moment: int) -> int:
     """The machine's working time at a moment."""

@@ -21,6 +21,7 @@ from tardy_core.arranging.problem import (
     Placement,
     Problem,
     arcs_of,
+    end_moment,
     end_of,
     moment_of,
     period_of,
@@ -80,7 +81,7 @@ def load(problem: Problem, sequences: Sequences, placement: Placement) -> None:
     turn = np.empty(jobs, np.int64)
     for job in range(jobs):
         machine, end = placement.machine[job], placement.end[job]
-        turn[job] = moment_of(clocks, period_of(clocks, machine, end), end)
+        turn[job] = end_moment(clocks, machine, end)
         for arc in arcs_of(problem.predecessors, job):
             other = problem.predecessors.job[arc]
             turn[job] = max(turn[job], turn[other])

@@ -10,6 +10,7 @@ from tardy_core.arranging.problem import (
     Placement,
     Problem,
     arcs_of,
+    end_moment,
     end_of,
     moment_of,
     period_of,
@@ -147,7 +148,7 @@ def end_behind(problem: Problem, machine: int, family: int, free: int, job: Any,
 def moment(problem: Problem, machine: int, end: int) -> int:
     """An end in a time that all machines share."""
     if problem.clocks.differ:
-        return moment_of(problem.clocks, period_of(problem.clocks, machine, end), end)
+        return end_moment(problem.clocks, machine, end)
     return end
 
 

@@ -6,7 +6,13 @@ import numpy as np
 
 from tardy_core.arranging.inheritance import work_before
 from tardy_core.arranging.lagrangian import ready_moments
-from tardy_core.arranging.problem import NONE, Problem, arcs_of, moment_of, period_of, work_at
+from tardy_core.arranging.problem import (
+    NONE,
+    Problem,
+    arcs_of,
+    start_moment,
+    work_at,
+)
 from tardy_core.arrays import Floats, Ints
 from tardy_core.runtime.jit import kernel, leaf
 from tardy_core.shop.machines import FOREVER, earliest_start
@@ -57,7 +63,9 @@ def _spans(problem: Problem, ready: Ints, worth: Floats) -> tuple[Ints, Ints]:
                     possible, last = True, max(last, window["due"])
                 if end <= last:
                     latest[job] = max(latest[job], last)
-                    start = max(start, _start_moment(problem, machine, last - window["duration"]))
+                    start = max(
+                        start, start_moment(problem.clocks, machine, last - window["duration"])
+                    )
         worth[job] *= possible
         for arc in arcs_of(problem.predecessors, job):
             needed[problem.predecessors.job[arc]] = max(
@@ -79,7 +87,7 @@ def owners(problem: Problem, worth: Floats) -> tuple[Ints, Ints]:
             for machine in eligible(window["machine"], count):
                 last = window["due"] if worth[job] else _time_at(problem, machine, needed[job])
                 latest[index] = max(latest[index], last)
-                start = max(start, _start_moment(problem, machine, last - window["duration"]))
+                start = max(start, start_moment(problem.clocks, machine, last - window["duration"]))
         for arc in arcs_of(problem.predecessors, job):
             other = problem.predecessors.job[arc]
             if owner[job] != NONE and (owner[other] == NONE or start < needed[other]):
@@ -90,8 +98,3 @@ def owners(problem: Problem, worth: Floats) -> tuple[Ints, Ints]:
 @leaf
 def _time_at(problem: Problem, machine: int, moment: int) -> int:
     return work_at(problem.clocks, machine, moment) if moment > -FOREVER else moment
-
-
-@leaf
-def _start_moment(problem: Problem, machine: int, start: int) -> int:
-    return moment_of(problem.clocks, period_of(problem.clocks, machine, start + 1), start)

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from tardy_core.planning.output.wording import listed
 from tardy_core.planning.values.orders import Orders
 from tardy_core.planning.working_times import working_times
 
 _STARTED, _REMAINING, _MACHINE = pl.col("started"), pl.col("remaining"), pl.col("machine")
 _PIN = pl.col("pin")
-_MOST_NAMED = 5
 
 
 def with_running_jobs(orders: Orders, previous: pl.DataFrame | None) -> Orders:
@@ -89,9 +89,3 @@ def with_pauses(orders: Orders, calendar: str | None) -> Orders:
     return replace(
         orders, shop=shop._replace(downtime=downtime, pauses=pl.concat([shop.pauses, met]))
     )
-
-
-def listed(names: pl.Series) -> str:
-    """The first few names, and how many more there are."""
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names.head(_MOST_NAMED)) + (f" and {more:,} more" if more > 0 else "")

@@ -12,7 +12,7 @@ from tardy_core.arranging.search import Search
 from tardy_core.model.result import Result
 from tardy_core.planning.arrangement.layout import Layout
 from tardy_core.planning.jobs import Jobs
-from tardy_core.planning.under_way import listed
+from tardy_core.planning.output.wording import listed
 
 
 def with_frozen(jobs: Jobs) -> Jobs:

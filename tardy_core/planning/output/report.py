@@ -6,7 +6,7 @@ import polars as pl
 
 from tardy_core.planning.changes import KINDS, changes
 from tardy_core.planning.explanations.bottleneck import bottleneck
-from tardy_core.planning.output.wording import aligned, counted, joined, verdict
+from tardy_core.planning.output.wording import aligned, counted, joined, listed, verdict
 from tardy_core.planning.plan import (
     CROWDED_OUT,
     IMPOSSIBLE,
@@ -16,7 +16,6 @@ from tardy_core.planning.plan import (
     Insistence,
     Plan,
 )
-from tardy_core.planning.under_way import listed
 from tardy_core.planning.values.clocks import DateClock
 
 _OUTCOMES = {

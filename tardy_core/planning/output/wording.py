@@ -7,6 +7,7 @@ import polars as pl
 from tardy_core.model.result import Outcome
 from tardy_core.planning.tables.table import printable
 
+_MOST_NAMED = 5
 _WIDEST = 40
 """A column is padded to at most this many characters."""
 
@@ -14,6 +15,12 @@ _WIDEST = 40
 def counted(count: int, noun: str) -> str:
     """As in "1 job" and "1,200 jobs"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(names: pl.Series) -> str:
+    """The first few names, and how many more there are."""
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names.head(_MOST_NAMED)) + (f" and {more:,} more" if more > 0 else "")
 
 
 def verdict(

@@ -10,10 +10,10 @@ from tardy_core.errors import InputError
 from tardy_core.planning.flowshop.reading.columns import LINE
 from tardy_core.planning.flowshop.reading.dates import Cells, Durations, with_dates
 from tardy_core.planning.flowshop.shop import Shop
+from tardy_core.planning.output.wording import listed
 from tardy_core.planning.reading import Reading
 from tardy_core.planning.tables.columns import columns_of, free_headers
 from tardy_core.planning.tables.table import Column, Table
-from tardy_core.planning.under_way import listed
 from tardy_core.planning.values.durations import read_durations
 from tardy_core.planning.values.job_columns import naming_headers, work_headers
 from tardy_core.planning.values.machines import name_key
