@@ -136,6 +136,19 @@ def _machining(rng: Generator, jobs: int) -> pl.DataFrame:
     ).with_columns(job=order)
 
 
+def _printing(rng: Generator, jobs: int) -> pl.DataFrame:
+    """Five presses and ten papers; an order weighs its price, and a few are worth very much."""
+    duration = np.maximum(rng.lognormal(3.5, 0.8, jobs), 5).astype(int)
+    release = rng.integers(duration.sum() / 5 / rng.uniform(1, 1.2), size=jobs)
+    return _frame(
+        release=release,
+        duration=duration,
+        due=release + duration + rng.integers(SHIFT // 2, 2 * SHIFT, jobs),
+        weight=np.ceil(duration * rng.lognormal(1, 1, jobs)).astype(int),
+        family=[f"F{each}" for each in rng.integers(10, size=jobs)],
+    )
+
+
 _WITH_CHANGEOVERS = 'changeovers = "changeovers.csv"\n'
 
 PLANTS = {
@@ -155,4 +168,7 @@ PLANTS = {
     ),
     "antennas": Plant(_antennas, 1650, {"settings.toml": "alternatives = true\n"}),
     "machining": Plant(_machining, 600, {}),
+    "printing": Plant(_printing, 800, {"settings.toml": "machines = 5\nchangeovers = 20\n"}),
 }
+UNSEEN_PLANTS = ("printing",)
+"""The shipped model is tuned on the others only, as it has seen no user's plant either."""

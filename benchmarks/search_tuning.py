@@ -11,7 +11,7 @@ import argparse
 import numpy as np
 
 from benchmarks import shops
-from benchmarks.plants import PLANTS
+from benchmarks.plants import PLANTS, UNSEEN_PLANTS
 from benchmarks.routings import routed
 from tardy_core import Instance, solve_many
 from tardy_core.learning.search_parameters import plain_parameters
@@ -31,7 +31,8 @@ def hard_shops(kind: Kind) -> list[Instance]:
         sizes = np.geomspace(least, most, EACH).astype(int)
         return [family(rng, jobs, int(jobs**0.25) + rng.integers(-1, 4)) for jobs in sizes]
 
-    found = [each for plant in PLANTS.values() for each in plant.instances(EACH, SEED)]
+    plants = (plant for name, plant in PLANTS.items() if name not in UNSEEN_PLANTS)
+    found = [each for plant in plants for each in plant.instances(EACH, SEED)]
     for family in (*shops.WITHOUT_SETUPS, shops.factory, shops.batches):
         found += drawn(family, 150, 1500)
     found += drawn(shops.order_acceptance, 100, 400) + drawn(shops.tours, 100, 400)
