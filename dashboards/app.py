@@ -11,18 +11,20 @@ from a2wsgi import WSGIMiddleware
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
+from flask import Response, send_from_directory
 
 from dashboards.access import WithSecret
 from dashboards.pages.catalogue import DETAILS, PAGES, Page
 from dashboards.query_cache import version
 from dashboards.solve import callbacks, view
-from dashboards.ui.blocks import Block, Card, Link
+from dashboards.ui.blocks import DATA_DOCS_PATH, Block, Card, Link
 from dashboards.ui.rendering import heading, link, render
 from dashboards.visit import Visit
 from tardy_core.system.loopback import address_of, serving
 from tardy_core.system.secret import kept_secret
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.damage import DamagedError
+from tardy_core.warehouse.tables.data import DATA_DOCS
 
 ASSETS = Path(__file__).with_name("assets")
 REFRESH_SECONDS = 3
@@ -59,6 +61,7 @@ def create_app(path: Path) -> Dash:
     app.layout = _frame(workspace)
     _draw_pages(app, workspace)
     _follow_choices(app, workspace)
+    _serve_data_docs(app, workspace)
     callbacks.register(app, workspace)
     return app
 
@@ -103,6 +106,17 @@ def _draw_pages(app: Dash, workspace: Workspace) -> None:
         blocks = render(_blocks(page, Visit.at(workspace, path, search)), narrow)
         content = [heading(page.title, page.purpose), *blocks]
         return html.Div(content, id=f"page-{page.title}", className="blocks"), tabs, True
+
+
+def _serve_data_docs(app: Dash, workspace: Workspace) -> None:
+    def data_docs(part: str) -> Response:
+        """The workspace may be another's, so its page may run and load nothing."""
+        page = send_from_directory(workspace.parts, f"{part}/{DATA_DOCS}")
+        policy = "sandbox; default-src 'none'; style-src 'unsafe-inline'"
+        page.headers["Content-Security-Policy"] = policy
+        return page
+
+    app.server.add_url_rule(f"{DATA_DOCS_PATH}<part>", view_func=data_docs)
 
 
 def _blocks(page: Page, visit: Visit) -> Sequence[Block]:

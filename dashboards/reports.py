@@ -35,6 +35,11 @@ GROUP BY ALL
 ORDER BY family, mean_gap, name
 """
 
+_LABELLERS = """
+SELECT solver, labeller, note, count(*) AS labels, count(*) FILTER (proven) AS proven
+FROM labels WHERE labelling = ? AND role = 'label' GROUP BY ALL ORDER BY note NULLS FIRST, solver
+"""
+
 _TRAINED = f"""
 SELECT DISTINCT min_size, max_size FROM models JOIN scores USING (model_id) WHERE {_ASKED}
 """
@@ -43,6 +48,18 @@ SELECT DISTINCT min_size, max_size FROM models JOIN scores USING (model_id) WHER
 def results(workspace: Workspace, evaluations: Sequence[str]) -> pa.Table:
     """A row for each entrant, back end and family, over all sizes, with a learned one's models."""
     return query(workspace, _RESULTS, [evaluations])
+
+
+def labellers(workspace: Workspace, labelling: str) -> list[str]:
+    """Who made how many of these labels, and why Gurobi did not, a sentence each."""
+    rows = query(workspace, _LABELLERS, [labelling]).to_pylist()
+    return [
+        f"{row['labels']:,} labels by {row['solver']}"
+        + f" ({row['labeller']})" * (row["labeller"] != "auto")
+        + f", {row['proven']:,} proven"
+        + (f"; not by Gurobi: {row['note']}." if row["note"] else ".")
+        for row in rows
+    ]
 
 
 def write_charts(workspace: Workspace, evaluations: Sequence[str], run_id: str) -> list[Path]:

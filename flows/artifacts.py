@@ -8,6 +8,7 @@ from typing import Any
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
+from dashboards.reports import labellers
 from tardy_core.nightly.health import learning_lines, recorded_run
 from tardy_core.pipeline.runs import Run
 from tardy_core.warehouse.reading import query
@@ -48,6 +49,11 @@ def show_files(key: str, files: Rows, columns: Sequence[str]) -> None:
     show_table(
         key, f"Files: {summary or 'none'}.", troubled, ("name", "outcome", *columns, "reason")
     )
+
+
+def show_labellers(run: Run, labelling: str) -> None:
+    """Who made the labels."""
+    show_table("labels", " ".join(labellers(run.workspace, labelling)), [], ())
 
 
 def show_drift(features: Rows) -> None:

@@ -18,11 +18,11 @@ WHEEL_VARIABLES = 2_000
 
 def for_production(labelling: Labelling) -> Labelling:
     """The same labelling, with its ILPs on HiGHS unless the user has a Gurobi licence."""
-    if labelling.backend == "highs" or _has_own_licence():
+    if (labelling.backend == "highs" and not labelling.gurobi) or _has_own_licence():
         return labelling
-    if labelling.backend == "gurobi":
+    if labelling.backend == "gurobi" or labelling.gurobi:
         raise InputError(
-            'labelling.backend is "gurobi", and nights use Gurobi only with a licence of your own; '
+            "the labelling asks for Gurobi, and nights use it only with a licence of your own; "
             'name its file in GRB_LICENSE_FILE, or choose "highs"'
         )
     return replace(labelling, backend="highs")

@@ -7,7 +7,9 @@ import sys
 
 import typer
 
+from tardy_cli.compare import compare
 from tardy_cli.dashboard import dashboard
+from tardy_cli.data import data
 from tardy_cli.experiment import experiment
 from tardy_cli.flowshop import flowshop
 from tardy_cli.models import models
@@ -29,6 +31,8 @@ app.command()(solve)
 app.command()(flowshop)
 app.command()(run)
 app.command()(experiment)
+app.add_typer(data, name="data")
+app.command()(compare)
 app.command()(sql)
 app.command()(up)
 app.command()(night)

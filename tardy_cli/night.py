@@ -5,7 +5,14 @@ from typing import Annotated
 import typer
 
 from flows.profiles import Profile
-from tardy_cli.shared.options import DEFAULT_WORKSPACE, Settings, Workspace, read_changes
+from tardy_cli.shared.options import (
+    DEFAULT_WORKSPACE,
+    Set,
+    Settings,
+    ShowSettings,
+    Workspace,
+    read_changes,
+)
 from tardy_core.errors import TardyError
 
 
@@ -16,16 +23,22 @@ def night(
     ] = "demo",
     seed: Annotated[int, typer.Option(help="Another seed gives other nights.")] = 0,
     settings: Settings = None,
+    set_: Set = None,
+    show_settings: ShowSettings = False,
     workspace: Workspace = DEFAULT_WORKSPACE,
 ) -> None:
     """Take in the inbox, tune auto or retrain a network on it, and promote what is better."""
     from flows.hosting.ephemeral import local_engine
     from flows.night_profiles import night_for
+    from flows.overrides import as_toml
     from tardy_core.nightly import health
     from tardy_core.warehouse.database import open_workspace
 
-    changes = read_changes(settings)
-    night_for(profile, seed, changes)  # Bad settings are refused before anything starts.
+    changes = read_changes(settings, set_)
+    asked = night_for(profile, seed, changes)  # Bad settings are refused before anything starts.
+    if show_settings:
+        print(as_toml(asked), end="")
+        return
     opened = open_workspace(workspace, create=True)
     with local_engine(opened):
         from flows.nightly import SKIPPED, nightly

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pkgutil import resolve_name
 from typing import Any
 from warnings import warn
@@ -11,7 +11,9 @@ from tardy_core.errors import InputError
 from tardy_core.model.features import SHOP_FEATURES, Feature, refuse_unsupported
 from tardy_core.model.instance import Instance
 from tardy_core.model.options import Options
+from tardy_core.model.own_method import answer_of
 from tardy_core.model.tuned import why_unsuited
+from tardy_core.system.own_code import imported, is_own
 
 _resolved = cache(resolve_name)
 
@@ -47,6 +49,18 @@ class Method:
         return function
 
 
+@dataclass(frozen=True)
+class OwnMethod(Method):
+    """A user's function, or class of network, which `code` names."""
+
+    def load(self, shop: bool = False, job_shop: bool = False) -> Callable[[Any, Options], Any]:
+        """A network is run as the thesis's are."""
+        if self.learned:
+            return partial(_resolved(_OWN_NETWORK), self.code)
+        return partial(answer_of, imported(self.code), self.code)
+
+
+_OWN_NETWORK = "tardy_core.learning.thesis.method:predict_and_repair"
 _ONE_WINDOW = (Feature.REQUIRED, Feature.DOWNTIME)
 _ANY_WINDOWS = (*_ONE_WINDOW, Feature.ALTERNATIVES)
 _ANY_SHOP = (*_ANY_WINDOWS, *SHOP_FEATURES)
@@ -128,11 +142,23 @@ FLOWSHOP_METHODS = {
 }
 
 
+def method_named(name: str, methods: Mapping[str, Method] = METHODS) -> Method:
+    """One of these methods; or for a name such as `module:name`, which it imports, a user's."""
+    if name in methods:
+        return methods[name]
+    if not (methods is METHODS and is_own(name)):
+        own = ", or give module:name" * (methods is METHODS)
+        raise InputError(f"there is no method {name!r}; choose from {', '.join(methods)}{own}")
+    if not callable(code := imported(name)):
+        raise InputError(f"{name} is neither a function nor a class of network")
+    if isinstance(code, type):
+        return OwnMethod("a network", name, ("tardy", *_CP_SOLVERS), True, supports=_ONE_WINDOW)
+    return OwnMethod("a function", name, supports=getattr(code, "supports", ()))
+
+
 def look_up(methods: Mapping[str, Method], name: str, options: Options) -> Method:
     """The method of this name, once it is known to support the options."""
-    if name not in methods:
-        raise InputError(f"there is no method {name!r}; choose from {', '.join(methods)}")
-    method = methods[name]
+    method = method_named(name, methods)
     if options.backend not in (None, *method.backends):
         choices = ", ".join(method.backends)
         raise InputError(f"{name} has no back end {options.backend!r}; choose from {choices}")

@@ -12,8 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tardy_core.arrays import integers
+from tardy_core.errors import ScheduleError
 from tardy_core.methods import METHODS, choose, look_up
 from tardy_core.model.batch import Batch, features_of
+from tardy_core.model.checker import check
 from tardy_core.model.features import SHOP_FEATURES
 from tardy_core.model.instance import Instance
 from tardy_core.model.options import DEFAULT_TIME_LIMIT, Options, Progress
@@ -52,7 +54,7 @@ def solve(
 
     Args:
         instance: The jobs and the machines.
-        method: A name in `METHODS`; `auto` is the exact solver.
+        method: A name in `METHODS`, or your own as `module:name`; `auto` is the exact solver.
         time_limit: Seconds. Compiling and loading the kernels are not counted.
         seed: On one machine without set-ups, it fixes the proven schedule.
         threads: By default one a core.
@@ -91,7 +93,7 @@ def solve_many(
 
     Args:
         instances: A `Batch` is the fastest form.
-        method: A name in `METHODS`; `auto` is the exact solver.
+        method: A name in `METHODS`, or your own as `module:name`; `auto` is the exact solver.
         time_limit: Seconds for each instance. Compiling and loading the kernels are not counted.
         seed: On one machine without set-ups, it fixes the proven schedule.
         threads: By default one a core.
@@ -141,6 +143,16 @@ def complete(instance: Instance, answer: Answer, began: float) -> Result:
 
 
 def _solve(instance: Instance, method: str, options: Options) -> Result:
+    result = _solve_any(instance, method, options)
+    if method not in METHODS:
+        try:
+            check(instance, result)
+        except ScheduleError as error:
+            raise ScheduleError(f"{method}'s schedule: {error}") from None
+    return result
+
+
+def _solve_any(instance: Instance, method: str, options: Options) -> Result:
     if len(instance.after):
         return _solve_job_shop(instance, method, options)
     if any(feature in SHOP_FEATURES for feature in instance.features):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import great_expectations as gx
 import pyarrow as pa
+from great_expectations.core import ExpectationSuiteValidationResult
 from great_expectations.data_context import AbstractDataContext
 from great_expectations.data_context.types.base import (
     DataContextConfig,
@@ -40,9 +41,15 @@ def new_context() -> AbstractDataContext:
 
 
 def check(
-    context: AbstractDataContext, suite: gx.ExpectationSuite, facts: Iterable[pa.Table]
+    context: AbstractDataContext,
+    suite: gx.ExpectationSuite,
+    facts: Iterable[pa.Table],
+    results: list[ExpectationSuiteValidationResult],
 ) -> list[Check]:
-    """Run the suite's checkpoint on each batch of facts, whose column `row` names the rows."""
+    """Run the suite's checkpoint on each batch of facts, whose column `row` names the rows.
+
+    `results` gets each batch's own.
+    """
     checkpoint = _checkpoint(context, suite)
     checks = {
         each.description: Check(suite.name, str(each.description)) for each in suite.expectations
@@ -50,6 +57,7 @@ def check(
     for rows in filter(len, coalesced(facts)):
         outcome = checkpoint.run(batch_parameters={"dataframe": rows.to_pandas()})
         (validation,) = outcome.run_results.values()
+        results.append(validation)
         for result in validation.results:
             tally = checks[result.expectation.description]
             if "unexpected_count" not in result.result:

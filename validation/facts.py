@@ -104,7 +104,9 @@ def label_facts(paths: tuple[Path, Path]) -> pa.Table:
 
     Two solvers agree if neither's bound exceeds the other's objective: so equal, if proven.
     """
-    instances = read_instances(paths[0], ["instance_id", *INSTANCE_COLUMNS])
+    instances = read_instances(
+        paths[0], ["instance_id", "known_best", "known_bound", *INSTANCE_COLUMNS]
+    )
     labels = LABELS.filled(read_parquet(paths[1]))
     owner = np.asarray(
         pc.index_in(labels["instance_id"], instances["instance_id"].combine_chunks())
@@ -117,6 +119,8 @@ def label_facts(paths: tuple[Path, Path]) -> pa.Table:
     best_objective, best_bound = objective[: len(instances)].copy(), bound[: len(instances)].copy()
     np.minimum.at(best_objective, owner, objective)
     np.maximum.at(best_bound, owner, bound)
+    known = instances.select(["known_best", "known_bound"]).take(owner)
+    at_odds = pc.less(objective, known["known_bound"]), pc.greater(bound, known["known_best"])
     return pa.table(
         {
             "row": labels["instance_id"],
@@ -129,5 +133,6 @@ def label_facts(paths: tuple[Path, Path]) -> pa.Table:
             "proof_matches": np.asarray(labels["proven"]) == (objective == bound),
             "best_objective": best_objective[owner],
             "best_bound": best_bound[owner],
+            "as_known": pc.invert(pc.or_kleene(*at_odds)).fill_null(True),
         }
     )

@@ -71,7 +71,7 @@ def count_facts(files: Iterable[Path], settings: str) -> pa.Table:
     `settings` is the set's `Generation`, as the JSON that `datasets` holds.
     """
     generation = json.loads(settings)
-    cells = FAMILIES[generation["family"]].cells
+    cells = generation.get("cells") or FAMILIES[generation["family"]].cells
     planned = {
         (int(size), float(alpha), float(beta)): len(range(index, count, len(cells)))
         for size, count in generation["counts"].items()

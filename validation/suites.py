@@ -4,6 +4,7 @@ import great_expectations.expectations as gxe
 from great_expectations import ExpectationSuite
 
 from tardy_core.methods import METHODS
+from tardy_core.pipeline.families import FAMILIES
 from tardy_core.pipeline.generate import GENERATED
 
 
@@ -32,10 +33,13 @@ def instances(source: str, family: str) -> ExpectationSuite:
     if source == GENERATED:
         checks += [
             _true("split_follows", "the split follows from the id"),
+        ]
+    if source == GENERATED and family in FAMILIES:
+        checks += [
             _within("least_slack", 0, None, "each job fits its own window"),
             _within("least_release", 0, None, "no release is negative"),
         ]
-    if source == GENERATED and family.startswith("thesis"):
+    if source == GENERATED and family in ("thesis", "thesis-wide"):
         checks += [
             _true("thesis_durations", "durations run from 1 to 10, and weights are 1"),
             _true("thesis_releases", "releases are at most alpha times the total work"),
@@ -68,6 +72,7 @@ def labels() -> ExpectationSuite:
         _at_least("objective", "lower_bound", "the bound is at most the objective"),
         _true("proof_matches", "a label is marked proven only where its bound meets it"),
         _at_least("best_objective", "best_bound", "the solvers agree"),
+        _true("as_known", "they agree with the best and the bound that came with the instance"),
     )
 
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+from uuid import uuid4
 
 from tardy_core.pipeline.datasets import ValidationError, dataset_of, describe
 from tardy_core.pipeline.generate import GENERATED
@@ -9,9 +12,10 @@ from tardy_core.pipeline.labelled import paired_files
 from tardy_core.pipeline.runs import Run, key, now
 from tardy_core.warehouse import Workspace, checksums
 from tardy_core.warehouse.damage import DamagedError, remedy
-from tardy_core.warehouse.tables.data import QUALITY_CHECKS
+from tardy_core.warehouse.tables.data import DATA_DOCS, QUALITY_CHECKS
 from validation import facts, structure, suites
 from validation.checkpoint import NAMED_ROWS, Check, check, new_context
+from validation.data_docs import page_of
 
 SUITES = 4
 """How many suites `_suites` runs, for the progress report."""
@@ -29,35 +33,37 @@ def validate(run: Run, labelling: str) -> str:
     if run.workspace.has(name):
         return name
     checks: list[Check] = []
+    results: list[Any] = []
     run.report("validate", 0, SUITES)
-    for done, suite in enumerate(_suites(run.workspace, labelling), 1):
+    for done, suite in enumerate(_suites(run.workspace, labelling, results), 1):
         checks += suite
         run.report("validate", done, SUITES)
         if any(each.failed for each in suite):
             break  # Each suite relies on those before it.
-    stamp = {"run_id": run.run_id, "labelling": labelling, "checked_at": now()}
+    if failures := [each for each in checks if each.failed]:
+        name = f"{QUALITY_CHECKS.name}-{uuid4().hex}"  # So that a resumed run checks again.
+    stamp = {"run_id": run.run_id, "labelling": labelling, "checked_at": now(), "data_docs": name}
     rows = [asdict(each) | stamp | {"passed": not each.failed} for each in checks]
-    failures = [each for each in checks if each.failed]
-    run.workspace.append(QUALITY_CHECKS, rows, name=None if failures else name)
+    run.workspace.append(QUALITY_CHECKS, rows, name, {DATA_DOCS: page_of(labelling, results)})
     if failures:
         raise ValidationError(_explained(run.workspace, labelling, failures))
     return name
 
 
-def _suites(workspace: Workspace, labelling: str) -> Iterator[list[Check]]:
+def _suites(workspace: Workspace, labelling: str, results: list[Any]) -> Iterator[list[Check]]:
     pairs = paired_files(workspace, labelling)
     files = [instances for instances, _ in pairs]
     dataset = describe(workspace, dataset_of(labelling))
-    context = new_context()
-    yield check(context, suites.files(), map(structure.file_facts, pairs))
+    run_suite = partial(check, new_context(), results=results)
+    yield run_suite(suites.files(), map(structure.file_facts, pairs))
     repeats = facts.repeated(workspace)
     suite = suites.instances(dataset["source"], dataset["family"])
-    yield check(context, suite, (facts.instance_facts(file, repeats) for file in files))
+    yield run_suite(suite, (facts.instance_facts(file, repeats) for file in files))
     if dataset["source"] == GENERATED:
-        yield check(context, suites.counts(), [structure.count_facts(files, dataset["settings"])])
+        yield run_suite(suites.counts(), [structure.count_facts(files, dataset["settings"])])
     else:
         yield []
-    checks = check(context, suites.labels(), map(facts.label_facts, pairs))
+    checks = run_suite(suites.labels(), map(facts.label_facts, pairs))
     yield [*checks, _checksums(workspace, [dataset["dataset"], labelling])]
 
 

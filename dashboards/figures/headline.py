@@ -100,6 +100,7 @@ def _band(curve: Curve) -> go.Scatter:
 def _speed_ups(drawn: list[Curve]) -> str:
     """The geometric mean, over the sizes that both solved, of the ratio of mean times."""
     ilps = [curve for curve in drawn if curve.method == "ilp"]
+    ilps = [curve for curve in ilps if curve.rows[0]["backend"] == "highs"] or ilps
     if len(ilps) != 1:
         return ""
     ilp = {_instances_of(row): row["mean_seconds"] for row in ilps[0].rows}
@@ -112,7 +113,8 @@ def _speed_ups(drawn: list[Curve]) -> str:
     if not stated:
         return ""
     caveat = " The ILP's time-outs count as what they took." * any(ilps[0]["time_outs"])
-    return f"{caveat}<br>Speed-up, as a geometric mean over sizes: {', '.join(stated)}."
+    measure = f"Speed-up on {ilps[0].name}, as a geometric mean over sizes"
+    return f"{caveat}<br>{measure}: {', '.join(stated)}."
 
 
 def _instances_of(row: Row) -> tuple[object, ...]:

@@ -10,7 +10,12 @@ from dashboards.style import ACCENT, COLOURS, DASHES, INK, MUTED, colours, escap
 from dashboards.ui.blocks import Row
 
 _SOURCE_PANELS = {"inbox": "Your latest instances", "generated": "Fresh generated instances"}
-_CURVE_PANELS = {"loss": "Training loss", "tardiness_accuracy": "Accuracy on the validation split"}
+_CURVE_PANELS = {
+    "loss": "Training loss",
+    "validation_loss": "Validation loss",
+    "tardiness_accuracy": "Validation accuracy",
+    "validation_gap": "Validation gap",
+}
 
 
 def gap_by_night_chart(rows: pa.Table) -> go.Figure:
@@ -80,7 +85,7 @@ def trial_chart(rows: pa.Table) -> go.Figure:
 def training_chart(rows: pa.Table) -> go.Figure:
     """Rows of `training_curves`, with each model's `name`, `method` and `instances`."""
     titles = [*_CURVE_PANELS.values()]
-    figure = make_subplots(cols=2, horizontal_spacing=0.08, subplot_titles=titles)
+    figure = make_subplots(cols=len(titles), horizontal_spacing=0.06, subplot_titles=titles)
     models = pl.DataFrame(rows).partition_by("model_id")
     shades = colours([model["method"][0] for model in models])
     for number, (model, colour) in enumerate(zip(models, shades, strict=True)):
@@ -96,7 +101,8 @@ def training_chart(rows: pa.Table) -> go.Figure:
             )
             figure.add_trace(curve, 1, panel)
     figure.update_annotations(font_size=14).update_xaxes(title_text="step")
-    figure.update_yaxes(tickformat=".3~g", col=1).update_yaxes(tickformat=".1~%", col=2)
+    for panel, column in enumerate(_CURVE_PANELS, 1):
+        figure.update_yaxes(tickformat=".3~g" if "loss" in column else ".1~%", col=panel)
     subtitle = f"Each network learnt from {span(rows['instances'].to_pylist())} instances."
     return titled(figure, "Training curves", subtitle)
 

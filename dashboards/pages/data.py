@@ -1,7 +1,7 @@
 """The Data page: the instances before and after resampling, and the checks on them."""
 
 from dashboards.figures.data import counts_chart
-from dashboards.ui.blocks import Block, Card, ChartQuery, Filters, Table
+from dashboards.ui.blocks import DATA_DOCS_PATH, Block, Card, ChartQuery, Filters, Table
 from dashboards.visit import Visit, sql_in
 from tardy_core.planning.output.wording import counted
 
@@ -34,6 +34,14 @@ FROM latest GROUP BY ALL ORDER BY result, suite, name"""
 _FAILING = """{latest}
 SELECT name AS "what must hold", unnest(failing_rows) AS "failing row", labelling
 FROM latest WHERE NOT passed ORDER BY ALL"""
+
+_VALIDATIONS = """{latest}
+SELECT
+    data_docs AS report,
+    if(bool_and(passed), 'passed', 'failed') AS result,
+    split_part(labelling, '.', 2) AS dataset,
+    checked_at AS checked
+FROM latest WHERE data_docs IS NOT NULL GROUP BY ALL ORDER BY checked DESC"""
 
 _SETS = """SELECT dataset, source, family, instances, duplicates, created_at AS made
 FROM datasets ORDER BY created_at DESC"""
@@ -74,12 +82,22 @@ def _checks(visit: Visit) -> list[Block]:
     if not len(rows := visit.read(sql)):
         return [Card("Quality", "Not checked yet", ["Each run checks its data:"], "tardy run")]
     checks = Table("Quality checks", "From each data set's latest validation.", rows, sql)
+    sql = _VALIDATIONS.format(latest=latest)
+    note = "Great Expectations' own report of each validation."
+    docs = Table(
+        "Data Docs",
+        note,
+        visit.read(sql),
+        sql,
+        leads_to=lambda row: f"{DATA_DOCS_PATH}{row['report']}",
+    )
+    reports = [checks, docs] if len(docs.rows) else [checks]
     if not (failed := rows["result"].to_pylist().count("failed")):
         lines = ["A network learns only from data that has passed."]
-        return [Card("Quality", f"All {len(rows)} checks pass", lines, tone="good"), checks]
+        return [Card("Quality", f"All {len(rows)} checks pass", lines, tone="good"), *reports]
     lines = ["Nothing is trained on a data set that fails."]
     return [
         Card("Quality", f"{failed} of {len(rows)} checks fail", lines, tone="alarming"),
         visit.table("Failing rows", "Up to 100 for each check.", _FAILING.format(latest=latest)),
-        checks,
+        *reports,
     ]

@@ -42,7 +42,8 @@ ORDER BY decided DESC"""
 _CHANGES = """SELECT happened_at AS "when", action, model_id AS champion, reason
 FROM promotions WHERE {method} AND run_id IS NULL ORDER BY number DESC"""
 
-_CURVES = """SELECT model_id, name, method, instances, step, loss, curves.tardiness_accuracy
+_CURVES = """SELECT model_id, name, method, instances, step, loss,
+    validation_loss, validation_gap, curves.tardiness_accuracy
 FROM training_curves AS curves JOIN models USING (model_id)
 WHERE {models} ORDER BY created_at DESC, step"""
 

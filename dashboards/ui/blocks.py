@@ -9,6 +9,9 @@ import pyarrow as pa
 from tardy_core.warehouse.definitions import literal
 
 Row = Mapping[str, Any]
+DATA_DOCS_PATH = "/data-docs/"
+"""Below it lie pages that are files, and not the app's."""
+
 Tone = Literal["plain", "good", "alarming"]
 
 

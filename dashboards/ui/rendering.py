@@ -10,7 +10,17 @@ import pyarrow as pa
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from dashboards.ui.blocks import Block, Card, Chart, Filter, Filters, Link, Links, Table
+from dashboards.ui.blocks import (
+    DATA_DOCS_PATH,
+    Block,
+    Card,
+    Chart,
+    Filter,
+    Filters,
+    Link,
+    Links,
+    Table,
+)
 from dashboards.ui.formatting import as_text, format_columns
 from dashboards.ui.responsive import lay_out
 from tardy_core.planning.output.wording import counted
@@ -84,7 +94,8 @@ def table(block: Table) -> Component:
     for row, texts in zip(rows, zip(*format_columns(block.rows), strict=True), strict=True):
         cells = [*map(_marked, texts)]
         if block.leads_to:
-            cells[0] = dcc.Link(cells[0], href=block.leads_to(row))
+            address = block.leads_to(row)
+            cells[0] = dcc.Link(cells[0], href=address, refresh=address.startswith(DATA_DOCS_PATH))
         titled = zip(cells, kinds, names, strict=True)  # A phone shows each cell's title.
         lines.append(html.Tr([html.Td(c, className=kind, title=name) for c, kind, name in titled]))
     body = html.Div(html.Table([html.Thead(head), html.Tbody(lines)]), className="scrolling")

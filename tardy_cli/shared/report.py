@@ -5,16 +5,22 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from dashboards.reports import results
+from dashboards.reports import labellers, results
 from tardy_cli.shared.tables import print_table
 from tardy_core.warehouse import Workspace
 
 
 def print_outcome(
-    workspace: Workspace, run_id: str, evaluations: Sequence[str], charts: Sequence[Path]
+    workspace: Workspace,
+    run_id: str,
+    evaluations: Sequence[str],
+    charts: Sequence[Path],
+    labelling: str | None = None,
 ) -> None:
     """Print the results of the `evaluations`, given by id, and where charts and database are."""
     print(f"Run {run_id} finished.")
+    for line in labellers(workspace, labelling) if labelling else ():
+        print(line)
     if rows := results(workspace, evaluations).to_pylist():
         shown = [
             {

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
 from time import monotonic
@@ -83,7 +83,9 @@ class Learner(LightningModule):
         return optimiser
 
     def on_train_start(self) -> None:
-        """Graphs serve one GPU. `guided` goes back to the host in each pass, so it has none."""
+        """Log the settings. Graphs serve one GPU, but not `guided`, which works on the host too."""
+        for logger in self.loggers:
+            logger.log_hyperparams(asdict(self.settings))
         alone = self.device.type == "cuda" and self.trainer.world_size == 1
         if alone and self.settings.architecture.kind != "guided":
             self.graphed = GraphedPasses(self._loss, self.network.parameters())
@@ -146,6 +148,9 @@ class Learner(LightningModule):
         self.network.train()
         point = Point(self.step, float(loss), *scores)
         self._save(point)
+        for logger in self.loggers:
+            logger.log_metrics({"loss": point.loss, **scores._asdict()}, point.step)
+            logger.save()
         if self.context.progress:
             self.context.progress(point)
 

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from torch import nn
 
-from tardy_core.learning.settings import Architecture, Kind
+from tardy_core.errors import InputError
+from tardy_core.learning.settings import Architecture
+from tardy_core.system.own_code import imported
 
-KINDS: dict[Kind, str] = {
+KINDS: dict[str, str] = {
     "transformer": "tardy_core.learning.thesis.transformer:Transformer",
     "lstm": "tardy_core.learning.thesis.lstm:Lstm",
     "transformer-decoder": "tardy_core.learning.thesis.transformer:DecodingTransformer",
@@ -36,6 +38,12 @@ class Accuracy(NamedTuple):
 
 
 def build(architecture: Architecture) -> Network:
-    """An untrained network."""
-    network: Network = resolve_name(KINDS[architecture.kind])(architecture)
+    """An untrained network. Any other kind is imported, so the user must have named it."""
+    kind = architecture.kind
+    made = resolve_name(KINDS[kind]) if kind in KINDS else imported(kind)
+    if not (isinstance(made, type) and issubclass(made, Network)):
+        raise InputError(
+            f"{kind} must be a subclass of tardy_core.learning.thesis.layers.Predictor"
+        )
+    network: Network = made(architecture)
     return network

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from tardy_core.errors import InputError
 from tardy_core.system.forms import Described, added
+from tardy_core.system.own_code import is_own
 
 Kind = Literal["transformer", "lstm", "transformer-decoder", "guided"]
 Attention = Literal["dot", "general", "concat"]
@@ -23,7 +24,8 @@ class Architecture(Described):
     """The shape of a network. `guided` has only a width and layers.
 
     Args:
-        kind: `transformer`, `lstm` or `transformer-decoder`, after the thesis, or `guided`.
+        kind: `transformer`, `lstm` or `transformer-decoder`, after the thesis; `guided`; or
+            your own class, as `module:name`.
         width: The size of a job's state: a multiple of `heads` for a Transformer, of 2 for the LSTM
             and of 6 for `guided`.
         layers: Layers of the encoder; a decoder has one.
@@ -39,7 +41,7 @@ class Architecture(Described):
         InputError: A value is out of range, or is none of the choices.
     """
 
-    kind: Kind = "transformer"
+    kind: Kind | str = "transformer"
     width: int = 64
     layers: int = 3
     heads: int = 4
@@ -48,14 +50,16 @@ class Architecture(Described):
     target: Target | None = None
 
     def __post_init__(self) -> None:
-        _one_of("kind", self.kind, get_args(Kind))
+        if not is_own(self.kind):
+            _one_of("kind", self.kind, (*get_args(Kind), "module:name"))
         _one_of("attention", self.attention, get_args(Attention))
         _one_of("normalisation", self.normalisation, get_args(Normalisation))
         _one_of("target", self.target, (None, *get_args(Target)))
         _within("width", self.width, 2, 1024)
         _within("layers", self.layers, 1, 24)
         _within("heads", self.heads, 1, 64)
-        if self.width % (divisor := {"lstm": 2, "guided": RELATIONS}.get(self.kind, self.heads)):
+        divisor = {"lstm": 2, "guided": RELATIONS}.get(self.kind, self.heads)
+        if self.width % divisor and not is_own(self.kind):
             raise InputError(f"width is {self.width}; give a multiple of {divisor}")
 
     @property

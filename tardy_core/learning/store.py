@@ -13,7 +13,7 @@ from torch import Tensor
 from tardy_core.errors import InputError
 from tardy_core.learning.card import CARD, SHIPPED, Card, parse_card, read_card
 from tardy_core.learning.checksums import CHECKSUMS, checksums_of, read_verified
-from tardy_core.learning.networks import Network, build
+from tardy_core.learning.networks import KINDS, Network, build
 from tardy_core.system.files import replacing
 
 WEIGHTS = "weights.safetensors"
@@ -31,9 +31,16 @@ class Checkpoint(NamedTuple):
     optimiser: Weights
 
 
-def load(directory: Path) -> Network:
-    """A finished model, on the CPU, ready to predict."""
-    network = build(read_card(directory).training.architecture)
+def load(directory: Path, method: str | None = None) -> Network:
+    """A finished model, on the CPU, ready to predict.
+
+    A user's own network is imported only if `method` names it, and never on the model's word.
+    """
+    architecture = read_card(directory).training.architecture
+    if architecture.method != method and (method or architecture.kind not in KINDS):
+        wanted = f", not for {method}" if method else ", which must be named to be imported"
+        raise InputError(f"{directory} holds a model for the method {architecture.method}{wanted}")
+    network = build(architecture)
     path = Path(directory, WEIGHTS)
     try:
         network.load_state_dict(safetensors.torch.load(read_verified(directory, WEIGHTS)))
@@ -45,18 +52,19 @@ def load(directory: Path) -> Network:
 
 def network_for(method: str, model: Path | None) -> Network:
     """The model in this folder, or else the shipped one, read once a process."""
+    if not model and method not in KINDS:
+        raise InputError(f"{method} has no shipped weights; train it, and give its model")
     directory = Path(model or SHIPPED / method)
     card = directory / CARD
-    network = _cached(directory.absolute(), card.stat().st_mtime_ns if card.is_file() else None)
-    if (kind := network.architecture.method) != method:
-        raise InputError(f"{directory} holds a model for the method {kind}, not for {method}")
-    return network
+    return _cached(
+        directory.absolute(), method, card.stat().st_mtime_ns if card.is_file() else None
+    )
 
 
 @lru_cache(maxsize=8)
-def _cached(directory: Path, written: int | None) -> Network:
+def _cached(directory: Path, method: str, written: int | None) -> Network:
     """`written` is part of the key, so that a model trained anew in the same folder is read."""
-    return load(directory)
+    return load(directory, method)
 
 
 def finish(directory: Path, checkpoint: Checkpoint) -> None:

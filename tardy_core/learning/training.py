@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import torch
 from lightning.pytorch import Trainer
+from lightning.pytorch.loggers import Logger
 
 from tardy_core.errors import InputError
 from tardy_core.learning import store
@@ -37,6 +38,7 @@ def train(
     start_from: Path | None = None,
     max_seconds: float | None = None,
     progress: Callable[[Point], None] | None = None,
+    loggers: Sequence[Logger] = (),
 ) -> Card:
     """Train, keep the weights with the best accuracy on `validation`, and return the model's card.
 
@@ -52,6 +54,7 @@ def train(
         start_from: The folder of a model of the same architecture, whose weights to start from.
         max_seconds: Ends the training early, counting the time before a resume.
         progress: Called after each validation.
+        loggers: Lightning's; each gets the settings, and the figures of each validation.
 
     Raises:
         InputError: A set is empty, a folder holds a damaged model or one with other settings,
@@ -59,8 +62,9 @@ def train(
         TardyError: The loss is no longer finite.
     """
     if (directory / CARD).exists():
-        store.load(directory)  # Refuses a damaged one.
-        return _same_settings(training, read_card(directory), directory)
+        card = _same_settings(training, read_card(directory), directory)
+        store.load(directory, training.architecture.method)  # Refuses a damaged one.
+        return card
     if not len(validation.batch):
         raise InputError("there are no instances to validate on")
     stats = dataset_stats(shards)
@@ -76,7 +80,7 @@ def train(
         validation = with_other_optima(validation, training.labels, training.seed)
         context = Context(shards, stats.class_weight, validation, directory, progress)
         with _quietly():
-            trainer = _trainer(hardware or Hardware(), steps, seconds, directory)
+            trainer = _trainer(hardware or Hardware(), steps, seconds, directory, loggers)
             _fit(trainer, Learner(checkpoint, context))
         checkpoint = store.load_checkpoint(directory)
     store.finish(directory, checkpoint)
@@ -100,7 +104,7 @@ def _initial(training: Training, stats: DatasetStats, start_from: Path | None) -
             torch.default_generator.manual_seed(training.seed)
             network, parent = build(training.architecture), None
     else:
-        network = store.load(start_from)
+        network = store.load(start_from, training.architecture.method)
         parent = sha256((start_from / store.WEIGHTS).read_bytes()).hexdigest()
         if network.architecture != training.architecture:
             raise InputError(
@@ -111,7 +115,13 @@ def _initial(training: Training, stats: DatasetStats, start_from: Path | None) -
     return store.Checkpoint(card, network.state_dict(), {}, {})
 
 
-def _trainer(hardware: Hardware, steps: int, seconds: float | None, directory: Path) -> Trainer:
+def _trainer(
+    hardware: Hardware,
+    steps: int,
+    seconds: float | None,
+    directory: Path,
+    loggers: Sequence[Logger],
+) -> Trainer:
     return Trainer(
         **trainer_arguments(hardware),
         max_steps=steps,
@@ -119,7 +129,10 @@ def _trainer(hardware: Hardware, steps: int, seconds: float | None, directory: P
         min_steps=1,
         min_epochs=0,  # Or Lightning waits for the end of an epoch, and ours never ends.
         default_root_dir=directory,
-        barebones=True,
+        logger=list(loggers) or False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
         callbacks=[KeepSigterm()],
     )
 

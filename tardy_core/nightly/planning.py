@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tardy_core.errors import TardyError
-from tardy_core.methods import METHODS
+from tardy_core.methods import method_named
 from tardy_core.planning.planner import Planning
 
 
@@ -13,8 +13,7 @@ def with_champion(planning: Planning, workspace: Path) -> Planning:
 
     A champion that cannot be read is passed over with a note: a plan is wanted all the same.
     """
-    method = METHODS.get(planning.method)
-    if planning.model or not (method and method.takes_model):
+    if planning.model or not method_named(planning.method).takes_model:
         return planning
     from tardy_core.nightly.champion import champion_path  # PyArrow is slow to import.
 

@@ -49,10 +49,10 @@ def require_valid(workspace: Workspace, labellings: Iterable[str]) -> None:
             )
 
 
-def store(run: Run, part: Part, shards: Sequence[Path], settings: object) -> None:
+def store(run: Run, part: Part, shards: Sequence[Path], settings: object) -> int:
     """Write saved shards of instances as a data set, marking those that are stored already.
 
-    `settings` are those that generated the instances, or None for a user's.
+    `settings` are those that generated them, or None for a user's. Returns how many are new.
     """
     hashes = np.concatenate([_hashes(load(shard, ["instance_id"])) for shard in shards])
     duplicate = _duplicates(run.workspace, hashes)
@@ -69,6 +69,7 @@ def store(run: Run, part: Part, shards: Sequence[Path], settings: object) -> Non
     made = {"settings": as_json(settings), "created_at": now()}
     part.write(DATASETS, [names | kind | counts | made])
     run.workspace.raise_format(needed)
+    return counts["instances"]
 
 
 def dataset_of(labelling: str) -> str:

@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 
 from tardy_core.arrays import Flags, Ints
 from tardy_core.errors import InputError
-from tardy_core.methods import METHODS
+from tardy_core.methods import method_named
+from tardy_core.model.features import named
 from tardy_core.pipeline.columns import INSTANCE_COLUMNS, features_in, rank_by_size, with_constants
+from tardy_core.pipeline.generate import FIXED
 from tardy_core.pipeline.labelled import LabelledFile, labelled_files, moves_in
 from tardy_core.pipeline.models import model_files
 from tardy_core.pipeline.runs import Run, key
@@ -32,6 +34,8 @@ _READ = [
     "split",
     "objective",
     "proven",
+    "known_best",
+    "known_bound",
     *INSTANCE_COLUMNS,
 ]
 """The columns of a labelled instance that solving and scoring need."""
@@ -49,9 +53,13 @@ class _Chosen(NamedTuple):
 
     def given_to(self, entrant: Entrant) -> Flags:
         """Which of them are within the entrant's own limits."""
-        return (self.sizes <= (entrant.max_size or np.inf)) & (
+        given = (self.sizes <= (entrant.max_size or np.inf)) & (
             self.rank < (entrant.per_size or np.inf)
         )
+        if entrant.where_allowed:
+            supported = {*method_named(entrant.method).supports}
+            given &= [{*named(each or ())} <= supported for each in self.features[0].to_pylist()]
+        return given
 
 
 def evaluate(
@@ -99,9 +107,12 @@ def _evaluate(
             total = sum(int(each.given_to(one).sum()) for each in chosen for one in entrants)
             shards = _shards(run.workspace, chosen, [_with_model(run, e) for e in entrants], seed)
             names: dict[str, object] = {"run_id": run.run_id, "evaluation": name}
-            for rows in coalesced(map(load, run_shards(run, part, shards, total))):
+            solved = filter(len, map(load, run_shards(run, part, shards, total)))
+            written = False
+            for rows in coalesced(solved):
                 part.write(EVALUATIONS, with_constants(rows, names))
-            part.write(SCORES, summary(part) if total else [])
+                written = True
+            part.write(SCORES, summary(part) if written else [])
     return name
 
 
@@ -132,7 +143,7 @@ def _check_names(entrants: Sequence[Entrant]) -> None:
 
 def _with_model(run: Run, entrant: Entrant) -> Entrant:
     """So that each result of a learned method names its weights."""
-    if entrant.model or not METHODS[entrant.method].learned:
+    if entrant.model or not method_named(entrant.method).learned:
         return entrant
     return replace(entrant, model=store_shipped(run, entrant.method))
 
@@ -140,13 +151,15 @@ def _with_model(run: Run, entrant: Entrant) -> Entrant:
 def _chosen(files: list[LabelledFile], settings: Evaluation) -> Iterator[_Chosen]:
     seen: dict[str, Counter[int]] = defaultdict(Counter)
     for file in files:
-        rows = file.read(["size", "split", "features"])
+        rows = file.read(["size", "split", "features", "source"])
         positions = np.arange(len(rows))
         if settings.split:
             positions = positions[np.asarray(pc.equal(rows["split"], settings.split))]
         sizes = np.asarray(rows["size"])[positions]
-        rank = rank_by_size(sizes, seen[file.labelling])
-        if (wanted := rank < (settings.per_size or np.inf)).any():
+        shared = len(rows) and rows["source"][0].as_py() == FIXED  # One set, in several parts.
+        rank = rank_by_size(sizes, seen[FIXED if shared else file.labelling])
+        wanted = (rank < (settings.per_size or np.inf)) & np.isin(sizes, settings.sizes or sizes)
+        if wanted.any():
             features = rows.select(["features"]).take(kept := positions[wanted])
             yield _Chosen(partial(_read, file, kept), sizes[wanted], rank[wanted], features)
 

@@ -5,8 +5,10 @@ from numpy.random import Generator
 
 from tardy_core import generators
 from tardy_core.arrays import Floats
+from tardy_core.errors import InputError
 from tardy_core.generators import Columns, Family, Shape
 from tardy_core.model.features import COLUMNS
+from tardy_core.system.own_code import imported
 
 MEMBERS = (
     *("thesis", "thesis", "thesis-wide"),
@@ -38,3 +40,10 @@ def _at(values: tuple[float, ...], places: Floats) -> Floats:
 FAMILIES = generators.FAMILIES | {
     "assorted": Family("seven families in turn, most with weights", _assorted, _LEVELS, _LEVELS)
 }
+
+
+def family_named(name: str) -> Family:
+    """One of `FAMILIES`; or for a name such as `module:name`, which it imports, a user's."""
+    if not isinstance(family := FAMILIES.get(name) or imported(name), Family):
+        raise InputError(f"{name} must be a tardy_core.generators.Family")
+    return family

@@ -15,17 +15,22 @@ from tardy_core.model.features import refuse_unsupported
 from tardy_core.model.instance import Instance
 from tardy_core.pipeline.columns import instance_columns, with_constants
 from tardy_core.pipeline.datasets import INSTANCES_LOCK, store
-from tardy_core.pipeline.families import FAMILIES
+from tardy_core.pipeline.families import family_named
 from tardy_core.pipeline.identity import as_ids, hashes_of, splits_of
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import Generation, Split
 from tardy_core.pipeline.shards import Shard, run_shards, save
 from tardy_core.solving import solve
+from tardy_core.system.forms import stated_fields
+from tardy_core.system.own_code import is_own, source_digest
 from tardy_core.warehouse import staging
 from tardy_core.warehouse.tables.data import STORED_FEATURES
 
 GENERATED = "generated"
 """The `source` of generated instances."""
+
+FIXED, _FIXED_CYCLES = "test set", 2
+"""That of a family's fixed test set, which is drawn so many cycles of the cells at a time."""
 
 SHARD_JOBS = 1_000_000
 """About how many jobs one shard draws, and so one stored file holds."""
@@ -45,7 +50,7 @@ class Draw(NamedTuple):
 
 def dataset_name(settings: Generation) -> str:
     """The name under which `generate` publishes these settings' instances."""
-    return f"generate-{key(settings)}"
+    return f"generate-{key(settings, *source_digest(settings.family))}"
 
 
 def generate(run: Run, settings: Generation) -> str:
@@ -63,7 +68,7 @@ def generate(run: Run, settings: Generation) -> str:
                 for draws in _plan(settings)
             )
             total = sum(settings.counts.values())
-            store(run, part, run_shards(run, part, shards, total), settings)
+            store(run, part, run_shards(run, part, shards, total), _described(settings))
     return name
 
 
@@ -93,7 +98,7 @@ def ingest(
     if not len(instances := batched(instances)):
         raise InputError("there are no instances to take in")
     if not isinstance(instances, Batch):
-        _require_schedules(instances, names)
+        require_schedules(instances, names)
     hashes = hashes_of(instances)
     name = f"ingest-{key(source, hashes.tolist())}"
     columns = {"instance_id": as_ids(hashes), **instance_columns(instances)}
@@ -106,7 +111,7 @@ def ingest(
     return name
 
 
-def _require_schedules(instances: Sequence[Instance], names: Sequence[str]) -> None:
+def require_schedules(instances: Sequence[Instance], names: Sequence[str]) -> None:
     """An instance with no schedule can get no label, and would hold up its whole data set."""
     for instance, name in zip(instances, names, strict=True):
         try:
@@ -116,14 +121,22 @@ def _require_schedules(instances: Sequence[Instance], names: Sequence[str]) -> N
             raise InputError(f"{name}: {error}") from None
 
 
+def _described(settings: Generation) -> dict[str, object]:
+    """With all that validation needs of a user's family, which it may not import."""
+    own = source_digest(settings.family)
+    cells = {"cells": family_named(settings.family).cells, "code": own}
+    return stated_fields(settings) | (cells if is_own(settings.family) else {})
+
+
 def _plan(settings: Generation) -> Iterator[list[Draw]]:
     """The draws of each shard. Small ones share a shard, so that a run makes few files."""
-    family = FAMILIES[settings.family]
+    family = family_named(settings.family)
     cells, most = len(family.cells), SHOP_SHARD_JOBS if family.features else SHARD_JOBS
     shard: list[Draw] = []
     jobs = 0
     for size, count in sorted(settings.counts.items()):
         step = cells * max(1, most // (size * cells))
+        step = cells * _FIXED_CYCLES if settings.fixed else step
         for earlier in range(0, count, step):
             draw = Draw(size, min(step, count - earlier), earlier)
             if shard and jobs + size * draw.instances > most:
@@ -135,18 +148,31 @@ def _plan(settings: Generation) -> Iterator[list[Draw]]:
 
 
 def _drawn(settings: Generation, draws: list[Draw]) -> pa.Table:
-    """All the settings seed each draw, so that two data sets meet only by chance."""
-    family, entropy = FAMILIES[settings.family], int(key(settings), 16)
-    batches, alphas, betas = zip(
-        *(family.generate(size, count, (entropy, earlier)) for size, count, earlier in draws),
-        strict=True,
+    """All the settings seed each draw, so that two data sets meet only by chance.
+
+    A fixed set's draws are seeded by its family alone, and cut short only afterwards.
+    """
+    family, fixed = family_named(settings.family), settings.fixed
+    entropy, whole = (
+        int(key(settings.family if fixed else settings), 16),
+        len(family.cells) * _FIXED_CYCLES,
     )
+    drawn = (
+        [
+            each[:count]
+            for each in family.generate(size, whole if fixed else count, (entropy, earlier))
+        ]
+        for size, count, earlier in draws
+    )
+    batches, alphas, betas = zip(*drawn, strict=True)
     instances = list(chain(*batches)) if family.features else Batch.join(batches)
-    refuse_unsupported(family.features, STORED_FEATURES, "the warehouse")
+    refuse_unsupported(features_of(instances), STORED_FEATURES, "the warehouse")
     hashes = hashes_of(instances)
-    columns = {"instance_id": as_ids(hashes), "split": splits_of(hashes)}
+    splits = pa.repeat("test", len(hashes)) if fixed else splits_of(hashes)
+    columns = {"instance_id": as_ids(hashes), "split": splits}
     cells = {"alpha": np.concatenate(alphas), "beta": np.concatenate(betas)}
+    kind = {"source": FIXED if fixed else GENERATED, "family": settings.family}
     return with_constants(
         pa.table(columns | cells | instance_columns(instances)),
-        {"source": GENERATED, "family": settings.family, "name": None, "arrived_at": None},
+        {**kind, "name": None, "arrived_at": None},
     )

@@ -25,6 +25,7 @@ from tardy_core.pipeline.columns import (
     with_constants,
 )
 from tardy_core.pipeline.datasets import read_instances, require
+from tardy_core.pipeline.gurobi_labels import by_gurobi
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import MAX_SIZE, Labelling
 from tardy_core.pipeline.shards import Shard, cut_rows, joined, load, run_shards
@@ -81,35 +82,67 @@ def _shards(
     files: list[Path], checked: list[Flags], settings: Labelling, counts: list[int]
 ) -> Iterator[Shard]:
     """Each file's labels and then its cross-checks; `counts` gets how many shards that took."""
-    second = replace(settings, time_limit=settings.cross_check_time_limit)
+    second = replace(settings, time_limit=settings.cross_check_time_limit, gurobi=None)
+    seen: Counter[int] = Counter()
     for file, flags in zip(files, checked, strict=True):
         rows = read_instances(file, ["instance_id", "size", *INSTANCE_COLUMNS])
+        rows = rows.append_column("offered", pa.array(_offered(rows, settings, seen)))
         tasks = [("label", settings.labeller, settings, rows)] + [
             ("cross-check", labeller, second, chosen)
-            for labeller, chosen in _second_opinions(rows.filter(flags), settings.labeller).items()
+            for labeller, chosen in _second_opinions(rows.filter(flags), settings).items()
         ]
         shards = [
-            Shard(len(piece), partial(_labels, piece, labeller, how, role))
+            Shard(
+                len(piece) * (role == "label" or labeller != settings.labeller),
+                partial(_labels, piece, labeller, how, role),
+            )
             for role, labeller, how, chosen in tasks
-            for piece in cut_rows(chosen, labeller)
+            for piece in cut_rows(chosen, labeller, np.asarray(chosen["offered"]))
         ]
         counts.append(len(shards))
         yield from shards
 
 
-def _second_opinions(rows: pa.Table, labeller: str) -> dict[str, pa.Table]:
+def _offered(rows: pa.Table, settings: Labelling, seen: Counter[int]) -> Flags:
+    """Which go to Gurobi first: the first so many of each size."""
+    sizes, most = np.asarray(rows["size"]), settings.gurobi_per_size
+    if not settings.gurobi:
+        return np.zeros(len(rows), np.bool_)
+    early = rank_by_size(sizes, seen) < (np.inf if most is None else most)
+    return early & (sizes <= (settings.gurobi_max_size or MAX_SIZE))
+
+
+def _second_opinions(rows: pa.Table, settings: Labelling) -> dict[str, pa.Table]:
     """Who cross-checks which of these instances."""
-    if labeller != "auto":
+    if settings.labeller != "auto":
         return {"auto": rows}
     suits_ilp = plain(rows).copy()
     for index in np.flatnonzero(~suits_ilp):
         suits_ilp[index] = features_in(rows.slice(index, 1)) <= {*METHODS["ilp"].supports}
-    return {"ilp": rows.filter(suits_ilp), "cp": rows.filter(~suits_ilp)}
+    offered = rows.filter(rows["offered"])  # Either solver may have made these labels.
+    return {"auto": offered, "ilp": rows.filter(suits_ilp), "cp": rows.filter(~suits_ilp)}
 
 
 def _labels(rows: pa.Table, labeller: str, settings: Labelling, role: str) -> pa.Table:
-    instances = instances_of(rows)
-    results = _solved(instances, labeller, settings)
+    """Gurobi's where it was asked for and gave one, and else the labeller's, with a note."""
+    instances, offered = instances_of(rows), np.asarray(rows["offered"])
+    if not settings.gurobi:
+        return _rows_of(rows, instances, _solved(instances, labeller, settings), labeller, role)
+    found = by_gurobi(instances, offered, settings)
+    notes = pa.array([each if isinstance(each, str) else None for each in found], pa.string())
+    taken = np.asarray(notes.is_null())
+    own, others = rows.filter(taken), rows.filter(~taken)
+    results = Results.of([each for each in found if not isinstance(each, str)])
+    pieces = [_rows_of(own, instances_of(own), results, settings.gurobi, role)] if len(own) else []
+    if len(others):
+        pieces.append(_labels(others, labeller, replace(settings, gurobi=None), role))
+    order = np.argsort(np.argsort(~taken, kind="stable"))
+    return joined(pieces).take(order).append_column("note", notes)
+
+
+def _rows_of(
+    rows: pa.Table, instances: Sequence[Instance], results: Results, labeller: str, role: str
+) -> pa.Table:
     columns = {"instance_id": rows["instance_id"], "size": rows["size"], "proven": results.proven}
     columns["solver"] = pa.array(results.backend, pa.string())
     columns |= schedule_columns(instances, results)

@@ -75,9 +75,7 @@ def start_run(
     """
 
     def record(event: str, message: str | None = None) -> None:
-        row = {"run_id": run_id, "flow": flow, "event": event, "message": message}
-        context = {"settings": as_json(settings), "code_version": code_version()}
-        workspace.append(RUN_EVENTS, [{**row, **context, "happened_at": now()}])
+        record_event(workspace, run_id, flow, event, message, as_json(settings))
 
     with _explaining_a_full_disk(workspace), _claimed(workspace, flow, settings) as run_id:
         workspace.sweep()
@@ -90,6 +88,20 @@ def start_run(
                 record("failed", str(error) or repr(error))
             raise
         record("finished")
+
+
+def record_event(
+    workspace: Workspace,
+    run_id: str,
+    flow: str,
+    event: str,
+    message: str | None = None,
+    settings: str | None = None,
+) -> None:
+    """Append a row to `run_events`."""
+    row = {"run_id": run_id, "flow": flow, "event": event, "message": message}
+    context = {"settings": settings, "code_version": code_version(), "happened_at": now()}
+    workspace.append(RUN_EVENTS, [row | context])
 
 
 def is_running(workspace: Workspace, run_id: str) -> bool:
@@ -120,7 +132,7 @@ def _claimed(workspace: Workspace, flow: str, settings: object) -> Iterator[str]
 
 def _finished(workspace: Workspace) -> set[str]:
     events = workspace.read(RUN_EVENTS, workspace.names(RUN_EVENTS.name)).to_pylist()
-    return {event["run_id"] for event in events if event["event"] == "finished"}
+    return {event["run_id"] for event in events if event["event"] in ("finished", "removed")}
 
 
 @contextmanager

@@ -1,17 +1,19 @@
 """Runs an entrant on a shard, scores its checked schedules against the labels, and sums up."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
-from functools import cache
+from contextlib import nullcontext, suppress
+from functools import cache, partial
 from pathlib import Path
 
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tardy_core.arrays import Flags, Ints
+from tardy_core.backends.choice import RefusedError
 from tardy_core.errors import ScheduleError
-from tardy_core.methods import METHODS
+from tardy_core.methods import method_named
 from tardy_core.model.batch import Batch
 from tardy_core.model.checker import faults_of
 from tardy_core.model.instance import Instance
@@ -49,14 +51,15 @@ ORDER BY ALL
 
 def scored(rows: pa.Table, entrant: Entrant, model: ModelFiles | None, seed: int) -> pa.Table:
     """Rows of `evaluations` for these labelled instances."""
-    instances = instances_of(rows)
-    method, backend = entrant.method, entrant.backend
+    method = entrant.method
     with model.on_disk() if model else nullcontext() as folder:
-        _warm_up(method, backend, folder if METHODS[method].learned else None)
-        limit = entrant.time_limit
-        results = solve_many(instances, method, limit, seed, backend=backend, model=folder)
-    _check(rows, instances, results, method)
-    best, proven = np.asarray(rows["objective"]), np.asarray(rows["proven"])
+        rows, results = _solved(rows, entrant, folder, seed)
+    if not len(rows):
+        return rows
+    _check(rows, instances := instances_of(rows), results, method)
+    known = np.asarray(pc.equal(rows["known_best"], rows["known_bound"]).fill_null(False))
+    best = np.where(known, rows["known_best"].fill_null(0), rows["objective"])
+    proven = known | np.asarray(rows["proven"])
     columns = {name: rows[name] for name in ("instance_id", "size", "family", "source", "split")}
     columns["backend"] = pa.array(results.backend, pa.string())
     columns |= schedule_columns(instances, results)
@@ -64,6 +67,24 @@ def scored(rows: pa.Table, entrant: Entrant, model: ModelFiles | None, seed: int
     table = pa.table(columns | gaps(results.objective, best, proven))
     table = with_constants(table, {**entry, "time_limit": entrant.time_limit})
     return table.cast(pa.schema(map(EVALUATIONS.schema.field, table.column_names)))
+
+
+def _solved(
+    rows: pa.Table, entrant: Entrant, model: Path | None, seed: int
+) -> tuple[pa.Table, Results]:
+    """The rows that the entrant took, and its results."""
+    method, backend, instances = entrant.method, entrant.backend, instances_of(rows)
+    solver = partial(solve_many, method=method, time_limit=entrant.time_limit, seed=seed)
+    warm_up = partial(_warm_up, method, backend, model if method_named(method).learned else None)
+    if not (entrant.where_allowed and backend):
+        warm_up()
+        return rows, solver(instances, backend=backend, model=model)
+    taken = {}
+    for index, instance in enumerate(instances):
+        with suppress(RefusedError):
+            warm_up()
+            (taken[index],) = solver([instance], backend=backend, model=model)
+    return rows.take(pa.array(taken.keys(), pa.int64())), Results.of([*taken.values()])
 
 
 def gaps(objective: Ints, best: Ints, proven: Flags) -> dict[str, pa.Array]:

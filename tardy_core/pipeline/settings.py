@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tardy_core.errors import InputError
-from tardy_core.methods import METHODS
+from tardy_core.methods import METHODS, method_named
 from tardy_core.model.features import Feature, refuse_unsupported
 from tardy_core.model.options import DEFAULT_TIME_LIMIT, Options
-from tardy_core.pipeline.families import FAMILIES
-from tardy_core.system.forms import Described
+from tardy_core.pipeline.families import FAMILIES, family_named
+from tardy_core.system.forms import Described, added
+from tardy_core.system.own_code import is_own
 
 Split = Literal["train", "validation", "test"]
 Labeller = Literal["auto", "ilp", "ilp-waiting"]
@@ -25,18 +26,22 @@ class Generation(Described):
     Args:
         counts: How many instances of each size (number of jobs).
         family: One of: thesis, thesis-wide, dps, dps-weighted, shop, correlated, seconds, mixed,
-            repeated, parallel, unrelated, factory, assorted.
+            repeated, parallel, unrelated, factory, assorted; or your own, as module:name.
         seed: The same counts, family and seed give the same instances.
+        fixed: Draw the first instances of the family's fixed test set, whatever the seed.
     """
 
     counts: dict[int, int]
     family: str = "thesis"
     seed: int = 0
+    fixed: bool = added(False)
 
     def __post_init__(self) -> None:
-        if self.family not in FAMILIES:
+        if self.family not in FAMILIES and not is_own(self.family):
             choices = ", ".join(FAMILIES)
-            raise InputError(f"there is no family {self.family!r}; choose from {choices}")
+            raise InputError(
+                f"there is no family {self.family!r}; choose from {choices}, or give module:name"
+            )
         if not self.counts:
             raise InputError("counts is empty; give a number of instances for at least one size")
         for size, count in self.counts.items():
@@ -48,7 +53,7 @@ class Generation(Described):
     @property
     def features(self) -> Collection[Feature]:
         """What the instances may use; nothing, if they are plain."""
-        return FAMILIES[self.family].features
+        return family_named(self.family).features
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,9 @@ class Labelling(Described):
         cross_check_max_size: The largest size to cross-check.
         cross_check_time_limit: Seconds for each.
         seed: The solvers' seed.
+        gurobi: An ILP that Gurobi tries first: ilp or ilp-waiting. The labeller gets the rest.
+        gurobi_per_size: The most instances of each size that Gurobi is offered.
+        gurobi_max_size: The largest size that it is offered.
     """
 
     labeller: Labeller = "auto"
@@ -73,9 +81,13 @@ class Labelling(Described):
     cross_check_max_size: int | None = None
     cross_check_time_limit: float = DEFAULT_TIME_LIMIT
     seed: int = 0
+    gurobi: Literal["ilp", "ilp-waiting"] | None = added(None)
+    gurobi_per_size: int | None = added(None)
+    gurobi_max_size: int | None = added(None)
 
     def __post_init__(self) -> None:
         Options(self.time_limit, self.seed)
+        _at_least(0, "gurobi_per_size", self.gurobi_per_size)
         Options(self.cross_check_time_limit)
         _at_least(0, "cross_checks", self.cross_checks)
 
@@ -111,13 +123,15 @@ class Entrant(Described):
     """A method as it is entered in an evaluation.
 
     Args:
-        method: One of: auto, greedy, noisy-greedy, guided, edd, ilp, cp, transformer, lstm.
+        method: One of: auto, greedy, noisy-greedy, guided, edd, ilp, cp, transformer, lstm;
+            or your own function or network, as module:name.
         backend: By default, the first that takes the instance.
         model: A model_id, for auto or a learned method; by default, the shipped model.
         name: Its name on a chart; by default, the method.
         time_limit: Seconds for each instance.
         max_size: The largest size to give it.
         per_size: Fewer instances of each size, if it is slow.
+        where_allowed: Leave out the instances whose features it lacks, or that a licence refuses.
     """
 
     method: str
@@ -127,12 +141,14 @@ class Entrant(Described):
     time_limit: float = DEFAULT_TIME_LIMIT
     max_size: int | None = None
     per_size: int | None = None
+    where_allowed: bool = added(False)
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            choices = ", ".join(METHODS)
-            raise InputError(f"there is no method {self.method!r}; choose from {choices}")
-        if self.backend not in (None, *METHODS[self.method].backends):
+        # Entrants are also made from stored settings, so this imports nothing.
+        if not is_own(self.method) and self.backend not in (
+            None,
+            *method_named(self.method).backends,
+        ):
             choices = ", ".join(METHODS[self.method].backends)
             raise InputError(f"{self.method} has no back end {self.backend!r}; choose {choices}")
         Options(self.time_limit)
@@ -142,7 +158,7 @@ class Entrant(Described):
         """Raise `InputError` unless the method takes instances with these features."""
         able = (name for name, each in METHODS.items() if {*features} <= {*each.supports})
         remedy = f"choose the entrants from {', '.join(able)}"
-        supported = METHODS[self.method].supports
+        supported = method_named(self.method).supports
         refuse_unsupported(features, supported, f"the entrant {self.method}", remedy)
 
 
@@ -154,11 +170,13 @@ class Evaluation(Described):
         split: None takes all splits: for sets never trained on.
         per_size: Instances of each size; None takes all.
         seed: The methods' seed.
+        sizes: Only these sizes.
     """
 
     split: Split | None = "test"
     per_size: int | None = 50
     seed: int = 0
+    sizes: tuple[int, ...] | None = added(None)
 
     def __post_init__(self) -> None:
         _at_least(1, "per_size", self.per_size)

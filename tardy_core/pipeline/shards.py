@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import feather
 
+from tardy_core.arrays import Flags
 from tardy_core.pipeline.columns import plain
 from tardy_core.pipeline.runs import Run, Work
 from tardy_core.system.files import replacing
@@ -30,12 +31,13 @@ class Shard(NamedTuple):
     work: Work
 
 
-def cut_rows(rows: pa.Table, method: str) -> Iterator[pa.Table]:
-    """The rows in pieces, each a shard's worth for `method`.
+def cut_rows(rows: pa.Table, method: str, slow: Flags | None = None) -> Iterator[pa.Table]:
+    """The rows in pieces, each a shard's worth for `method`; the `slow` ones go to another first.
 
     They are copies, as a slice would be sent to another machine with all that it was cut from.
     """
     fast = plain(rows) & (method in COMPILED)
+    fast = fast if slow is None else fast & ~slow
     work = np.asarray(rows["size"]) * np.where(fast, OTHER_JOBS, COMPILED_JOBS)
     shard = (np.cumsum(work) - work) // (COMPILED_JOBS * OTHER_JOBS)
     cuts = np.flatnonzero(np.diff(shard)) + 1

@@ -2,6 +2,7 @@
 
 import shutil
 
+from tardy_core.errors import InputError
 from tardy_core.learning.card import SHIPPED, read_card
 from tardy_core.pipeline.models import MODEL
 from tardy_core.pipeline.runs import Run, key
@@ -12,6 +13,8 @@ from tardy_core.warehouse.tables.models import MODELS
 
 def store_shipped(run: Run, method: str) -> str:
     """The `model_id` of a learned method's shipped weights, which `models` calls `shipped`."""
+    if not (SHIPPED / method).is_dir():
+        raise InputError(f"{method} has no shipped weights; train it first, or name its model")
     card = read_card(SHIPPED / method)
     model_id = f"train-{key(card)}"
     with staging(run.workspace, model_id) as part:

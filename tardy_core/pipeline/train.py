@@ -1,15 +1,18 @@
 """Stage 5: train a network on a sample. A killed training resumes from its last checkpoint."""
 
 import shutil
+from collections.abc import Collection
 from dataclasses import asdict
 from typing import Any
 
 from tardy_core.learning.card import Card, Point
+from tardy_core.learning.loggers import LoggerName, loggers_in
 from tardy_core.learning.settings import Hardware, Training
 from tardy_core.pipeline.datasets import require
 from tardy_core.pipeline.examples import training_data
 from tardy_core.pipeline.models import MODEL, model_path
 from tardy_core.pipeline.runs import Run, as_json, code_version, key, now
+from tardy_core.system.own_code import source_digest
 from tardy_core.warehouse import staging
 from tardy_core.warehouse.tables.models import MODELS, TRAINING_CURVES
 
@@ -22,7 +25,8 @@ def model_name(
     hardware: Hardware | None = None,
 ) -> str:
     """The `model_id` that `train` returns, given the same arguments."""
-    return f"train-{key(sample, training, parent, max_seconds, *_hardware_key(hardware))}"
+    code = source_digest(training.architecture.kind)
+    return f"train-{key(sample, training, parent, max_seconds, *_hardware_key(hardware), *code)}"
 
 
 def _hardware_key(hardware: Hardware | None) -> tuple[object, ...]:
@@ -43,6 +47,7 @@ def train(
     parent: str | None = None,
     hardware: Hardware | None = None,
     max_seconds: float | None = None,
+    loggers: Collection[LoggerName] = (),
 ) -> str:
     """Train a network and store it; return its `model_id`.
 
@@ -54,6 +59,7 @@ def train(
         parent: The `model_id` of the weights to start from; by default they are random.
         hardware: Where to train; by default on a GPU if there is one that works.
         max_seconds: End by then, with the best weights so far.
+        loggers: Any of `tensorboard`, `mlflow` and `csv`; they write under the workspace's `logs`.
 
     Raises:
         InputError: The sample or the parent is missing, or a split that training needs is empty.
@@ -80,6 +86,7 @@ def train(
                 start_from=model_path(run.workspace, parent) if parent else None,
                 max_seconds=max_seconds,
                 progress=report if hardware is None or hardware.devices == 1 else None,
+                loggers=loggers_in(run.workspace.root / "logs", loggers, model_id),
             )
             shutil.copytree(part.scratch / MODEL, part.folder / MODEL)
             origin = {"run_id": run.run_id, "sample": sample, "parent": parent}

@@ -30,8 +30,14 @@ class Described:
     @classmethod
     def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:
         schema = handler.resolve_ref_schema(handler(core_schema))
-        schema["description"], _, args = cleandoc(cls.__doc__ or "").partition("\n\nArgs:\n")
-        args = args.partition("\n\n")[0]
-        for name, text in re.findall(r"^ {4}(\w+): (.+(?:\n {8}.+)*)", args, re.MULTILINE):
-            schema["properties"][name]["description"] = " ".join(text.split())
+        schema["description"], meanings = descriptions(cls)
+        for name, text in meanings.items():
+            schema["properties"][name]["description"] = text
         return schema
+
+
+def descriptions(settings: type) -> tuple[str, dict[str, str]]:
+    """What a class's docstring says before its `Args:`, and what these say of each field."""
+    head, _, args = cleandoc(settings.__doc__ or "").partition("\n\nArgs:\n")
+    entries = re.findall(r"^ {4}(\w+): (.+(?:\n {8}.+)*)", args.partition("\n\n")[0], re.MULTILINE)
+    return head, {name: " ".join(text.split()) for name, text in entries}

@@ -12,7 +12,7 @@ import errno
 import json
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -146,13 +146,17 @@ class Workspace:
         folder.rename(self.part(name))
         sync(self.parts)
 
-    def append(self, table: Table, rows: Rows, name: str | None = None) -> str:
-        """Publish rows, such as an event, as a part of their own, and return its name."""
+    def append(
+        self, table: Table, rows: Rows, name: str | None = None, texts: Mapping[str, str] = {}
+    ) -> str:
+        """Publish rows, such as an event, as a part with these further files; return its name."""
         folder = self.scrap()
         name = name or f"{table.name}-{folder.name}"
         folder.mkdir()
         try:
             write_parquet(table.conform(rows), folder / table.file_name(0))
+            for file, text in texts.items():
+                write_text(text, folder / file)
             self.publish(folder, name)
         finally:
             shutil.rmtree(folder, ignore_errors=True)

@@ -25,6 +25,8 @@ PUBLIC = {
     ".learning.training": "train",
     ".nightly.champion": "champion_path",
     ".pipeline.generate": "generate ingest",
+    ".pipeline.comparison": "compare",
+    ".pipeline.own_data.importing": "import_data",
     ".pipeline.label": "label",
     ".pipeline.resample": "resample",
     ".pipeline.train": "train",

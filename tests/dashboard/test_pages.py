@@ -133,6 +133,15 @@ def test_an_empty_workspace_names_the_commands_and_a_run_shows_with_no_reload(pa
         page.close()
 
 
+def test_data_docs_are_linked_and_load_nothing_from_elsewhere(page, site):
+    page.goto(at(site, "/data"))
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.get_by_role("link", name="validate-").first.click()
+    expect(page.locator("body")).to_contain_text("the solvers agree")
+    assert all(url.startswith("http://127.0.0.1") for url in asked)
+
+
 def test_a_damaged_part_is_named_on_the_page(page, empty):
     fail_a_night(empty, "any")
     (file := empty.files(RUN_EVENTS)[-1]).write_bytes(b"damaged")

@@ -57,4 +57,4 @@ def test_the_documented_program_runs(tmp_path, monkeypatch):
 def test_a_form_takes_its_descriptions_from_the_docstring_and_lists_every_choice():
     for settings, name, choices in (Generation, "family", FAMILIES), (Entrant, "method", METHODS):
         fields = TypeAdapter(settings).json_schema()["properties"]
-        assert fields[name]["description"] == f"One of: {', '.join(choices)}."
+        assert fields[name]["description"].startswith(f"One of: {', '.join(choices)}; or your")

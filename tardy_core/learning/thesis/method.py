@@ -17,15 +17,16 @@ MAX_JOBS = 1000
 
 def transformer(instance: Instance, options: Options) -> Answer:
     """The thesis's Transformer. It does not see weights."""
-    return _predict_and_repair("transformer", instance, options)
+    return predict_and_repair("transformer", instance, options)
 
 
 def lstm(instance: Instance, options: Options) -> Answer:
     """The thesis's LSTM encoder-decoder. It does not see weights."""
-    return _predict_and_repair("lstm", instance, options)
+    return predict_and_repair("lstm", instance, options)
 
 
-def _predict_and_repair(method: str, instance: Instance, options: Options) -> Answer:
+def predict_and_repair(method: str, instance: Instance, options: Options) -> Answer:
+    """With the model that the options name, or else the shipped one of this method."""
     if len(instance) > MAX_JOBS:
         raise InputError(
             f"{method} takes up to {MAX_JOBS:,} jobs, and this instance has {len(instance):,}; "

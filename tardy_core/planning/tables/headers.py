@@ -43,6 +43,13 @@ def key(header: str) -> str:
     return first + "".join(rest) + ("date" if dated else "")
 
 
+def names_instances(header: str) -> bool:
+    """Whether the column would say which of several problems each row is of."""
+    return bool(
+        re.fullmatch(r"(instance|inst|problem|scenario)(id|no|nr|name|number|idx)?", key(header))
+    )
+
+
 def is_measured(header: str) -> bool:
     """Whether the header says that its column holds time: "Machine hours" does, "Machine" not."""
     return bool(unit_in(header)) or "time" in words(header)

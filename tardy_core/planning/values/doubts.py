@@ -13,7 +13,7 @@ import polars as pl
 from tardy_core.errors import InputError
 from tardy_core.planning.reading import Reading
 from tardy_core.planning.tables.columns import free_headers, is_plan
-from tardy_core.planning.tables.headers import is_measured, key
+from tardy_core.planning.tables.headers import is_measured, key, names_instances
 from tardy_core.planning.tables.table import Column, Table
 from tardy_core.planning.values.clocks import DateClock
 from tardy_core.planning.values.dates import LIKE_A_DATE
@@ -108,6 +108,7 @@ def _looks_like(role: str, header: str) -> bool:
 
 def check_unused(table: Table, headers: Mapping[str, str], reading: Reading) -> None:
     """Refuse an unused column that looks like a missing role, and a doubtful one of machines."""
+    _check_one_instance(table, headers, reading)
     if "machine" in headers and "machine" not in reading.columns:
         _check_machines(table, table.column(headers["machine"]), reading)
     if reading.alternatives and "job" not in headers:
@@ -205,6 +206,18 @@ def _other_meaning(column: Column) -> str | None:
     if name in _VAGUE and len(distinct) == len(cells) >= _MANY:
         return "what each job is for, as no two rows share one"
     return None
+
+
+def _check_one_instance(table: Table, headers: Mapping[str, str], reading: Reading) -> None:
+    """The jobs of many instances would be planned as those of one."""
+    for header in filter(names_instances, free_headers(table, headers)):
+        cells = table.column(header).optional().text.drop_nulls()
+        if 1 < cells.n_unique() < len(cells) and "instance" not in reading.columns:
+            raise InputError(
+                f"{table.source}: {header} seems to name {cells.n_unique():,} instances; store "
+                f'them with `tardy data import`, plan one with --where "{header}={cells[0]}", or '
+                "give --column instance= if they are all one"
+            )
 
 
 def _check_nameless(table: Table, headers: Mapping[str, str]) -> None:

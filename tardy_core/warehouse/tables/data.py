@@ -10,8 +10,8 @@ INSTANCE_ID = column(
     "instance_id", TEXT, "A hash of the instance that ignores the jobs' order and time's origin."
 )
 SIZE = column("size", INTEGER, "The number of jobs in an instance.")
-FAMILY = column("family", TEXT, "The generator's family, or the source for a user's instances.")
-SOURCE = column("source", TEXT, "generated, or where a user's instances came from, such as inbox.")
+FAMILY = column("family", TEXT, "The generator's family, an import's name, or the source.")
+SOURCE = column("source", TEXT, "generated, test set, imported, or another such as inbox.")
 SPLIT = column("split", TEXT, "train, validation or test, as it was when this row was written.")
 DATASET = column("dataset", TEXT, "The part that holds the instances.")
 LABELLING = column("labelling", TEXT, "The part that holds the labels.")
@@ -86,6 +86,8 @@ INSTANCES = Table(
         column("weight", INTEGERS, "What each job costs if it is tardy."),
         column("features", pa.list_(TEXT), "The further fields that it uses.", optional=True),
         *STORED_FEATURES.values(),
+        column("known_best", INTEGER, "The least tardy weight that an import gave.", optional=True),
+        column("known_bound", INTEGER, "The lower bound that it gave.", optional=True),
     ],
 )
 
@@ -103,8 +105,11 @@ LABELS = Table(
         LABELLING,
         DATASET,
         RUN_ID,
+        column("note", TEXT, "Why Gurobi, if it was asked for, did not make it.", optional=True),
     ],
 )
+
+DATA_DOCS = "data_docs.html"
 
 QUALITY_CHECKS = Table(
     "quality_checks",
@@ -119,6 +124,7 @@ QUALITY_CHECKS = Table(
         column("failed", INTEGER, "How many of them failed."),
         column("failing_rows", pa.list_(TEXT), "The first 100 that failed: ids, files or cells."),
         column("checked_at", MOMENT, "When the validation ended."),
+        column("data_docs", TEXT, f"The part whose {DATA_DOCS} reports it.", optional=True),
     ],
 )
 

@@ -10,7 +10,7 @@ RUN_EVENTS = Table(
     [
         column("run_id", TEXT, "The flow's name, a hash of its settings, and a count."),
         column("flow", TEXT, "What was run: the pipeline, one stage, a night or an experiment."),
-        column("event", TEXT, "started, finished or failed."),
+        column("event", TEXT, "started, finished, failed or removed."),
         column("happened_at", MOMENT, "When it happened."),
         column("message", TEXT, "Why the run failed."),
         column("settings", TEXT, "All the run's settings, as JSON."),
