@@ -16,7 +16,6 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tardy_core.errors import TardyError
 from tardy_core.learning.card import Point
-from tardy_core.learning.cuda_graphs import GraphedPasses
 from tardy_core.learning.dataloader import Tensors, batches
 from tardy_core.learning.examples import Examples, Shards
 from tardy_core.learning.guided import reinforce
@@ -55,7 +54,6 @@ class Learner(LightningModule):
         self.network.load_state_dict(checkpoint.latest)
         self.losses: list[Tensor] = []
         self.since, self.threads = monotonic(), torch.get_num_threads()
-        self.graphed: GraphedPasses | None = None
 
     @property
     def step(self) -> int:
@@ -83,12 +81,9 @@ class Learner(LightningModule):
         return optimiser
 
     def on_train_start(self) -> None:
-        """Log the settings. Graphs serve one GPU, but not `guided`, which works on the host too."""
+        """Log the settings."""
         for logger in self.loggers:
             logger.log_hyperparams(asdict(self.settings))
-        alone = self.device.type == "cuda" and self.trainer.world_size == 1
-        if alone and self.settings.architecture.kind != "guided":
-            self.graphed = GraphedPasses(self._loss, self.network.parameters())
 
     def on_train_batch_start(self, batch: Tensors, batch_idx: int) -> None:
         """Set the learning rate, which rises and then falls linearly."""
@@ -97,24 +92,10 @@ class Learner(LightningModule):
         self.trainer.optimizers[0].param_groups[0]["lr"] = share * self.settings.learning_rate
 
     def training_step(self, batch: Tensors, batch_idx: int) -> Tensor:
-        """The loss; with graphs, the gradients are then there already."""
-        loss = (self.graphed or self._loss)(batch)
-        self.losses.append(loss.detach() * (self.settings.batch_size / len(batch.labels)))
-        return loss
-
-    def optimizer_zero_grad(self, *arguments: Any) -> None:
-        """Graphs overwrite the gradients."""
-        if not self.graphed:
-            super().optimizer_zero_grad(*arguments)
-
-    def backward(self, loss: Tensor, *arguments: Any, **options: Any) -> None:
-        """Graphs have done this."""
-        if not self.graphed:
-            super().backward(loss, *arguments, **options)
-
-    def _loss(self, batch: Tensors) -> Tensor:
-        """A short batch counts for less, so that every instance counts the same."""
-        return self._total_loss(batch) / self.settings.batch_size
+        """The loss. A short batch counts for less, so that every instance counts the same."""
+        total = self._total_loss(batch)
+        self.losses.append(total.detach() / len(batch.labels))
+        return total / self.settings.batch_size
 
     def _total_loss(self, batch: Tensors) -> Tensor:
         with sdpa_kernel(ATTENTION):
