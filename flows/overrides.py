@@ -20,8 +20,11 @@ def plan_for(profile: Profile, seed: int, changes: Mapping[str, Any] | None = No
     """The profile's plan, with this seed in every stage and then the `changes` made.
 
     The profile's learned entrant stands for the run's model, so it follows the trained method.
+    Whoever chooses a labeller or its back end gets Gurobi's labels only by asking for them too.
     """
     base = PROFILES[profile].seeded(seed)
+    if {"labeller", "backend"} & {*(changes or {}).get("labelling", ())}:
+        base = replace(base, labelling=replace(base.labelling, gurobi=None))
     plan = changed(base, changes or {})
     if "entrants" in (changes or {}):
         return plan

@@ -111,7 +111,7 @@ _UNBALANCED = (
     {5: 36_000, 10: 36_000}
     | dict.fromkeys(range(15, 31, 5), 12_600)
     | dict.fromkeys((35, 40), 7_200)
-    | dict.fromkeys((45, 50), 1_800)
+    | dict.fromkeys((45, 50), 4_500)
     | dict.fromkeys((60, 80, 100), 450)
 )
 """Shaped like the thesis's counts: very many small instances, and few large ones."""
@@ -135,7 +135,7 @@ PROFILES: dict[Profile, Plan] = {
             gurobi_per_size=720,
             gurobi_max_size=15,
         ),
-        Resampling(cap=8_100, max_size=50),
+        Resampling(cap=4_500, max_size=50),
         Training(steps=2_500),
         Evaluation(per_size=27),
         _entrants(Entrant("ilp", "highs", time_limit=3.0, per_size=5), repair_seconds=2.0),

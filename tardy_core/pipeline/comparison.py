@@ -24,11 +24,12 @@ WITH solved AS (
         AND sides.name = evaluations.name AND sides.backend = evaluations.backend
     GROUP BY ALL
 ), gaps AS (
-    SELECT *, (objective - least(label, min(best) OVER (PARTITION BY instance_id)))
+    SELECT *, (objective - least(label, known_best, min(best) OVER (PARTITION BY instance_id)))
         / greatest(objective, 1) AS gap
     FROM solved
     LEFT JOIN (SELECT instance_id, min(objective) AS label FROM labels GROUP BY ALL)
         USING (instance_id)
+    LEFT JOIN (SELECT instance_id, known_best FROM instances) USING (instance_id)
 )
 SELECT size, a.gap AS first, b.gap AS second,
     a.seconds AS first_seconds, b.seconds AS second_seconds
@@ -52,7 +53,7 @@ def compare(workspace: Workspace, first: str, second: str) -> list[Comparison]:
     Args:
         workspace: From `open_workspace`.
         first: An entrant's or a method's name, the start of a model's id, a run's id, or
-            `RUN/NAME`. A name stands for its latest evaluation.
+            `RUN/NAME`. Names stand for their entrants in the latest run that has both.
         second: The same. Two runs give a comparison for each entrant that both have.
 
     Raises:
@@ -71,7 +72,10 @@ def compare(workspace: Workspace, first: str, second: str) -> list[Comparison]:
             for each, side in ((one, first), (other, second))
         )
         together = [(a, b) for a in one for b in other if a["run_id"] == b["run_id"] and a is not b]
-        pairs = together[:1] or [(one[0], other[0])]
+        pairs = [each for each in together if each[0]["run_id"] == together[0][0]["run_id"]]
+        pairs = pairs or [(one[0], other[0])]
+    if first == second or any(a is b for a, b in pairs):
+        raise InputError(f"{first} and {second} are the same entrant")
     found = [Comparison(_described(a), _described(b), _rows(workspace, a, b)) for a, b in pairs]
     if not (found := [each for each in found if each.rows]):
         raise InputError(

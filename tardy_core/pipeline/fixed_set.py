@@ -2,8 +2,8 @@
 
 import json
 
+from tardy_core.pipeline.families import draws_digest
 from tardy_core.pipeline.generate import FIXED
-from tardy_core.system.own_code import source_digest
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.tables.data import DATASETS
 
@@ -11,7 +11,7 @@ from tardy_core.warehouse.tables.data import DATASETS
 def fixed_datasets(workspace: Workspace, family: str) -> list[str]:
     """The data sets that hold it so far, oldest first: each has what those before it lack."""
     rows = workspace.read(DATASETS, workspace.names("generate-")).sort_by("created_at").to_pylist()
-    code = list(source_digest(family))
+    code = list(draws_digest(family))
     return [
         row["dataset"]
         for row in rows

@@ -15,14 +15,14 @@ from tardy_core.model.features import refuse_unsupported
 from tardy_core.model.instance import Instance
 from tardy_core.pipeline.columns import instance_columns, with_constants
 from tardy_core.pipeline.datasets import INSTANCES_LOCK, store
-from tardy_core.pipeline.families import family_named
+from tardy_core.pipeline.families import draws_digest, family_named
 from tardy_core.pipeline.identity import as_ids, hashes_of, splits_of
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import Generation, Split
 from tardy_core.pipeline.shards import Shard, run_shards, save
 from tardy_core.solving import solve
 from tardy_core.system.forms import stated_fields
-from tardy_core.system.own_code import is_own, source_digest
+from tardy_core.system.own_code import is_own
 from tardy_core.warehouse import staging
 from tardy_core.warehouse.tables.data import STORED_FEATURES
 
@@ -50,7 +50,7 @@ class Draw(NamedTuple):
 
 def dataset_name(settings: Generation) -> str:
     """The name under which `generate` publishes these settings' instances."""
-    return f"generate-{key(settings, *source_digest(settings.family))}"
+    return f"generate-{key(settings, *draws_digest(settings.family))}"
 
 
 def generate(run: Run, settings: Generation) -> str:
@@ -123,7 +123,7 @@ def require_schedules(instances: Sequence[Instance], names: Sequence[str]) -> No
 
 def _described(settings: Generation) -> dict[str, object]:
     """With all that validation needs of a user's family, which it may not import."""
-    own = source_digest(settings.family)
+    own = draws_digest(settings.family)
     cells = {"cells": family_named(settings.family).cells, "code": own}
     return stated_fields(settings) | (cells if is_own(settings.family) else {})
 
@@ -154,7 +154,7 @@ def _drawn(settings: Generation, draws: list[Draw]) -> pa.Table:
     """
     family, fixed = family_named(settings.family), settings.fixed
     entropy, whole = (
-        int(key(settings.family if fixed else settings), 16),
+        int(key(settings.family if fixed else settings, *draws_digest(settings.family)), 16),
         len(family.cells) * _FIXED_CYCLES,
     )
     drawn = (

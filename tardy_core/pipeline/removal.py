@@ -30,11 +30,20 @@ _LASTING = (
     "dropped",
 )
 """The kinds of part that hold users' data, or the nights' history. No run's removal takes them."""
+_DERIVED = ("label", "validate", "quality_checks", "resample")
+"""Those that go with their data set unasked."""
 _RECORD = "run_events"
 
 _EVALUATED = """
 SELECT DISTINCT evaluation, dataset
 FROM evaluations JOIN (SELECT instance_id, dataset FROM instances) USING (instance_id)
+"""
+_BORROWED = """
+SELECT DISTINCT copied.dataset, original.dataset AS holder
+FROM (
+    SELECT instance_id, dataset FROM stored.instances WHERE duplicate AND source != 'generated'
+) AS copied
+JOIN (SELECT instance_id, dataset FROM instances) AS original USING (instance_id)
 """
 _RUNS = "SELECT run_id, flow, status FROM runs"
 
@@ -74,16 +83,11 @@ def remove_dataset(workspace: Workspace, dataset: str, with_results: bool, dry: 
     with _at_rest(workspace):
         graph = _graph(workspace)
         parts = sorted(part for part in graph.made if dataset in graph.needed_by([part]))
-        if held := [
-            each for each in parts if kind_of(each) in _LASTING and kind_of(each) != "import"
-        ]:
-            raise InputError(f"the nights need that data set, for {held[0]}; it stays")
-        results = [
-            each
-            for each in parts
-            if kind_of(each)
-            not in ("import", "generate", "label", "validate", "quality_checks", "resample")
-        ]
+        results = [each for each in parts if each != dataset and kind_of(each) not in _DERIVED]
+        if held := [each for each in results if kind_of(each) in (*_LASTING, "generate")]:
+            raise InputError(f"that data set stays, as {held[0]} needs it or shares its instances")
+        if kind_of(dataset) == "ingest":
+            raise InputError("that data set came from the inbox or from a program, and stays")
         if results and not (with_results or dry):
             raise InputError(
                 f"models or results depend on that data set, such as {results[0]}; see all with "
@@ -117,6 +121,7 @@ def remove_run(workspace: Workspace, run_id: str, dry: bool) -> Removal:
             if run in gone and kind_of(part) not in _LASTING
         }
         kept = own & graph.needed_by({*graph.made} - own)
+        kept |= _last_checks(graph, own - kept)
         still = {graph.made[part] for part in kept}
         records = {part for part in own if kind_of(part) == _RECORD and graph.made[part] in still}
         unfinished = {
@@ -153,10 +158,19 @@ def _graph(workspace: Workspace) -> _Graph:
             elif kind_of(part) != "dropped":
                 graph.needs[part] |= values & {*graph.made}
     for evaluation, dataset in zip(*query(workspace, _EVALUATED).to_pydict().values(), strict=True):
-        graph.needs[evaluation].add(dataset)
+        graph.needs[evaluation] |= {dataset, *(k for k in graph.made if dataset_of(k) == dataset)}
+    for dataset, holder in zip(*query(workspace, _BORROWED).to_pydict().values(), strict=True):
+        graph.needs[dataset].add(holder)
     for labelling in workspace.names("label-"):
         graph.needs[labelling].add(dataset_of(labelling))
     return graph
+
+
+def _last_checks(graph: _Graph, going: set[str]) -> set[str]:
+    """Those of these parts that are all the validation of a labelling which stays."""
+    checks = {part for part in graph.made if kind_of(part) == "validate"}
+    covered = going.union(*(graph.needs[part] for part in checks - going))
+    return {part for part in checks & going if graph.needs[part] - covered}
 
 
 def _drafts(workspace: Workspace, endings: Collection[str]) -> list[Path]:

@@ -222,7 +222,7 @@ def test_a_failed_check_comes_first_with_its_rows(copied):
     failure = {"passed": False, "failed": 2, "failing_rows": ["a1", "b2"], "checked_at": now()}
     copied.append(QUALITY_CHECKS, [check | failure])
     assert blocks(copied, "/data", Card)[1].tone == "alarming"
-    failing, checks, _ = blocks(copied, "/data", Table)
+    failing, checks, *_ = blocks(copied, "/data", Table)
     assert failing.rows["failing row"].to_pylist() == ["a1", "b2"]
     assert checks.rows.to_pylist()[0]["what must hold"] == check["name"]
 

@@ -21,7 +21,8 @@ def test_a_killed_run_resumes_and_a_user_holding_the_database_sees_it(resumed):
     _, done, before, after = resumed
     assert done.returncode == 0, done.stderr
     assert (before, after) == ([("unfinished", 1, 0)], [("finished", 2, 10)])
-    assert "label" not in done.stderr.replace(str(resumed[0].root), "")
+    labelled = [line for line in done.stderr.splitlines() if line.startswith("label")]
+    assert all(" of 6," in line for line in labelled)  # The test set alone is still to be done.
 
 
 def test_a_run_ends_with_its_results_charts_and_database(resumed):

@@ -37,7 +37,7 @@ def test_the_documented_settings_change_the_profile():
     settings, _ = examples("pipeline.md", "toml")
     plan = plan_for("demo", 0, tomllib.loads(settings))
     assert plan.generation.counts == {10: 5000, 20: 5000, 40: 500}
-    assert (plan.hardware.devices, plan.resampling.cap) == (2, 8_100)
+    assert (plan.hardware.devices, plan.resampling.cap) == (2, 4_500)
     assert [each.model for each in plan.entrants_with("train-1")] == ["train-1", None, None]
 
 

@@ -24,7 +24,7 @@ from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.reading import query
 from tests.core.test_features import EXAMPLES
 from tests.operations.support import command
-from tests.pipeline.support import TINY, all_stages, column, rows, tardy
+from tests.pipeline.support import TINY, all_stages, column, rows, tardy, validated
 from validation.validate import validate
 
 BATCH = FAMILIES["dps-weighted"].generate(7, 12, 1).batch
@@ -113,13 +113,14 @@ def test_windows_and_a_folders_known_values_are_read(data, workspace, tmp_path):
     (folder.parent / "best.csv").write_text("file,optimum\nb,0.5\n")
     windows = [[0, 1, 0, 3, 4], [1, -1, 0, 2, 5], [0, 0, 1, 2, 9]]
     shop = {"name": "a", "machines": 2, "windows": windows, "family": None, "after": [], "x": 1}
-    lines(folder.parent / "a.jsonl", [shop])
+    lines(folder / "a.jsonl", [shop])
     assert "Not used: x." in data("import", folder.parent, "--name", "mine")[1]
     own = Instance(
         [0, 0], [3, 2], [4, 5], alternatives=[(0, 1, 2, 9, 0)], machines=2, machine=[1, -1]
     )
     first, second = stored(workspace)
     assert first == own
+    assert column(workspace, "SELECT DISTINCT split FROM instances") == ["test"]
     known = "SELECT split, known_best FROM instances WHERE name = 'test/b.csv'"
     assert rows(workspace, known) == [("test", solve(second).objective)]
 
@@ -133,6 +134,10 @@ def test_windows_and_a_folders_known_values_are_read(data, workspace, tmp_path):
         ({"duration": None}, "i03: it needs a duration"),
         ({"split": "exam"}, "i03: split is 'exam'; it must be train"),
         ({"best": 1, "bound": 2}, "i03: bound is 2; it must be at most its best"),
+        ({"optimum": 1, "best": 0}, "i03: optimum is 1; it must be at most its best"),
+        ({"optimum": -3}, "i03: optimum is -3; it must be 0 or more"),
+        ({"setups": 3}, "i03: setups is 3; it must be a list"),
+        ({"Name": "x"}, "name is written in two ways"),
         ({"deadline": [1] * 7}, "deadline is no field of an instance"),
         ({"due": "soon"}, "changed from array to string in row 3"),
     ],
@@ -148,6 +153,8 @@ def test_a_wrong_record_is_named_and_nothing_is_stored(change, message, data, wo
     ("table", "message"),
     [
         (LONG.drop("instance"), "no column is the instance"),
+        (LONG.rename({"duration": "Duration (h)", "due": "Due (min)"}), "different units"),
+        (LONG.with_columns(due=pl.lit("2.000")), "due is 2.000; give digits alone"),
         (LONG.with_columns(Machine=1), "Machine would be read as machine"),
         (LONG.with_columns(pl.col("due") + 0.5), "due is"),
         (LONG.with_columns(optimum=pl.int_range(pl.len())), "instance i00 differ in optimum"),
@@ -221,6 +228,27 @@ def test_a_run_takes_a_data_set_through_and_its_removal_leaves_nothing(data, wor
     assert workspace.names() == before
     assert data("remove", "mine", "--with-results")[0] == 0
     assert {name.partition("-")[0] for name in workspace.names()} <= {"run_events", "empty"}
+
+
+def test_a_set_stays_while_a_later_one_relies_on_its_instances(data, tmp_path):
+    data("import", lines(tmp_path / "a.jsonl", RECORDS[:2]), "--name", "a")
+    assert (
+        "stored already: 2"
+        in data("import", lines(tmp_path / "b.jsonl", RECORDS[:3]), "--name", "b")[1]
+    )
+    assert "shares its instances" in data("remove", "a", "--with-results")[1]
+    assert data("remove", "b")[0] == data("remove", "a")[0] == 0
+
+
+def test_an_evaluation_keeps_its_labels_and_their_checks(data, workspace):
+    with start_run(workspace, "first", {}) as first:
+        labelling = validated(first)
+    with start_run(workspace, "second", {}) as second:
+        evaluate(second, [labelling], [Entrant("edd")], Evaluation())
+    data("remove", "--run", first.run_id)
+    assert [len(workspace.names(kind)) for kind in ("label-", "validate-")] == [1, 1]
+    data("remove", "--run", second.run_id)
+    assert set(workspace.names()) <= {"empty"}
 
 
 def test_a_run_goes_with_what_only_it_used(data, workspace):

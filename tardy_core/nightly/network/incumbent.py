@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from tardy_core.errors import InputError
 from tardy_core.learning.card import read_card
 from tardy_core.learning.settings import Training
 from tardy_core.nightly.champion import champion_of, first_champion
@@ -42,6 +43,8 @@ def starting_point(run: Run, night: Night) -> StartingPoint:
     champion = first_champion(run, night.method, lambda: store_shipped(run, night.method))
     parent = from_pipeline(run, night.method) or champion
     architecture = read_card(model_path(run.workspace, parent)).training.architecture
+    if architecture.method != night.method:  # Only the user's settings may name code.
+        raise InputError(f"{parent} is listed for {night.method}, but its card says otherwise")
     return StartingPoint(champion, parent, replace(night.training, architecture=architecture))
 
 

@@ -17,6 +17,7 @@ from tardy_core.planning.reading import Reading
 from tardy_core.planning.tables.columns import JOBS
 from tardy_core.planning.tables.headers import key, names_instances
 from tardy_core.planning.tables.table import read_table
+from tardy_core.planning.values.units import UNITS, words
 from tardy_core.warehouse.definitions import OFFLINE, literal
 
 _ROWS_AT_ONCE, _MEMORY = 1_000_000, "500MB"
@@ -79,6 +80,9 @@ def _headers(columns: list[str], reading: Reading) -> dict[str, str]:
         raise InputError(
             f"no column is the {role}; give --column {role}=NAME, of {', '.join(columns)}"
         )
+    times = [found[role] for role in ("release", "duration", "due") if role in found]
+    if len({UNITS[word] for each in times for word in words(each)[1:] if word in UNITS}) > 1:
+        raise InputError(f"{' and '.join(times)} are in different units; give all in one")
     return found
 
 
@@ -88,8 +92,12 @@ def _sorting(headers: dict[str, str]) -> str:
     columns = [f"coalesce({name}, error('a row has no instance')) AS name"]
     for role, column in quoted.items():
         said = f"'instance ' || {name} || ': ' || {literal(headers[role])} || ' is '"
-        fault = f"error({said} || coalesce({column}::VARCHAR, 'empty') || '; give a whole number')"
-        right = f"TRY_CAST({column} AS DOUBLE) % 1 = 0" + f" OR {column} IS NULL" * (role in FACTS)
+        fault = f"error({said} || coalesce({column}::VARCHAR, 'empty') || '; give digits alone')"
+        thousands = f"typeof({column}) = 'VARCHAR' AND {column}::VARCHAR LIKE '%.000'"
+        right = (
+            f"TRY_CAST({column} AS DOUBLE) % 1 = 0 AND NOT ({thousands})"
+            + f" OR {column} IS NULL" * (role in FACTS)
+        )
         whole = f"CASE WHEN {right} THEN {column}::BIGINT ELSE {fault} END"
         columns.append(f"{column if role == 'split' else whole} AS {role}")
     filled = " OR ".join(f"{each} IS NOT NULL" for each in (name, *quoted.values()))

@@ -24,8 +24,8 @@ LABEL = ("instance_id", "solver", "start", "tardy", "ran_on", "window_id")
 """What an export adds, and an import passes over."""
 
 _WINDOWS = "windows"
-_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
-_SPLITS |= dict.fromkeys(("validation", "valid", "val", "dev"), "validation")
+SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+SPLITS |= dict.fromkeys(("validation", "valid", "val", "dev"), "validation")
 
 
 def unused(records: pa.Table) -> set[str]:
@@ -88,6 +88,9 @@ def _sizes(lists: pa.ChunkedArray) -> Ints:
 def _instance(name: str, record: Mapping[str, Any]) -> Instance:
     given = {key: value for key, value in record.items() if value is not None}
     try:
+        for field, value in given.items():
+            if field != "machines" and not isinstance(value, list):
+                raise InputError(f"{field} is {value!r}; it must be a list")
         if given.get(_WINDOWS):
             given = _from_windows(given.pop(_WINDOWS), given)
         given.pop(_WINDOWS, None)
@@ -119,7 +122,7 @@ def _splits(records: pa.Table) -> pa.Array:
     if "split" not in records.column_names:
         return pa.nulls(len(records), pa.string())
     said = pc.utf8_lower(pc.utf8_trim_whitespace(records["split"].cast(pa.string())))
-    known = pa.array(_SPLITS.values()).take(pc.index_in(said, pa.array(_SPLITS.keys())))
+    known = pa.array(SPLITS.values()).take(pc.index_in(said, pa.array(SPLITS.keys())))
     _refuse(
         records,
         pc.and_(known.is_null(), pc.not_equal(said, "")),
@@ -136,6 +139,9 @@ def _known(records: pa.Table) -> dict[str, Any]:
             values[name] = records[name].cast(pa.int64())
         except pa.ArrowException as error:
             raise InputError(f"{name} must be a whole number: {error}") from None
+        _refuse(records, pc.less(values[name], 0), name, "0 or more")
+    _refuse(records, pc.greater(values["optimum"], values["best"]), "optimum", "at most its best")
+    _refuse(records, pc.less(values["optimum"], values["bound"]), "optimum", "at least its bound")
     best, bound = (pc.coalesce(values["optimum"], values[name]) for name in ("best", "bound"))
     _refuse(records, pc.greater(bound, best), "bound", "at most its best")
     return {"known_best": best, "known_bound": bound}

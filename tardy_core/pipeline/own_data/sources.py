@@ -1,5 +1,6 @@
 """Reads a file or a folder as records, a few at a time."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 from io import BytesIO
@@ -11,8 +12,9 @@ import pyarrow.json
 import pyarrow.parquet as pq
 
 from tardy_core.errors import InputError
+from tardy_core.pipeline.columns import with_constants
 from tardy_core.pipeline.own_data.long_tables import long_records
-from tardy_core.pipeline.own_data.records import FACTS, record_of
+from tardy_core.pipeline.own_data.records import FACTS, SPLITS, record_of
 from tardy_core.planning.jobs import Jobs, read_jobs
 from tardy_core.planning.reading import Reading
 from tardy_core.planning.tables.folders import tables_in
@@ -33,8 +35,12 @@ def records_in(path: Path, reading: Reading, scratch: Path, others: set[str]) ->
         return
     files = tables_in(path, reading, [path / KNOWN])
     for file in (each for each in files if each.suffix.lower() in LINES):
-        yield from _lines(file)
-    tables, facts = [each for each in files if each.suffix.lower() not in LINES], _facts(path)
+        for records in _lines(file):
+            split = _split_of(file.relative_to(path))
+            unsaid = split and "split" not in records.column_names
+            yield with_constants(records, {"split": split}) if unsaid else records
+    tables = [each for each in files if each.suffix.lower() not in LINES]
+    facts = _facts(path, [each.relative_to(path) for each in tables], others)
     for first in range(0, len(tables), _TABLES_AT_ONCE):
         rows = [_table(each, path, reading, facts) for each in tables[first:][:_TABLES_AT_ONCE]]
         yield pa.table({name: [row.get(name) for row in rows] for name in set().union(*rows)})
@@ -70,7 +76,10 @@ def _lines(file: Path) -> Iterator[pa.Table]:
 
 def _named(records: pa.Table, file: Path, before: int) -> pa.Table:
     """Fields are in lower case, and a record with no name has its file's and its number."""
-    records = records.rename_columns([name.lower() for name in records.column_names])
+    fields = [name.lower() for name in records.column_names]
+    if twice := [name for name in fields if fields.count(name) > 1]:
+        raise InputError(f"the field {twice[0]} is written in two ways; choose one")
+    records = records.rename_columns(fields)
     given = records["name"].cast(pa.string()) if "name" in records.column_names else None
     if given is not None and not given.null_count:
         return records
@@ -80,31 +89,42 @@ def _named(records: pa.Table, file: Path, before: int) -> pa.Table:
     return records.append_column("name", names)
 
 
-def _facts(folder: Path) -> dict[str, dict[str, str | None]]:
+def _split_of(path: Path) -> str | None:
+    return SPLITS.get(path.parts[0].lower())
+
+
+def _facts(folder: Path, tables: list[Path], others: set[str]) -> dict[Path, dict[str, str | None]]:
+    """A row names one table: by its path or its name, with its ending or without."""
     if not (folder / KNOWN).exists():
         return {}
     table = read_table(folder / KNOWN, Reading(), lambda row: len({*map(key, row)} & {*FACTS}))
-    names, *headers = table.cells.columns
+    first, *headers = table.cells.columns
     columns = {
         key(each): table.column(each).optional().text for each in headers if key(each) in FACTS
     }
-    return {
-        name: {fact: values[row] for fact, values in columns.items()}
-        for row, name in enumerate(table.column(names).text)
-    }
+    others |= {each for each in headers if key(each) not in FACTS}
+    called: dict[str, set[Path]] = defaultdict(set)
+    for path in tables:
+        for name in (path.as_posix(), path.with_suffix("").as_posix(), path.name, path.stem):
+            called[name].add(path)
+    facts = {}
+    for row, name in enumerate(table.column(first).text):
+        if len(called[name]) != 1:
+            raise InputError(f"{KNOWN} has {name!r}, which names {len(called[name])} of the tables")
+        facts[min(called[name])] = {fact: values[row] for fact, values in columns.items()}
+    return facts
 
 
 def _table(
-    file: Path, folder: Path, reading: Reading, facts: dict[str, dict[str, str | None]]
+    file: Path, folder: Path, reading: Reading, facts: dict[Path, dict[str, str | None]]
 ) -> dict[str, Any]:
     """Its split is that of its subfolder, if that is named like one."""
     jobs, path = read_jobs(file, reading), file.relative_to(folder)
     record = record_of(jobs.instance) | {"name": path.as_posix()}
     if "setups" in record and jobs.instance.setups.ndim == 2:
         record["setups"] = [record["setups"]]
-    if path.parts[0].lower() in ("train", "validation", "val", "test"):
-        record["split"] = path.parts[0]
-    for fact, text in (facts.get(path.as_posix()) or facts.get(path.stem, {})).items():
+    record["split"] = _split_of(path)
+    for fact, text in facts.get(path, {}).items():
         if text is not None:
             record[fact] = text if fact in ("name", "split") else _in_ticks(text, jobs, file)
     return record
