@@ -1,6 +1,6 @@
 """Measures a network on the validation split: its accuracies, its loss and its gap."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,9 +13,12 @@ from tardy_core.learning.examples import Examples
 from tardy_core.learning.guided import reinforce
 from tardy_core.learning.guided.decoding import guided_answer
 from tardy_core.learning.networks import Network
-from tardy_core.learning.thesis.method import repaired_prediction
 from tardy_core.learning.thesis.prediction import accuracy, predict
+from tardy_core.learning.thesis.repair import repair
+from tardy_core.model.batch import Batch
 from tardy_core.model.options import Options
+from tardy_core.model.result import Answer
+from tardy_core.runtime.budget import Deadline
 from tardy_core.solving import complete
 
 _MOST_INSTANCES, _MOST_JOBS = 200, 5_000
@@ -43,11 +46,23 @@ def scores_of(network: Network, examples: Examples, loss_of: Callable[[Tensors],
     some, gaps = _sample(examples), []
     loss = sum(float(loss_of(batch)) for batch in upload(some, network.architecture, device))
     labels = np.split(some.labels[:, 0], some.batch.offsets[1:-1])
-    for instance, tardy in zip(some.batch, labels, strict=True):
-        answer = (guided_answer if guided else repaired_prediction)(network, instance, _OPTIONS)
+    for instance, tardy, answer in zip(
+        some.batch, labels, _answers(network, some.batch), strict=True
+    ):
         found = complete(instance, answer._replace(lower_bound=0), 0).objective
         gaps.append((found - instance.weight[tardy].sum()) / max(found, 1))
     return Scores(*accuracies, loss / len(gaps), float(np.mean(gaps)))
+
+
+def _answers(network: Network, batch: Batch) -> Iterator[Answer]:
+    if network.architecture.kind == "guided":
+        yield from (guided_answer(network, instance, _OPTIONS) for instance in batch)
+        return
+    logit, counts = predict(network, batch)
+    for instance, own, count in zip(
+        batch, np.split(logit, batch.offsets[1:-1]), counts, strict=True
+    ):
+        yield repair(instance, own, int(count), Deadline(_OPTIONS.time_limit), _OPTIONS)
 
 
 def _sample(examples: Examples) -> Examples:

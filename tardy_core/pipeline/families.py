@@ -1,7 +1,5 @@
 """The families that the pipeline draws from: the library's, and an assortment of them."""
 
-from hashlib import sha256
-
 import numpy as np
 from numpy.random import Generator
 
@@ -10,7 +8,6 @@ from tardy_core.arrays import Floats
 from tardy_core.errors import InputError
 from tardy_core.generators import Columns, Family, Shape
 from tardy_core.model.features import COLUMNS
-from tardy_core.pipeline.identity import hashes_of
 from tardy_core.system.own_code import imported
 
 MEMBERS = (
@@ -21,7 +18,6 @@ MEMBERS = (
 """The families of `assorted`, taken in rotation. The first suit a cross-check by the ILP, and
 their number is coprime to that of the cells, so that each meets every cell."""
 
-_PROBED_SIZES = (10, 100)
 _LEVELS = (0.125, 0.375, 0.625, 0.875)
 """The values of alpha and of beta in `assorted`: the middles of four equal ranges."""
 
@@ -51,12 +47,3 @@ def family_named(name: str) -> Family:
     if not isinstance(family := FAMILIES.get(name) or imported(name), Family):
         raise InputError(f"{name} must be a tardy_core.generators.Family")
     return family
-
-
-def draws_digest(name: str) -> tuple[str, ...]:
-    """A hash of some of an own family's instances, which tells when its code draws others."""
-    if name in FAMILIES:
-        return ()
-    family = family_named(name)
-    drawn = (family.generate(size, len(family.cells)).batch for size in _PROBED_SIZES)
-    return (sha256(b"".join(hashes_of(each).tobytes() for each in drawn)).hexdigest()[:12],)

@@ -2,8 +2,7 @@
 
 import json
 
-from tardy_core.pipeline.families import draws_digest
-from tardy_core.pipeline.generate import FIXED
+from tardy_core.pipeline.generate import FIXED, draws_digest
 from tardy_core.warehouse import Workspace
 from tardy_core.warehouse.tables.data import DATASETS
 

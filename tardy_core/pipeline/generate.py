@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
+from hashlib import sha256
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from tardy_core.model.features import refuse_unsupported
 from tardy_core.model.instance import Instance
 from tardy_core.pipeline.columns import instance_columns, with_constants
 from tardy_core.pipeline.datasets import INSTANCES_LOCK, store
-from tardy_core.pipeline.families import draws_digest, family_named
+from tardy_core.pipeline.families import FAMILIES, family_named
 from tardy_core.pipeline.identity import as_ids, hashes_of, splits_of
 from tardy_core.pipeline.runs import Run, key
 from tardy_core.pipeline.settings import Generation, Split
@@ -32,6 +33,8 @@ GENERATED = "generated"
 FIXED, _FIXED_CYCLES = "test set", 2
 """That of a family's fixed test set, which is drawn so many cycles of the cells at a time."""
 
+_PROBED_SIZES = (10, 100)
+
 SHARD_JOBS = 1_000_000
 """About how many jobs one shard draws, and so one stored file holds."""
 
@@ -46,6 +49,15 @@ class Draw(NamedTuple):
     instances: int
     earlier: int
     """The instances of this size in earlier draws: a whole number of cycles of the cells."""
+
+
+def draws_digest(name: str) -> tuple[str, ...]:
+    """A hash of some of an own family's instances, which tells when its code draws others."""
+    if name in FAMILIES:
+        return ()
+    family = family_named(name)
+    drawn = (family.generate(size, len(family.cells)).batch for size in _PROBED_SIZES)
+    return (sha256(b"".join(hashes_of(each).tobytes() for each in drawn)).hexdigest()[:12],)
 
 
 def dataset_name(settings: Generation) -> str:

@@ -1,7 +1,6 @@
 """The methods `transformer` and `lstm`: a network's prediction, then the repair."""
 
 from tardy_core.errors import InputError
-from tardy_core.learning.networks import Network
 from tardy_core.learning.store import network_for
 from tardy_core.learning.thesis.prediction import predict
 from tardy_core.learning.thesis.repair import repair
@@ -32,12 +31,7 @@ def predict_and_repair(method: str, instance: Instance, options: Options) -> Ans
             f"{method} takes up to {MAX_JOBS:,} jobs, and this instance has {len(instance):,}; "
             "use the method auto"
         )
-    return repaired_prediction(network_for(method, options.model), instance, options)
-
-
-def repaired_prediction(network: Network, instance: Instance, options: Options) -> Answer:
-    """The schedule that the repair makes of this network's prediction."""
-    deadline = Deadline(options.time_limit)
+    deadline, network = Deadline(options.time_limit), network_for(method, options.model)
     times = Instance(instance.release, instance.duration, instance.due)
     prediction = predict(network, Batch.of([times]))
     return repair(instance, prediction.logit, int(prediction.tardy_count[0]), deadline, options)
